@@ -1,0 +1,1 @@
+"""What runs: the algorithms, their problems, their files and the conformance kit."""

@@ -1,0 +1,1 @@
+"""What the algorithms need that is not in the papers: input checks, solvers, progress."""
