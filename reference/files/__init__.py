@@ -1,0 +1,1 @@
+"""Tables, cases and traces on disk."""
