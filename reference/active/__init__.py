@@ -1,0 +1,1 @@
+"""The paper: one stage loop, two algorithms, their function classes, Dim and designs."""

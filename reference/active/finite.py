@@ -1,0 +1,101 @@
+"""A finite class, given as a table. Every supremum and every fit is an exhaustive search."""
+
+from copy import copy
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.active.information import ROUNDING, dimension_range
+from reference.active.protocol import Model
+from reference.active.selection import TIE
+from reference.support.arrays import Floats, Indices, Signs, read_only, sign
+from reference.support.inputs import as_probabilities, as_whole_number, dense
+
+
+class FiniteClass:
+    """`values[f][x]` in [0, 1] is function f at pool point x.
+
+    Runs use floats. Dimensions are exact, and take a `Fraction` or `Decimal` at its own value.
+    """
+
+    def __init__(self, values: Any, *, pseudo_dimension_bound: int | None = None) -> None:
+        given = dense(values, "values")
+        self.values = as_probabilities(given, "values", axes=2)
+        self._given = read_only(given, object) if given.dtype == object else self.values
+        if pseudo_dimension_bound is None:
+            # Shattering v points takes 2^v functions.
+            pseudo_dimension_bound = len(self.values).bit_length() - 1
+        self.pseudo_dimension_bound = as_whole_number(
+            pseudo_dimension_bound, "pseudo_dimension_bound", least=0
+        )
+
+    @property
+    def size(self) -> int:
+        return int(self.values.shape[1])
+
+    def exact_values(self) -> NDArray[np.object_]:
+        """The table as `Fraction`s."""
+        return np.asarray(np.frompyfunc(_fraction, 1, 1)(self._given))
+
+    def squared_diversity(self, queried: Indices) -> Floats:
+        largest = np.zeros(self.size)
+        for row in range(1, len(self.values)):
+            gaps = (self.values[:row] - self.values[row]) ** 2  # against every earlier function
+            gaps /= 1 + gaps[:, queried].sum(axis=1, keepdims=True)
+            largest = np.maximum(largest, gaps.max(axis=0))
+        return largest
+
+    def fit(self, queried: Indices, labels: Signs) -> Model:
+        losses = (((1 + labels) / 2 - self.values[:, queried]) ** 2).sum(axis=1)
+        return self._model(int(np.argmax(losses <= losses.min() * (1 + TIE))))
+
+    def final_model(
+        self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
+    ) -> tuple[str, Model]:
+        """Fewest errors on the pseudo-labels; then on the queried labels; then the first row."""
+        errors = [
+            (np.sum(signs[confident] != pseudo_labels), np.sum(signs[queried] != labels))
+            for signs in (sign(values - 0.5) for values in self.values)
+        ]
+        kind = "pseudo-labels" if len(confident) else "queried-labels"
+        return kind, self._model(errors.index(min(errors)))
+
+    def _model(self, row: int) -> Model:
+        return Model(margins=2 * self.values[row] - 1, function=row)
+
+    def dimension_bracket(self) -> tuple[float, float]:
+        """Below, any one ordering. Above, a linear class that holds every difference f - g."""
+        # Subtracting before rounding keeps small gaps accurate, and equal rows exactly equal.
+        exact = self.exact_values() if self._given.dtype == object else self.values
+        offsets = (exact - exact[0]).astype(float)
+        widest = np.ptp(offsets, axis=0) ** 2
+        low = max(_ordering_sum(offsets), _ordering_sum(offsets[:, np.argsort(widest)]))
+        centred = offsets - offsets.mean(axis=0)
+        _, high = dimension_range(np.sqrt(2) * centred.T, widest.max(initial=0))
+        return low * (1 - ROUNDING), high
+
+    def restrict(self, points: Indices) -> Self:
+        restricted = copy(self)
+        restricted.values = np.take(self.values, points, axis=1)
+        exact = self._given.dtype == object
+        restricted._given = self._given[:, points] if exact else restricted.values
+        return restricted
+
+
+def _ordering_sum(values: Floats) -> float:
+    """The sum over the columns of D^2 given the columns before."""
+    largest = np.zeros(values.shape[1])
+    for row in range(1, len(values)):
+        gaps = (values[:row] - values[row]) ** 2
+        largest = np.maximum(largest, (gaps / (1 + gaps.cumsum(axis=1) - gaps)).max(axis=0))
+    return float(largest.sum())
+
+
+def _fraction(value: Any) -> Fraction:
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return Fraction(value if isinstance(value, Decimal) else float(value))

@@ -1,0 +1,28 @@
+"""Remark 6's class: f = (1 + h)/2, with h in the unit ball of a kernel's Hilbert space."""
+
+from functools import partial
+from typing import Any
+
+from reference.active.linear import RidgeClass
+from reference.active.protocol import Model
+from reference.support.arrays import Floats
+from reference.support.inputs import as_numbers
+from reference.support.kernels import Kernel, kernel_features
+
+
+class KernelClass(RidgeClass):
+    """A kernel class on a pool. `kernel(left, right)` returns a Gram matrix, with k(x, x) <= 1.
+
+    On features with x'z = k(x, z), Algorithm 1's x' A^-1 x is k(x, x) - k_Q' (K_Q + I)^-1 k_Q and
+    its fit is kernel ridge regression. So this is `RidgeClass` on such features.
+    """
+
+    def __init__(self, pool: Any, kernel: Kernel) -> None:
+        if not callable(kernel):
+            raise ValueError(f"kernel must be a function of two arrays of rows, not {kernel!r}")
+        features, self._feature_map = kernel_features(as_numbers(pool, "pool", axes=2), kernel)
+        self._keep(features)
+
+    def _model(self, weights: Floats) -> Model:
+        margins_at = partial(self._feature_map.margins, weights)
+        return Model(margins=self.features @ weights, weights=weights, margins_at=margins_at)

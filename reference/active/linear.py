@@ -1,0 +1,80 @@
+"""The linear class f(x) = (1 + w'x)/2 with |w| <= 1, as each of the two algorithms fits it."""
+
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from reference.active.information import dimension_range
+from reference.active.protocol import Model
+from reference.support.arrays import Floats, Indices, Signs
+from reference.support.inputs import as_unit_ball_pool
+from reference.support.least_squares import least_squares_in_ball
+from reference.support.svm import hard_margin, soft_margin
+
+
+class RidgeClass:
+    """Algorithm 1's view of a pool: diversity x' A^-1 x, a ridge fit, and an SVM at the end."""
+
+    def __init__(self, pool: Any) -> None:
+        self._keep(as_unit_ball_pool(pool))
+
+    def _keep(self, features: Floats) -> None:
+        self.features = np.asfortranarray(features)  # whole columns are what numpy scans fastest
+        self.features.flags.writeable = False
+
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
+    @property
+    def pseudo_dimension_bound(self) -> int:
+        return int(self.features.shape[1])
+
+    def _inverse(self, queried: Indices) -> Floats:
+        """A^-1, where A = I + the sum of z z' over the queried points."""
+        picked = self.features[queried]
+        return np.asarray(np.linalg.inv(np.eye(picked.shape[1]) + picked.T @ picked))
+
+    def squared_diversity(self, queried: Indices) -> Floats:
+        """x' A^-1 x for every x."""
+        columns = self.features.T
+        return np.asarray(np.einsum("ij,ij->j", columns, self._inverse(queried) @ columns))
+
+    def fit(self, queried: Indices, labels: Signs) -> Model:
+        """w = A^-1 times the sum of y z."""
+        return self._model(self._inverse(queried) @ (labels @ self.features[queried]))
+
+    def final_model(
+        self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
+    ) -> tuple[str, Model]:
+        """The paper's hard-margin SVM, or a stand-in where that does not exist."""
+        signed = pseudo_labels[:, None] * self.features[confident]
+        if not len(confident):
+            kind, weights = "queried-labels", np.asarray(self.fit(queried, labels).weights)
+        elif (separator := hard_margin(signed)) is not None:
+            kind, weights = "pseudo-labels", separator
+        else:
+            kind, weights = "soft-margin", soft_margin(signed)
+        return kind, self._model(weights / max(1.0, float(np.linalg.norm(weights))))
+
+    def _model(self, weights: Floats) -> Model:
+        return Model(margins=self.features @ weights, weights=weights)
+
+    def dimension_bracket(self) -> tuple[float, float]:
+        return dimension_range(self.features, self.squared_diversity(np.arange(0)).max(initial=0))
+
+    def restrict(self, points: Indices) -> Self:
+        restricted = copy(self)
+        restricted._keep(self.features[points])
+        return restricted
+
+
+class LinearClass(RidgeClass):
+    """The linear class for Algorithm 2. `pool` has one point to a row, none longer than 1.
+
+    The supremum that defines D^2 is exactly x' A^-1 x here, so only the fit differs.
+    """
+
+    def fit(self, queried: Indices, labels: Signs) -> Model:
+        return self._model(least_squares_in_ball(self.features[queried], labels))

@@ -1,0 +1,65 @@
+"""The inner loop of both algorithms: pick the most diverse point until none is diverse enough."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reference.active.protocol import FunctionClass
+from reference.support.arrays import Floats, Indices
+from reference.support.inputs import as_indices, as_number
+from reference.support.progress import report_progress
+
+Selector = Callable[[FunctionClass, Indices, float], ArrayLike]
+
+TIE = 1e-12  # values within this share of the best are tied, and the lowest index wins
+
+
+def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floats:
+    """D(x, Q)^2 of every pool point x, given the positions Q."""
+    function_class = as_function_class(function_class)
+    queried = as_indices(queried, "queried", function_class.size, repeats=True)
+    return function_class.squared_diversity(queried)
+
+
+def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
+    """One stage's picks Q_l from `candidates`, in order. `threshold` is eps_l, not its square."""
+    candidates, floor = selection_inputs(function_class, candidates, threshold)
+    on_candidates = function_class.restrict(candidates)
+    picks = np.arange(0)
+    while len(picks) < len(candidates):
+        scores = np.array(on_candidates.squared_diversity(picks))
+        scores[picks] = 0
+        if scores.max() <= floor:
+            break
+        picks = np.append(picks, best_pick(scores, floor))
+        report_progress("points picked in this stage", len(picks))
+    return candidates[picks]
+
+
+def best_pick(scores: Floats, floor: float) -> int:
+    """The first position whose score ties with the largest and is above `floor`."""
+    return int(np.argmax((scores >= scores.max() * (1 - TIE)) & (scores > floor)))
+
+
+def selection_inputs(
+    function_class: FunctionClass, candidates: ArrayLike, threshold: float
+) -> tuple[Indices, float]:
+    """The candidates in pool order, and eps_l^2, which a pick's score must exceed."""
+    positions = as_indices(candidates, "candidates", as_function_class(function_class).size)
+    threshold = as_number(threshold, "threshold", "[0, inf]")
+    return np.sort(positions), threshold * threshold
+
+
+def as_function_class(value: Any) -> FunctionClass:
+    if not isinstance(value, FunctionClass):
+        raise ValueError(
+            "function_class must be a FiniteClass(values), a LinearClass(pool), a "
+            f"KernelClass(pool, kernel) or your own FunctionClass, not {type(value).__name__}"
+        )
+    return value
+
+
+# A trace says "greedy" only if its selector does. Any other is taken to be merely admissible.
+select.selection = "greedy"  # type: ignore[attr-defined]

@@ -1,0 +1,100 @@
+"""The record of a run. All indices are positions in the original pool."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reference.support.arrays import Floats, Indices, Record, Signs, sign
+from reference.support.inputs import as_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Record):
+    """Q_l in pick order with its labels, C_l with its pseudo-labels, eps_l, and the fit."""
+
+    queried: Indices
+    labels: Signs
+    confident: Indices
+    pseudo_labels: Signs
+    threshold: float | None = None
+    weights: Floats | None = None
+    function: int | None = None
+
+    def __post_init__(self) -> None:
+        self._freeze(np.int64, "queried", "labels", "confident", "pseudo_labels")
+        self._freeze(np.float64, "weights")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Settings(Record):
+    """A run's settings. `omega`, `pseudo_dimension` and `empty_stage` are Algorithm 2's."""
+
+    algorithm: str  # "linear" is Algorithm 1, "nonlinear" is Algorithm 2
+    size: int
+    delta: float
+    width: str | float
+    omega: float | None = None
+    pseudo_dimension: float | None = None
+    empty_stage: str | None = None
+    function_class: str | None = None  # "finite", "linear" or "kernel"; None for a user's own
+    selection: str = "greedy"
+    batch_size: int | None = None
+    positive: Hashable = None
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Record):
+    """A run's output. `kind` is "pseudo-labels", "soft-margin" or "queried-labels"."""
+
+    kind: str | None
+    weights: Floats | None = None
+    function: int | None = None
+    _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._freeze(np.float64, "weights")
+
+    def predict(self, points: Any) -> Signs:
+        """Labels in {-1, +1} for rows that are scaled as the pool was."""
+        rows = as_numbers(points, "points", axes=2)
+        if self._margins_at is not None:
+            return sign(self._margins_at(rows))
+        if self.weights is None:
+            raise ValueError("this classifier is known only on its pool; use trace.predictions")
+        if rows.shape[1] != len(self.weights):
+            raise ValueError(f"points must have {len(self.weights)} columns, as the pool has")
+        return sign(rows @ self.weights)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Trace(Settings):
+    """A run: its settings, its stages and its output. What is not known is None."""
+
+    stages: tuple[Stage, ...]
+    final: str | None = None
+    weights: Floats | None = None
+    function: int | None = None
+    predictions: Signs | None = None
+    source: Mapping[str, Any] | None = None  # how a file was read and scaled to give the pool
+    _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stages", tuple(self.stages))
+        self._freeze(np.float64, "weights")
+        self._freeze(np.int64, "predictions")
+
+    @property
+    def label_count(self) -> int:
+        """N, the number of labels asked for."""
+        return sum(len(stage.queried) for stage in self.stages)
+
+    @property
+    def classifier(self) -> Classifier | None:
+        if self.final is None and self.weights is None and self.function is None:
+            return None
+        # A kernel's weights mean nothing without its features, which a file does not hold.
+        in_features = self.function_class == "kernel" and self._margins_at is None
+        weights = None if in_features else self.weights
+        return Classifier(self.final, weights, self.function, self._margins_at)

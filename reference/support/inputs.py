@@ -1,0 +1,137 @@
+"""Turns what a user passes into checked arrays and numbers. The input itself is never changed."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.support.arrays import Floats, Indices, read_only
+from reference.support.limits import refuse_above
+
+MAX_CELLS = 500_000_000
+MAX_FEATURES = 5_000
+
+
+def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
+    """A read-only float64 copy of a non-empty, finite vector (one axis) or matrix (two)."""
+    array = dense(values, name)
+    if array.size == 0:
+        raise ValueError(f"{name} is empty (shape {array.shape}); it needs at least one number")
+    if array.ndim != axes:
+        form = "a flat list" if axes == 1 else "a table of rows, such as [[0.5], [1.0]]"
+        raise ValueError(f"{name} has shape {array.shape}; it must be {form}")
+    if array.dtype.kind == "O":
+        for position, cell in np.ndenumerate(array):
+            if isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"):
+                raise ValueError(f"{name} row {position[0]} holds {cell!r}, which is no number")
+    elif array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} holds values such as {array.flat[0].item()!r}, not real numbers")
+    try:
+        numbers = read_only(np.ascontiguousarray(array), np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} holds a number too large for floating point") from None
+    if not np.isfinite(numbers).all():
+        row = np.argwhere(~np.isfinite(numbers))[0, 0]
+        raise ValueError(f"{name} row {row} holds NaN or infinity; mend or remove that row")
+    return numbers
+
+
+def dense(values: Any, name: str) -> NDArray[Any]:
+    """An array from nested lists, a DataFrame (by position) or a sparse matrix."""
+    refuse_above(
+        math.prod(getattr(values, "shape", ())),
+        MAX_CELLS,
+        of=f"cells for {name}",
+        instead="use fewer rows or columns",
+    )
+    try:
+        return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+    except ValueError:
+        raise ValueError(f"the rows of {name} differ in length") from None
+
+
+def as_unit_ball_pool(pool: Any) -> Floats:
+    """A pool whose rows are no longer than 1, up to rounding in their own precision."""
+    given = dense(pool, "pool")
+    points = as_numbers(given, "pool", axes=2)
+    refuse_above(
+        points.shape[1], MAX_FEATURES, of="features", instead="project the pool to fewer columns"
+    )
+    with np.errstate(over="ignore"):
+        lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    rounding = 2 + math.sqrt(points.shape[1])
+    for row in np.flatnonzero(lengths > 1 + rounding * np.finfo(np.float64).eps):
+        if lengths[row] > 1 + rounding * _precision(points[row], given.dtype):
+            raise ValueError(
+                f"pool row {row} has length {lengths[row]:.12g}, and no row may be longer than 1; "
+                "scale the pool with reference.scale_to_unit_ball, "
+                "or with --scale longest or --scale rows"
+            )
+    return points
+
+
+def _precision(row: Floats, given: np.dtype[Any]) -> float:
+    """Judged by value too, since float32 data often arrives already widened to float64."""
+    if given == np.float16:
+        return float(np.finfo(np.float16).eps)
+    with np.errstate(over="ignore"):
+        return float(np.finfo(np.float32 if (row.astype(np.float32) == row).all() else float).eps)
+
+
+def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
+    numbers = as_numbers(values, name, axes=axes)
+    if (outside := np.argwhere((numbers < 0) | (numbers > 1))).size:
+        place = "".join(f"[{index}]" for index in outside[0])
+        raise ValueError(f"{name}{place} is {numbers[tuple(outside[0])]}; it must lie in [0, 1]")
+    return numbers
+
+
+def as_indices(values: Any, name: str, size: int, *, repeats: bool = False) -> Indices:
+    """Positions in a pool of `size` points."""
+    array = np.asarray(list(values) if isinstance(values, set | frozenset) else values)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise ValueError(f"{name} must be a flat list of whole numbers: positions in the pool")
+    if (outside := array[(array < 0) | (array >= size)]).size:
+        raise ValueError(f"{name} holds {outside[0]}, outside the pool's 0 to {size - 1}")
+    indices = array.astype(np.int64)
+    if not repeats:
+        ordered = np.sort(indices)
+        if (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+            raise ValueError(f"{name} holds {repeated[0]} twice; a point can be used only once")
+    return indices
+
+
+def as_whole_number(value: Any, name: str, *, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    return int(value)
+
+
+def as_number(value: Any, name: str, interval: str) -> float:
+    """A real number in an interval written as in mathematics, such as "(0, 1]"."""
+    low, high = map(float, interval[1:-1].split(","))
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        above = number >= low if interval[0] == "[" else number > low
+        below = number <= high if interval[-1] == "]" else number < high
+        if above and below:
+            return number
+    raise ValueError(f"{name} must be a number in {interval}, not {value!r}")
+
+
+def as_choice(value: Any, name: str, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def as_choice_or_positive(value: Any, name: str, choices: Collection[str]) -> str | float:
+    if not isinstance(value, str):
+        return as_number(value, name, "(0, inf)")
+    if value not in choices:
+        words = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be {words} or a positive number, not {value!r}")
+    return value

@@ -1,0 +1,74 @@
+"""Maps a user's labels to -1 and +1, one at a time, so that an unasked label cannot matter."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.support.arrays import Indices, Signs
+
+Oracle = Callable[[Indices], Any]
+
+_MOST_VALUES_LISTED = 8
+
+
+def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDArray[Any]:
+    """One label for each of `count` points, by position. No label is looked at."""
+    # In a plain list, one stray string must not turn all the numbers into strings.
+    array = np.array(labels, dtype=None if isinstance(labels, np.ndarray) else object)
+    if array.shape not in {(count,), (count, 1)}:
+        raise ValueError(f"labels has shape {array.shape}; it needs {count}, one for each {each}")
+    return array.reshape(count)
+
+
+def as_oracle(labels: Any, size: int) -> Oracle:
+    if callable(labels):
+        oracle: Oracle = labels
+        return oracle
+    return as_label_array(labels, size).take
+
+
+@dataclass(frozen=True)
+class LabelCode:
+    """Which value means +1, and the distinct values met so far."""
+
+    positive: Hashable = None
+    met: tuple[Hashable, ...] = ()
+
+    def encode(self, labels: NDArray[Any]) -> tuple[Signs, Self]:
+        """The labels as signs, and the code after meeting them."""
+        values = [plain(label) for label in labels.tolist()]
+        for value in values:
+            if _is_missing(value):
+                raise ValueError(f"labels holds {value!r} at a point that was asked for")
+        met = tuple(dict.fromkeys([*self.met, *values]))
+        if self.positive is None and not set(met) <= {-1, 0, 1}:
+            raise ValueError(
+                f"labels holds {_listed(met)}; say which value means +1 with positive=..."
+            )
+        if len(met) > 2:
+            raise ValueError(f"labels holds {_listed(met)}; there can be only two values")
+        if self.positive is not None and len(met) == 2 and self.positive not in met:
+            raise ValueError(f"labels holds {_listed(met)}, and positive={self.positive!r} is none")
+        positive = 1 if self.positive is None else self.positive
+        signs = np.array([1 if value == positive else -1 for value in values], dtype=np.int64)
+        return signs, replace(self, met=met)
+
+
+def plain(value: Any) -> Any:
+    """A numpy scalar as the Python value that it holds."""
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _is_missing(value: Any) -> bool:
+    try:
+        return value is None or not isinstance(value, Hashable) or bool(value != value)
+    except TypeError:  # pandas.NA has no truth value
+        return True
+
+
+def _listed(values: Iterable[Hashable]) -> str:
+    names = [repr(value) for value in values]
+    return ", ".join(names[:_MOST_VALUES_LISTED]) + (", ..." if names[_MOST_VALUES_LISTED:] else "")

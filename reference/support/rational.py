@@ -1,0 +1,45 @@
+"""Exact arithmetic on a finite class, done in integers because `Fraction`s are slow."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.object_]  # Python ints, which never overflow
+
+
+def squared_gaps(values: NDArray[Any]) -> tuple[Integers, int]:
+    """Whole numbers `gaps` and `unit` with (f - g)(x)^2 = gaps[pair, x] / unit.
+
+    Pairs with the same gaps appear once. A class of one function gets a row of zeros.
+    """
+    scale = math.lcm(*{value.denominator for value in values.flat})
+    rows = np.array([[int(value * scale) for value in row] for row in values], dtype=object)
+    distinct = {tuple((left - right) ** 2) for left, right in combinations(rows, 2)}
+    return np.array(sorted(distinct) or [(0,) * values.shape[1]], dtype=object), scale**2
+
+
+class ExactDiversity:
+    """D^2 of every column of `gaps`, when column j has been queried `counts[j]` times."""
+
+    def __init__(self, gaps: Integers, unit: int) -> None:
+        self._gaps, self._unit = gaps, unit
+        self._rounded = (gaps / unit).astype(float)
+
+    def __call__(self, counts: Sequence[int]) -> list[Fraction]:
+        # Floats rule out the pairs that are clearly not the largest; integers decide the rest.
+        ratios = self._rounded / (1 + self._rounded @ counts)[:, None]
+        pairs, points = np.nonzero(ratios >= ratios.max(axis=0) * (1 - 1e-9) - 1e-300)
+        close, place = np.unique(pairs, return_inverse=True)
+        bottoms = (self._unit + self._gaps[close] @ np.array(counts, dtype=object))[place]
+        best = [(0, 1)] * len(counts)
+        for point, top, bottom in zip(
+            points.tolist(), self._gaps[pairs, points], bottoms, strict=True
+        ):
+            if top * best[point][1] > best[point][0] * bottom:
+                best[point] = top, bottom
+        return [Fraction(top, bottom) for top, bottom in best]
