@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from reference.support.arrays import Floats, Record
+from reference.support.inputs import as_choice, as_numbers
 
 METHODS = ("longest", "rows")
 
@@ -30,7 +30,7 @@ class Scaling(Record):
 
     def apply(self, points: ArrayLike) -> Floats:
         """Scale new points as the pool was. Under "longest" an outlier may end up past 1."""
-        matrix = _matrix(points, "points")
+        matrix = as_numbers(points, "points", axes=2)
         if matrix.shape[1] != len(self.mean):
             raise ValueError(
                 f"points has {matrix.shape[1]} columns, but the scaling was made for"
@@ -52,9 +52,8 @@ def scale_to_unit_ball(
     each row to length 1, which suits a pool with a few huge rows. A constant column becomes 0.
     Without `intercept`, a linear classifier passes through the pool's mean.
     """
-    if method not in METHODS:
-        raise ValueError(f"method must be 'longest' or 'rows', not {method!r}")
-    matrix = _matrix(pool, "pool")
+    as_choice(method, "method", METHODS)
+    matrix = as_numbers(pool, "pool", axes=2)
     # In units of a power of two near its largest entry, no column's squares leave the range.
     unit = np.ldexp(0.5, np.frexp(np.abs(matrix).max(axis=0))[1])
     varies = matrix.max(axis=0) > matrix.min(axis=0)
@@ -72,11 +71,3 @@ def _standardised(matrix: Floats, mean: Floats, spread: Floats, intercept: bool)
     if not np.isfinite(rows).all():
         raise ValueError("the features are too large to scale; divide them by a constant first")
     return np.column_stack([rows, np.ones(len(rows))]) if intercept else rows
-
-
-def _matrix(values: ArrayLike, name: str) -> Floats:
-    dense = values.toarray() if sparse.issparse(values) else values  # type: ignore[union-attr]
-    matrix = np.array(dense, dtype=np.float64, order="C")
-    if matrix.ndim != 2 or matrix.size == 0 or not np.isfinite(matrix).all():
-        raise ValueError(f"{name} must be a matrix of finite numbers, one point to a row")
-    return matrix

@@ -1,0 +1,123 @@
+"""Case files, version 1: all that a program needs for one run."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from reference.active.finite import FiniteClass
+from reference.files.documents import envelope, open_envelope, read_json, read_settings, write_json
+from reference.files.fields import Fields
+from reference.files.reading import FilePath, naming
+from reference.files.table import refuse_shape
+from reference.problems.known import Problem
+from reference.support.arrays import Floats, Record, Signs
+from reference.support.inputs import as_numbers, as_probabilities, as_unit_ball_pool
+
+_ALGORITHM_2_ONLY = ("omega", "pseudo_dimension", "empty_stage", "values")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Case(Record):
+    """A problem with its settings: a `pool` for "linear", a finite class's `values` otherwise.
+
+    "nonlinear" also needs `omega` and `pseudo_dimension` as numbers, and `empty_stage`. `exact`
+    says that the values are dyadic, so that the confident test needs no tolerance. `catches`
+    names the bug that the case is there to catch.
+    """
+
+    id: str
+    catches: str | None = None
+    seed: int = 0
+    algorithm: str
+    delta: float = 0.05
+    width: str | float = "paper"
+    omega: float | None = None
+    pseudo_dimension: float | None = None
+    empty_stage: str | None = None
+    exact: bool = False
+    pool: Floats | None = None
+    values: Floats | None = None
+    labels: Signs
+
+    def __post_init__(self) -> None:
+        # One set of rules for files and for Python, so that every Case can be saved and loaded.
+        given = Fields(dict(vars(self)), "the case")
+        checked = read_settings(given) | {
+            "id": given.text("id"),
+            "catches": given.optional(given.text, "catches"),
+            "seed": given.whole("seed"),
+            "exact": given.flag("exact"),
+        }
+        linear = self.algorithm == "linear"
+        needed, foreign = ("pool", _ALGORITHM_2_ONLY) if linear else ("values", ("pool",))
+        if not given.has(needed):
+            raise ValueError(f"a {self.algorithm} case needs {needed}")
+        if stray := next(filter(given.has, foreign), None):
+            raise ValueError(f"a {self.algorithm} case has no {stray}; leave it out")
+        table = as_unit_ball_pool(self.pool) if linear else _as_values(self.values)
+        refuse_shape(*(table.shape if linear else table.T.shape))
+        vars(self).update(checked, **{needed: table})
+        vars(self).update(labels=_as_signs(self.labels, table.shape[0 if linear else 1]))
+        self._freeze(np.int64, "labels")
+
+    @property
+    def size(self) -> int:
+        """T, the number of points."""
+        return len(self.labels)
+
+    def problem(self) -> Problem:
+        """The pool or the class, with the labels."""
+        if self.pseudo_dimension is None:
+            return Problem(pool=self.pool, labels=self.labels)
+        finite = FiniteClass(self.values, pseudo_dimension_bound=math.ceil(self.pseudo_dimension))
+        return Problem(function_class=finite, labels=self.labels)
+
+    def to_json(self) -> dict[str, Any]:
+        """The case as plain lists and numbers, which share nothing with it."""
+        document = envelope("case")
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not None and value is not False:
+                document[field.name] = value.tolist() if isinstance(value, np.ndarray) else value
+        if document.get("pseudo_dimension", 0.5) % 1 == 0:  # a typed reader may want an integer
+            document["pseudo_dimension"] = int(document["pseudo_dimension"])
+        return document
+
+    @classmethod
+    def from_json(cls, document: object) -> Self:
+        """The case that a parsed file describes. Unknown keys are ignored."""
+        given = open_envelope(document, "case")
+        settings = read_settings(given)
+        table = "pool" if settings["algorithm"] == "linear" else "values"
+        settings[table] = given.matrix(table)
+        return cls(
+            **settings,
+            id=given.text("id"),
+            catches=given.optional(given.text, "catches"),
+            seed=given.whole("seed"),
+            exact=given.optional(given.flag, "exact") or False,
+            labels=given.wholes("labels"),
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write the case as JSON, whole or not at all."""
+        write_json(path, self.to_json())
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        with naming(path):
+            return cls.from_json(read_json(path))
+
+
+def _as_values(values: Any) -> Floats:
+    return as_probabilities(values, "values", axes=2)
+
+
+def _as_signs(labels: Any, size: int) -> Floats:
+    signs = as_numbers(labels, "labels", axes=1)
+    if len(signs) != size:
+        raise ValueError(f"labels has {len(signs)} entries; it needs {size}, one for each point")
+    if (wrong := np.flatnonzero(np.abs(signs) != 1)).size:
+        raise ValueError(f"labels[{wrong[0]}] is {signs[wrong[0]]:g}; a case's labels are -1 or 1")
+    return signs
