@@ -1,0 +1,116 @@
+"""Wauthier and Jordan's model of labellers who share biases.
+
+    pi_b ~ Beta(alpha / K, 1)       z_lb ~ Bernoulli(pi_b)       gamma_b ~ N(0, sigma^2 I)
+    beta_l = sum_b z_lb gamma_b     Pr[y_il = y] = Phi(y x_i' beta_l)
+
+There is no true label: the labeller to predict is modelled like any other.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from reference.support.arrays import Floats, Indices, Mask, Record, Signs, sign
+
+
+class Prior(NamedTuple):
+    """K, alpha and sigma^2."""
+
+    components: int
+    alpha: float = 1.0
+    variance: float = 1.0
+
+
+class State(NamedTuple):
+    """Z (labellers x K) and gamma (K x d): who holds each preference, and what it is."""
+
+    memberships: Mask
+    preferences: Floats
+
+    @property
+    def weights(self) -> Floats:
+        """beta, a row for each labeller."""
+        return self.memberships @ self.preferences
+
+
+@dataclass(frozen=True, eq=False)
+class Observations(Record):
+    """Observation j says that `labellers[j]` gave `labels[j]` to the task `tasks[j]`."""
+
+    features: Floats
+    labeller_count: int
+    tasks: Indices
+    labellers: Indices
+    labels: Signs
+
+    def __post_init__(self) -> None:
+        self._freeze(np.float64, "features")
+        self._freeze(np.int64, "tasks", "labellers", "labels")
+
+    @classmethod
+    def from_matrix(cls, features: Floats, labels: Signs) -> Self:
+        """From Y, tasks x labellers, in which 0 is unobserved."""
+        tasks, labellers = np.nonzero(labels)
+        return cls(features, labels.shape[1], tasks, labellers, labels[tasks, labellers])
+
+    @cached_property
+    def points(self) -> Floats:
+        """x_i for each observation."""
+        return self.features[self.tasks]
+
+    @cached_property
+    def scatter(self) -> Floats:
+        """S_l, the sum of x_i x_i' over each labeller's tasks."""
+        return self.weighted_scatter(np.ones(len(self.labels)))
+
+    def weighted_scatter(self, factors: Floats) -> Floats:
+        """For each labeller, the sum of factor_j x_i x_i' over their observations."""
+        return np.stack([self.weighted_sums(factors * column) for column in self.points.T], axis=1)
+
+    def weighted_sums(self, factors: Floats) -> Floats:
+        """For each labeller, the sum of factor_j x_i over their observations."""
+        return np.stack([self.totals(factors * column) for column in self.points.T], axis=1)
+
+    def totals(self, values: Floats) -> Floats:
+        """For each labeller, the sum of `values` over their observations."""
+        return np.bincount(self.labellers, values, self.labeller_count).astype(np.float64)
+
+    def margins(self, state: State) -> Floats:
+        """eta_j = x_i' beta_l for each observation."""
+        margins: Floats = np.einsum("jd,jd->j", self.points, state.weights[self.labellers])
+        return margins
+
+    def subset(self, kept: Indices | Mask) -> Self:
+        """The same tasks and labellers, with only these observations."""
+        return replace(
+            self, tasks=self.tasks[kept], labellers=self.labellers[kept], labels=self.labels[kept]
+        )
+
+    def with_label(self, task: int, labeller: int, label: int) -> Self:
+        """These observations and one more."""
+        return replace(
+            self,
+            tasks=np.append(self.tasks, task),
+            labellers=np.append(self.labellers, labeller),
+            labels=np.append(self.labels, label),
+        )
+
+    def unlabelled_by(self, labeller: int) -> Indices:
+        """The tasks that `labeller` has not labelled."""
+        return np.setdiff1d(np.arange(len(self.features)), self.tasks[self.labellers == labeller])
+
+
+def draw_state(prior: Prior, labellers: int, dimension: int, rng: np.random.Generator) -> State:
+    """Z and gamma from the prior."""
+    popularity = rng.beta(prior.alpha / prior.components, 1, prior.components)
+    return State(
+        memberships=rng.random((labellers, prior.components)) < popularity,
+        preferences=rng.normal(0, prior.variance**0.5, (prior.components, dimension)),
+    )
+
+
+def draw_labels(margins: Floats, rng: np.random.Generator) -> Signs:
+    """+1 with probability Phi(margin), and otherwise -1."""
+    return sign(margins + rng.standard_normal(margins.shape))

@@ -1,0 +1,154 @@
+"""Which labeller to ask about which task, so as to learn most about the target's weights."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from reference.crowd.checks import check_fit, check_labeller
+from reference.crowd.estimators import Estimator, Importance, Naive
+from reference.crowd.fitting import resume
+from reference.crowd.model import Observations
+from reference.crowd.one_step import OneStep
+from reference.crowd.posterior import Posterior
+from reference.crowd.scores import UTILITIES, expected_utility
+from reference.support.inputs import as_choice, as_whole_number
+from reference.support.limits import refuse_above
+from reference.support.progress import report_progress
+
+METHODS = ("one-step", "importance", "naive")
+ONE_STEP_STATES = 200
+MAX_PAIRS = 2_000_000
+MAX_ONE_STEP_COEFFICIENTS = 400
+MAX_NAIVE_SWEEPS = 1_000_000
+_SWEEPS_BETWEEN, _STATES_SCORED = 40, 8
+
+
+class Query(NamedTuple):
+    """A label that has not been given yet, and what asking for it is worth."""
+
+    task: int
+    labeller: int
+    score: float
+
+
+def rank_queries(
+    posterior: Posterior,
+    target: int,
+    *,
+    labellers: Iterable[int] | None = None,
+    method: str = "one-step",
+    utility: str = "shift",
+    seed: int = 0,
+) -> list[Query]:
+    """Every unobserved pair of a task and one of `labellers` (default: all), the best first.
+
+    `method` is "one-step", on at most 200 evenly spaced states; "importance"; or "naive", the
+    only one to use `seed`. `utility` is "shift", "squared-shift" or "entropy". Each score is for
+    a single next label: after one is given, the others change.
+    """
+    data = posterior.data
+    check_labeller(target, data.labeller_count)
+    as_whole_number(seed, "seed", least=0)
+    asked = _as_labellers(labellers, data)
+    states = len(posterior.preferences)
+    check_ranking(data, asked, method, utility, posterior.prior.components, states)
+
+    estimator: Estimator
+    if method == "one-step":
+        posterior = posterior.thinned(ONE_STEP_STATES)
+        estimator = OneStep(posterior, target)
+    elif method == "importance":
+        estimator = Importance(posterior, target)
+    else:
+        estimator = Naive(posterior, target, np.random.default_rng(seed))
+
+    queries = []
+    for done, labeller in enumerate(asked):
+        report_progress("scoring labellers", done, len(asked))
+        tasks = data.unlabelled_by(labeller)
+        scores = expected_utility(posterior, estimator, UTILITIES[utility], tasks, labeller)
+        queries += [
+            Query(task, labeller, score)
+            for task, score in zip(tasks.tolist(), scores.tolist(), strict=True)
+        ]
+    return sorted(queries, key=lambda query: (-query.score, query.task, query.labeller))
+
+
+def run_queries(
+    posterior: Posterior,
+    oracle: Callable[[int, int], int],
+    target: int,
+    *,
+    count: int,
+    sweeps: int,
+    seed: int,
+    labellers: Iterable[int] | None = None,
+    method: str = "one-step",
+    utility: str = "shift",
+) -> tuple[list[Query], Posterior]:
+    """Ask `oracle(task, labeller)` for the best label, `count` times: +1, or else -1 or 0.
+
+    Returns the queries, fewer if none is left, and a posterior of `sweeps` further sweeps. That
+    is one chain, carried on from the last state.
+    """
+    as_whole_number(count, "count", least=0)
+    check_fit(posterior.data, posterior.prior, as_whole_number(sweeps, "sweeps"))
+    as_whole_number(seed, "seed", least=0)
+    asked, rng = _as_labellers(labellers, posterior.data), np.random.default_rng(seed)
+
+    queries: list[Query] = []
+    for _ in range(count):
+        ranking = rank_queries(
+            posterior.thinned(_STATES_SCORED) if method == "one-step" else posterior,
+            target,
+            labellers=asked,
+            method=method,
+            utility=utility,
+            seed=int(rng.integers(2**63)),
+        )
+        if not ranking:
+            break
+        task, labeller, _score = ranking[0]
+        if (label := oracle(task, labeller)) not in (-1, 0, 1):
+            raise ValueError(
+                f"the oracle gave {label!r} for task {task} and labeller {labeller}; "
+                "it must give -1 or +1"
+            )
+        queries.append(ranking[0])
+        # The other methods average over raw samples, and a few states would be mostly noise.
+        between = _SWEEPS_BETWEEN if method == "one-step" else sweeps
+        data = posterior.data.with_label(task, labeller, 1 if label == 1 else -1)
+        posterior = resume(posterior, data, between, rng)
+    return queries, resume(posterior, posterior.data, sweeps, rng)
+
+
+def check_ranking(
+    data: Observations, asked: list[int], method: str, utility: str, components: int, states: int
+) -> None:
+    """Refuse an unknown method or utility, and a ranking that would not finish."""
+    as_choice(method, "method", METHODS)
+    as_choice(utility, "utility", UTILITIES)
+    pairs = len(data.features) * len(asked) - int(np.isin(data.labellers, asked).sum())
+    refuse_above(pairs, MAX_PAIRS, of="task-labeller pairs scored", instead="ask fewer labellers")
+    if method == "one-step":
+        refuse_above(
+            components * data.features.shape[1],
+            MAX_ONE_STEP_COEFFICIENTS,
+            of="coefficients (components x features) in one-step scores",
+            instead="use the method 'importance'",
+        )
+    if method == "naive":
+        refuse_above(
+            2 * pairs * states,
+            MAX_NAIVE_SWEEPS,
+            of="sweeps for naive scores",
+            instead="use the method 'one-step' or 'importance'",
+        )
+
+
+def _as_labellers(labellers: Iterable[int] | None, data: Observations) -> list[int]:
+    asked = list(range(data.labeller_count) if labellers is None else labellers)
+    for labeller in asked:
+        check_labeller(labeller, data.labeller_count)
+    return sorted({int(labeller) for labeller in asked})
