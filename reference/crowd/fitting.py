@@ -57,18 +57,22 @@ def sample(data: Observations, prior: Prior, sweeps: int, chains: int, seed: int
     """Run independent chains, and pool what they keep."""
     sweeps, chains = as_whole_number(sweeps, "sweeps"), as_whole_number(chains, "chains")
     seed = as_whole_number(seed, "seed", least=0)
-    discarded = min(sweeps // 2, _MOST_DISCARDED)
-    check_fit(data, prior, chains * (sweeps - discarded))
+    check_fit(data, prior, chains * kept_sweeps(sweeps))
 
     def kept_states() -> Iterator[State]:
         for number, rng in enumerate(np.random.default_rng(seed).spawn(chains), start=1):
             start = warm_up(data, prior, rng)
             for done, state in enumerate(chain(start, data, prior, sweeps, rng)):
                 report_progress(f"chain {number} of {chains}, sweeps", done + 1, sweeps)
-                if done >= discarded:
+                if done >= sweeps - kept_sweeps(sweeps):
                     yield state
 
     return Posterior.of(kept_states(), data, prior, chains)
+
+
+def kept_sweeps(sweeps: int) -> int:
+    """How many of a chain's last sweeps count as samples."""
+    return sweeps - min(sweeps // 2, _MOST_DISCARDED)
 
 
 def warm_up(data: Observations, prior: Prior, rng: np.random.Generator) -> State:
