@@ -48,8 +48,10 @@ def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
     if wanted is None:
         wanted = _larger(list(spellings))
         if wanted in spellings and not set(spellings) <= {-1, 0, 1}:
-            chosen = quoted(spellings[wanted])
-            note(table.path, f"took {chosen} for +1, as the larger of {values}; see --positive")
+            reason = f"the larger of {values}" if len(spellings) == 2 else "the only label"
+            note(
+                table.path, f"took {quoted(spellings[wanted])} for +1, as {reason}; see --positive"
+            )
     elif wanted not in spellings:
         problem = f"no label is {quoted(positive)}: column {table.name(column)} holds {values}"
         if len(spellings) == 2:
