@@ -16,8 +16,8 @@ from reference.active.selection import as_function_class
 from reference.support.limits import refuse_above
 from reference.support.rational import ExactDiversity, squared_gaps
 
-# D^2 of each point, from how many times each has been queried.
-Diversity = Callable[[Sequence[int]], Sequence[Any]]
+# From how many times each point has been queried, and some points, to their D^2.
+Diversity = Callable[[Sequence[int], list[int]], Sequence[Any]]
 
 MAX_ORDERED_POINTS = 8
 MAX_POINTS = 2_000
@@ -36,7 +36,7 @@ def dimension_by_orderings(function_class: FunctionClass) -> Fraction | float:
 
     def total(ordering: Sequence[int]) -> Any:
         return sum(
-            diversity([int(other in ordering[:step]) for other in range(size)])[point]
+            diversity([int(other in ordering[:step]) for other in range(size)], [point])[0]
             for step, point in enumerate(ordering)
         )
 
@@ -54,11 +54,12 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
     diversity = _diversity(distinct)
     best: dict[tuple[int, ...], Any] = {(0,) * len(copies): 0}
     for counts in product(*(range(most + 1) for most in copies)):  # subsets before supersets
-        for point, score in enumerate(diversity(counts)):
-            if counts[point] < copies[point]:
-                grown = (*counts[:point], counts[point] + 1, *counts[point + 1 :])
-                total = best[counts] + score
-                best[grown] = max(best.get(grown, total), total)
+        unused = [point for point, most in enumerate(copies) if counts[point] < most]
+        for point, score in zip(unused, diversity(counts, unused), strict=True):
+            grown = (*counts[:point], counts[point] + 1, *counts[point + 1 :])
+            total = best[counts] + score
+            if grown not in best or total > best[grown]:
+                best[grown] = total
     dimension: Fraction | float = best[tuple(copies)]
     return dimension
 
@@ -71,8 +72,12 @@ def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, f
 def _diversity(function_class: FunctionClass) -> Diversity:
     if isinstance(function_class, FiniteClass):
         return ExactDiversity(*squared_gaps(function_class.exact_values()))
-    points = np.arange(function_class.size)
-    return lambda counts: list(map(float, function_class.squared_diversity(points.repeat(counts))))
+
+    def in_floats(counts: Sequence[int], points: list[int]) -> list[float]:
+        queried = np.arange(function_class.size).repeat(counts)
+        return list(map(float, function_class.squared_diversity(queried)[points]))
+
+    return in_floats
 
 
 def _distinct_points(function_class: FunctionClass) -> tuple[FunctionClass, list[int]]:

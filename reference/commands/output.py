@@ -51,17 +51,22 @@ def print_table(
 ) -> None:
     """Print a table; the columns named in `numeric` are aligned right."""
     _hide_progress()
+    print(table_text(headers, rows, numeric=numeric))
+
+
+def table_text(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()
+) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         justify: Any = "right" if header in numeric else "left"
         table.add_column(Text(printable(header)), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL)
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL, color_system=None)
     with console.capture() as capture:
         console.print(table)
-    for line in capture.get().splitlines():
-        print(line.rstrip())
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())
 
 
 def print_json(document: object) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from reference.support.arrays import Floats, Signs
 
 
-def least_squares_in_ball(points: Floats, targets: Signs) -> Floats:
+def least_squares_in_ball(points: Floats, targets: Signs | Floats) -> Floats:
     """The shortest w with |w| <= 1 that minimises |points @ w - targets|.
 
     That is the plain solution if it fits in the ball, and otherwise the ridge solution of length 1.

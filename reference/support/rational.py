@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.object_]  # Python ints, which never overflow
 
+_FITS_MACHINE_SUMS = 2**40
+
 
 def squared_gaps(values: NDArray[Any]) -> tuple[Integers, int]:
     """Whole numbers `gaps` and `unit` with (f - g)(x)^2 = gaps[pair, x] / unit.
@@ -24,22 +26,24 @@ def squared_gaps(values: NDArray[Any]) -> tuple[Integers, int]:
 
 
 class ExactDiversity:
-    """D^2 of every column of `gaps`, when column j has been queried `counts[j]` times."""
+    """D^2 of some columns of `gaps`, when column j has been queried `counts[j]` times."""
 
     def __init__(self, gaps: Integers, unit: int) -> None:
-        self._gaps, self._unit = gaps, unit
+        self._gaps = gaps.astype(np.int64) if unit < _FITS_MACHINE_SUMS else gaps
+        self._unit = unit
         self._rounded = (gaps / unit).astype(float)
 
-    def __call__(self, counts: Sequence[int]) -> list[Fraction]:
+    def __call__(self, counts: Sequence[int], points: list[int]) -> list[Fraction]:
         # Floats rule out the pairs that are clearly not the largest; integers decide the rest.
-        ratios = self._rounded / (1 + self._rounded @ counts)[:, None]
-        pairs, points = np.nonzero(ratios >= ratios.max(axis=0) * (1 - 1e-9) - 1e-300)
-        close, place = np.unique(pairs, return_inverse=True)
-        bottoms = (self._unit + self._gaps[close] @ np.array(counts, dtype=object))[place]
-        best = [(0, 1)] * len(counts)
-        for point, top, bottom in zip(
-            points.tolist(), self._gaps[pairs, points], bottoms, strict=True
-        ):
-            if top * best[point][1] > best[point][0] * bottom:
-                best[point] = top, bottom
+        times = np.array(counts)
+        ratios = self._rounded.T[points] / (1 + self._rounded @ times)
+        places, pairs = np.nonzero(
+            ratios >= ratios.max(axis=1, keepdims=True) * (1 - 1e-9) - 1e-300
+        )
+        tops = self._gaps[pairs, np.array(points, dtype=np.int64)[places]].tolist()
+        bottoms = (self._unit + self._gaps[pairs] @ times).tolist()
+        best = [(0, 1)] * len(points)
+        for place, top, bottom in zip(places.tolist(), tops, bottoms, strict=True):
+            if top * best[place][1] > best[place][0] * bottom:
+                best[place] = top, bottom
         return [Fraction(top, bottom) for top, bottom in best]

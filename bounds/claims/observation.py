@@ -1,0 +1,172 @@
+"""The quantities of a run that claims speak of, recomputed from its trace and its problem."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bounds.formulas import widths
+from reference.active.dimension import diversity_dimension
+from reference.active.finite import FiniteClass
+from reference.active.kernel import KernelClass
+from reference.active.linear import RidgeClass
+from reference.active.stages import remaining
+from reference.active.trace import Classifier, Stage, Trace
+from reference.problems.known import as_problem, class_of_run
+from reference.support.arrays import Floats, Indices, sign
+from reference.support.inputs import as_indices, as_number
+from reference.support.limits import TooLargeError
+
+_LOSS_ROUNDING = 1e-9  # for each queried point
+
+
+class Run:
+    """Stages count from 1. Thresholds come from the settings, never from the trace's word."""
+
+    def __init__(self, trace: Trace, problem: Any, delta_prime: float) -> None:
+        if not isinstance(trace, Trace):
+            raise ValueError(f"trace must be a Trace, not {type(trace).__name__}; see load_trace")
+        if not trace.stages:
+            raise ValueError("the trace has no finished stage, so there is nothing to check")
+        problem = as_problem(problem)
+        self.trace, self.truth = trace, problem.truth
+        self.function_class = class_of_run(trace, problem)
+        self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
+        self.stages = dict(enumerate(trace.stages, start=1))
+        for number, stage in self.stages.items():
+            _check_shape(stage, f"stage {number}", trace.size)
+        self._brackets: dict[bytes, tuple[float, float]] = {}
+
+    @property
+    def features(self) -> Floats:
+        assert isinstance(self.function_class, RidgeClass)
+        return self.function_class.features
+
+    @property
+    def dimension(self) -> int:
+        return int(self.features.shape[1])
+
+    @property
+    def omega(self) -> float:
+        return self.dimension if self.trace.algorithm == "linear" else float(self.trace.omega or 0)
+
+    @property
+    def margin_unit(self) -> float:
+        """Algorithm 1's claims measure in the margin w'x; Algorithm 2's in f, which is half."""
+        return 1.0 if self.trace.algorithm == "linear" else 0.5
+
+    def width(self, number: float) -> float:
+        """K_l."""
+        trace = self.trace
+        if not isinstance(trace.width, str):
+            return trace.width
+        shared = {"stage": number, "delta": trace.delta}
+        if trace.width == "finite":
+            if not isinstance(self.function_class, FiniteClass):
+                raise ValueError("the trace has width 'finite', which needs a finite class")
+            return widths.FINITE(functions=len(self.function_class.values), **shared)
+        if trace.algorithm == "linear" or isinstance(self.function_class, KernelClass):
+            return widths.LINEAR(size=trace.size, **shared)
+        return widths.COVERING(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
+
+    def threshold(self, number: int) -> float:
+        """eps_l."""
+        return widths.THRESHOLD(stage=number, width=self.width(number))
+
+    def pool_before(self, number: int) -> Indices:
+        """P_(l-1)."""
+        return remaining(self.trace.size, self.trace.stages[: number - 1])
+
+    @cached_property
+    def fits(self) -> dict[int, Floats]:
+        """For each stage, a row of margins for every fit that the trace allows."""
+        return {number: self._possible_fits(number) for number in self.stages}
+
+    def _possible_fits(self, number: int) -> Floats:
+        stage = self.stages[number]
+        if (given := self._margins_of(stage)) is not None:
+            return given[None]
+        if not len(stage.queried) and self.trace.empty_stage != "repaired":
+            return np.zeros((1, self.trace.size))
+        if not isinstance(self.function_class, FiniteClass) or not len(stage.queried):
+            return self.function_class.fit(stage.queried, stage.labels).margins[None]
+        margins = 2 * self.function_class.values - 1
+        losses = ((stage.labels - margins[:, stage.queried]) ** 2).mean(axis=1)
+        best = margins[losses <= losses.min() + _LOSS_ROUNDING]
+        unqueried = np.setdiff1d(self.pool_before(number), stage.queried)
+        given_labels = np.zeros(self.trace.size)
+        given_labels[stage.confident] = stage.pseudo_labels
+        implied = sign(best) * (np.abs(best) / 2 > 2.0**-number)
+        explains = (implied == given_labels)[:, unqueried].all(axis=1)
+        return np.asarray(best[explains] if explains.any() else best)
+
+    def _margins_of(self, model: Stage | Trace) -> Floats | None:
+        function_class = self.function_class
+        if model.weights is not None and isinstance(function_class, RidgeClass):
+            if model.weights.shape != (self.dimension,):
+                raise ValueError(
+                    f"the trace has {model.weights.size} weights for {self.dimension} features"
+                )
+            return self.features @ model.weights
+        if model.function is not None and isinstance(function_class, FiniteClass):
+            if not 0 <= model.function < len(function_class.values):
+                raise ValueError(f"the trace names function {model.function}, not in the class")
+            return np.asarray(2 * function_class.values[model.function] - 1)
+        return None
+
+    @cached_property
+    def labelling(self) -> Indices:
+        """The run's label for every point, or 0 where the trace does not say."""
+        if self.trace.predictions is not None:
+            if self.trace.predictions.shape != (self.trace.size,):
+                raise ValueError(f"the trace must have {self.trace.size} predictions")
+            return self.trace.predictions
+        final = self._margins_of(self.trace)
+        labels = np.zeros(self.trace.size, dtype=np.int64) if final is None else sign(final)
+        for stage in self.trace.stages:
+            labels[stage.confident] = stage.pseudo_labels
+        return labels
+
+    @property
+    def classifier(self) -> Classifier | None:
+        """The final classifier, if it can be applied to the problem's distribution."""
+        classifier = self.trace.classifier
+        usable = classifier is not None and any(
+            part is not None
+            for part in (classifier.weights, classifier.function, classifier._margins_at)
+        )
+        self._margins_of(self.trace)  # refuses a model that does not fit the class
+        return classifier if usable else None
+
+    def dimension_ranges(self, points: Indices | None = None) -> Iterator[tuple[float, float]]:
+        """Ever narrower, and slower, ranges for Dim(F, points); by default of the whole pool."""
+        if points is not None and not len(points):
+            yield 0.0, 0.0
+            return
+        on_points = self.function_class if points is None else self.function_class.restrict(points)
+        key = b"" if points is None else points.tobytes()
+        if key not in self._brackets:
+            self._brackets[key] = on_points.dimension_bracket()
+        low, high = self._brackets[key]
+        yield low, high
+        # Any ordering of any subset is a lower end, and the order of the picks is a good one.
+        for picks in [stage.queried for stage in self.trace.stages] if points is None else [points]:
+            low = max(low, self._sum_in_order(picks))
+        yield low, high
+        with suppress(TooLargeError):
+            exact = float(diversity_dimension(on_points))
+            yield exact, exact
+
+    def _sum_in_order(self, picks: Indices) -> float:
+        steps = np.arange(len(picks))
+        on_picks = self.function_class.restrict(picks)
+        return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))
+
+
+def _check_shape(stage: Stage, name: str, size: int) -> None:
+    for points, labels in [(stage.queried, stage.labels), (stage.confident, stage.pseudo_labels)]:
+        as_indices(points, name, size, repeats=True)
+        if points.shape != labels.shape:
+            raise ValueError(f"{name} has {len(labels)} labels for {len(points)} points")
