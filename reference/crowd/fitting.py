@@ -78,7 +78,7 @@ def kept_sweeps(sweeps: int) -> int:
 def warm_up(data: Observations, prior: Prior, rng: np.random.Generator) -> State:
     """Start from the prior and let the labels in gradually, from 1% of them up to 75%.
 
-    With every label present from the start, single flips of Z often settle in a poor mode.
+    With every label present from the start, single flips of Z can settle in a poor mode.
     """
     state = draw_state(prior, data.labeller_count, data.features.shape[1], rng)
     order = rng.permutation(len(data.labels))

@@ -148,6 +148,8 @@ def check_ranking(
 
 
 def _as_labellers(labellers: Iterable[int] | None, data: Observations) -> list[int]:
+    if labellers is not None and not isinstance(labellers, Iterable):
+        raise ValueError(f"labellers must be a list, such as [{labellers!r}]")
     asked = list(range(data.labeller_count) if labellers is None else labellers)
     for labeller in asked:
         check_labeller(labeller, data.labeller_count)

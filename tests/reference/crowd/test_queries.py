@@ -52,6 +52,7 @@ def test_the_answers_move_the_posterior():
         ({"method": "exact"}, "method must be"),
         ({"utility": "gain"}, "utility must be"),
         ({"labellers": [7]}, "no labeller 7"),
+        ({"labellers": 0}, "must be a list"),
         ({"count": -1}, "count"),
     ],
 )
