@@ -1,0 +1,79 @@
+"""The rules by id, and what the judge says of a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reference.support.labels import plain
+
+RULES = {
+    "format": "The trace can be read, its points are in the pool, and each has one label.",
+    "settings": "The trace's settings are the case's.",
+    "threshold": "A stage's `threshold`, if given, is 2^-l / K_l.",
+    "pick-repeated": "No stage picks a point twice.",
+    "pick-unavailable": "No pick was queried or pseudo-labelled in an earlier stage.",
+    "pick-below-threshold": "Each pick's diversity exceeds the threshold.",
+    "pick-not-greedy": "Each pick has the largest diversity. Not applied at level `admissible`.",
+    "stage-ended-early": "When a stage ends, no point left has a diversity above the threshold.",
+    "labels": "The labels are -1 or +1, and are those of the queried points.",
+    "fit": "A stage's `weights` or `function`, if given, is the fit to that stage's labels alone.",
+    "confident-unavailable": "A confident point is still in the pool, and is listed once.",
+    "confident-extra": "The fit is confident at every point of the confident set.",
+    "confident-missing": "The confident set holds every unqueried point where the fit is so.",
+    "pseudo-labels": "A pseudo-label is the sign of the fit.",
+    "stopped-early": "There is a first stage, and a next one until the stopping rule holds.",
+    "stopped-late": "No stage follows once the stopping rule holds.",
+    "final-kind": "`final`, if given, names the classifier that the pseudo-labels call for.",
+    "final-model": "The final `weights` or `function`, if given, is such a classifier.",
+    "predictions": "`predictions`, if given, are the pseudo-labels, and elsewhere its signs.",
+    "crash": "The program ends without an error.",
+    "timeout": "The program ends in time.",
+    "oracle": "The oracle is asked once for each queried point, and for nothing else.",
+    "peeking": "No label has any effect before its stage's picks are made, or if never asked for.",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether the definition allows a run, and if not, the first rule broken. True if it does.
+
+    `stage` and `step` (a pick within its stage) count from 1, and `point` is a pool position.
+    `found` and `allowed` are the two values that `message` compares. `deviations` holds the largest
+    departure that each tolerance excused, and `notes` says what was not exercised or checked.
+    """
+
+    conforms: bool
+    message: str
+    rule: str | None = None
+    stage: int | None = None
+    step: int | None = None
+    point: int | None = None
+    found: Any = None
+    allowed: Any = None
+    deviations: Mapping[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.conforms
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+    def lines(self) -> list[str]:
+        if self.conforms:
+            return [f"Conforms: {self.message}.", *self.notes]
+        places = {"stage": self.stage, "step": self.step}
+        where = "".join(f", {name} {at}" for name, at in places.items() if at is not None)
+        return [f"Does not conform (rule {self.rule}{where}): {self.message}.", *self.notes]
+
+
+class BrokenRuleError(Exception):
+    """Ends a replay at the first rule broken."""
+
+    def __init__(self, rule: str, message: str, **details: Any) -> None:
+        assert rule in RULES
+        super().__init__(message)
+        self.verdict = Verdict(False, message, rule, **{k: plain(v) for k, v in details.items()})
+
+    def amend(self, **changes: Any) -> None:
+        self.verdict = replace(self.verdict, **changes)
