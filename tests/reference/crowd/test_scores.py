@@ -4,6 +4,8 @@ from scipy.stats import norm
 
 from reference import crowd
 from reference.crowd import scores
+from reference.crowd.estimators import Naive
+from reference.crowd.exact import exact_posterior
 from reference.crowd.model import State
 from reference.crowd.one_step import OneStep
 from tests.reference.crowd import tiny
@@ -87,6 +89,13 @@ def test_a_naive_score_is_near_the_exact_one(utility):
     ranking = crowd.rank_queries(posterior, 0, labellers=[1], method="naive", utility=utility)
     exact = tiny.SCORES[utility][4, 1]
     assert tiny.scores_of(ranking) == pytest.approx({(4, 1): exact}, abs=0.06)
+
+
+@pytest.mark.parametrize("label", [-1, 1])
+def test_the_naive_chain_reaches_the_new_posterior(label):
+    naive = Naive(tiny.sampled().thinned(2500), 0, np.random.default_rng(0))
+    exact = exact_posterior(tiny.DATA.with_label(2, 0, label), tiny.PRIOR, nodes=24)
+    assert naive.means(np.array([2]), 0, label)[0] == pytest.approx(exact.means[0], abs=0.1)
 
 
 @pytest.mark.thorough
