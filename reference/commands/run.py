@@ -6,10 +6,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from reference import fast
+from reference.active import runs
 from reference.active.finite import FiniteClass
 from reference.active.linear import LinearClass
 from reference.active.trace import Trace
@@ -102,10 +103,10 @@ def _is_nonlinear(arguments: argparse.Namespace) -> bool:
 
 def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trace:
     problem = inputs.problem
-    runs = import_module("reference.fast" if arguments.fast else "reference.active.runs")
+    twin = fast if arguments.fast else runs
     names = ("delta", "width", "batch_size", "omega", "empty_stage")
     settings = {name: value for name in names if (value := getattr(arguments, name)) is not None}
-    run: Callable[..., Trace] = runs.run_nonlinear if nonlinear else runs.run_linear
+    run: Callable[..., Trace] = twin.run_nonlinear if nonlinear else twin.run_linear
     subject = (problem.function_class or LinearClass(problem.pool)) if nonlinear else problem.pool
     with _hinting(None if arguments.fast else _HINT):
         return run(subject, problem.labels, **settings)

@@ -69,8 +69,14 @@ def as_floats(table: Table, columns: Sequence[int], *, decimal: str | None = Non
         awkward = [i for i, column in enumerate(columns) if table.columns[column].dtype.kind == "T"]
     for position in awkward:
         report_progress("reading columns", position, len(columns))
-        cells = _plain_cells(table, columns[position], mark)
-        values[:, position] = [_to_float(cell) for cell in cells]
+        cells = table.columns[columns[position]]
+        ungrouped = mark == "," and (np.strings.find(cells, ".") < 0).all()
+        if not (
+            ungrouped
+            and _convert_directly(np.strings.replace(cells, ",", "."), values[:, position])
+        ):
+            plain = _plain_cells(table, columns[position], mark)
+            values[:, position] = [_to_float(cell) for cell in plain]
     if not np.isfinite(values).all():
         row, position = np.argwhere(~np.isfinite(values))[0]
         raise _not_a_number(table, int(row), columns[position])

@@ -52,7 +52,10 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     columns = numeric_columns(table, without={*label, *map(table.find, reading.ignore)})
     if not columns:
         raise ValueError(f"{path}: no column of numbers is left to be a feature; add one")
-    features = as_floats(table, columns, decimal=reading.decimal)
+    try:
+        features = as_floats(table, columns, decimal=reading.decimal)
+    except ValueError as error:
+        raise ValueError(f"{error}; --ignore leaves out a column that is no feature") from None
     _point_out_counters(table, columns, features)
 
     points, scaling = features, None

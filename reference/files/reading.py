@@ -75,8 +75,9 @@ def _drain(stream: io.BufferedIOBase) -> bytes:
 def as_utf8(content: bytes, path: FilePath) -> bytes:
     """Text in UTF-8, without a byte order mark."""
     encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and b"\0" in content[:4096]:
-        raise ValueError("this is not text, or it is UTF-16 without its mark; save it as UTF-8")
+    if encoding is None and (zero := content.find(b"\0")) >= 0:
+        line = content.count(b"\n", 0, zero) + 1
+        raise ValueError(f"line {line} holds a zero byte, so this is not text; save it as UTF-8")
     if content.isascii():
         return content
     try:

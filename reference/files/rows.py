@@ -76,13 +76,14 @@ def find_separator(text: bytes) -> str:
             cells = [cell for row in rows for cell in row.cells[:100] if cell]
             shares[separator] = sum(map(is_number, cells)) / max(1, len(cells))
     best = max(shares, key=lambda separator: shares[separator], default=SPACES)
-    return SPACES if best == "," and _commas_are_decimal(text) else best
+    return SPACES if best in ",;|" and _is_only_inside_cells(text, best) else best
 
 
-def _commas_are_decimal(text: bytes) -> bool:
-    """Whether the rows are like `0,5 0,25`: split by spaces, with commas only in numbers."""
+def _is_only_inside_cells(text: bytes, mark: str) -> bool:
+    """Whether spaces split the rows, with `mark` only in numbers or quotes: `0,5 "a, b"`."""
     rows = body(first_rows(text, SPACES))
     return bool(rows) and all(
-        len(row.cells) > 1 and all(is_number(cell) for cell in row.cells if "," in cell)
+        len(row.cells) > 1
+        and all(is_number(cell) or " " in cell for cell in row.cells if mark in cell)
         for row in rows
     )

@@ -65,12 +65,12 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
 
     skipped: list[Row] = []
     rows = _data_rows(split_rows(text, separator), layout, skipped)
-    blocks, lines = [], list[int]()
+    blocks, lines = [], []
     while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // layout.width)):
         # numpy's strings take a quarter of the memory of Python's.
         blocks.append(np.array([row.cells for row in block], dtype=np.dtypes.StringDType()))
-        lines.extend(row.line for row in block)
-        report_progress("reading rows", len(lines))
+        lines.append(np.array([row.line for row in block]))
+        report_progress("reading lines", block[-1].line)
     if not blocks:
         raise ValueError("there is a header but no row under it; the table is empty")
 
@@ -80,7 +80,7 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
     if layout.header and layout.doubtful:
         note(path, f"took line {layout.header.line} for the header; if it is data, use --header no")
     names = tuple(layout.header.cells) if layout.header else None
-    return Table(path, tuple(np.concatenate(blocks).T), names, np.array(lines))
+    return Table(path, tuple(np.concatenate(blocks).T), names, np.concatenate(lines))
 
 
 def _line_count(text: bytes) -> int:

@@ -114,6 +114,14 @@ def test_algorithm_2_runs_on_each_class(flags, function_class, settings):
     assert {name: getattr(trace, name) for name in settings} == settings
 
 
+@pytest.mark.parametrize("flags", ["", "--bandwidth 2", "--values values"])
+def test_fast_gives_the_same_run_without_the_plain_selector(monkeypatch, flags):
+    np.savetxt("values", VALUES)
+    plain = run(CLEAN, f"--width 0.7 {flags}")
+    monkeypatch.setattr(command, "runs", None)
+    same_run(run(CLEAN, f"--width 0.7 --fast {flags}"), plain)
+
+
 def test_an_exact_omega_reads_its_values_exactly():
     Path("values").write_text("0,0\n0,1\n1/2,0.5\n")
     assert run("label\na\nb\n", "--values values --omega exact --label label").omega == 1.25

@@ -1,5 +1,7 @@
 import argparse
+import hashlib
 import json
+import struct
 from dataclasses import replace
 from pathlib import Path
 
@@ -206,3 +208,19 @@ def test_a_truth_that_does_not_fit_is_refused(text, cause):
     Path("truth").write_text(text)
     with pytest.raises(ValueError, match=f"^truth.*{cause}"):
         find(made(), "--pool pool.csv --truth truth")
+
+
+def test_a_version_1_record_keeps_finding_its_file():
+    def digest(shape, *numbers):
+        packed = struct.pack(f"<{len(numbers)}d", *numbers)
+        return "sha256:" + hashlib.sha256(shape + packed).hexdigest()
+
+    source = {
+        "label": "y",
+        "scale": "longest",
+        "files": {"pool": "old.csv"},
+        "fingerprints": {"features": digest(b"2x1:", 0, 4), "labels": digest(b"2:", 1, -1)},
+    }
+    Path("old.csv").write_text("y,x\n1,-0.0\n0,4\n")
+    trace = replace(reference.run_linear([[-1], [1]], [1, -1]), source=source)
+    assert find(trace, "--pool old.csv")[0].pool.tolist() == [[-1], [1]]

@@ -189,6 +189,10 @@ def test_flags_settle_what_the_content_cannot():
     assert len(read("0,1,2,0\n0.5,1,1,1\n", header=False)[1]) == 2
 
 
+def test_a_comma_inside_quotes_is_no_separator():
+    assert read('x label\n0.5 "b, c"\n1.5 a\n')[1:3] == ([[0.5], [1.5]], [1, -1])
+
+
 def test_a_first_row_that_happens_to_count_is_data():
     assert read("0,1,yes\n0.6,0.8,no\n") == (None, [[0, 1], [0.6, 0.8]], [1, -1], "")
 
