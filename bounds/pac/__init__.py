@@ -1,6 +1,7 @@
 """Sample sizes for finite hypothesis sets, and the exact failure probabilities that they bound.
 
 A float is read as the decimal that it prints as: 0.1 is 1/10. Pass a `Fraction` for 1/3.
+An exact probability can have more digits than Python will print: show `float()` of it.
 """
 
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure

@@ -36,7 +36,7 @@ def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
         candidates = (*formula, always_false) if len(formula) < terms else formula
         for place, term in reversed(list(enumerate(candidates))):
             tries += 1
-            _refuse_a_long_search(tries, len(candidates) * bits.size)
+            _refuse_a_long_search(tries, bits.size)
             widened = tuple(compress(term, truth(term, missed[:1])[0]))
             if not some_term_holds((widened,), negatives).any():
                 formulas.append((*formula[:place], widened, *formula[place + 1 :]))

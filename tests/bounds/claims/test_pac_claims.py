@@ -1,6 +1,7 @@
 import inspect
 from dataclasses import replace
 from fractions import Fraction
+from math import e, log
 
 import pytest
 from hypothesis import given
@@ -200,3 +201,24 @@ def test_curves_follow_a_claim_over_sample_sizes():
     assert plain.exact == sharp.exact == pytest.approx([0.189699677, 0.005325876], abs=1e-9)
     assert sharp.bound == pytest.approx([4 * 0.975**50, 4 * 0.975**100])
     assert curves(pac_finite.consistent_error, [5, 149])[0].samples == (149,)
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "expected"),
+    [
+        (pac.UNIVERSAL_NECESSARY, {"variables": 3, "epsilon": 0.2, "delta": 0.05}, 7 * log(2)),
+        (pac.UNIVERSAL, {"variables": 3, "samples": 10, "epsilon": 0.1}, 256 / e),
+        (pac.CONJUNCTIONS, {"variables": 3, "samples": 10, "epsilon": 0.1}, 27 / e),
+        (pac.DNF, {"variables": 3, "terms": 2, "samples": 10, "epsilon": 0.1}, 729 / e),
+        (pac.CNF, {"clauses": 5, "samples": 10, "epsilon": 0.1}, 32 / e),
+        (pac.RECTANGLES, {"samples": 40, "epsilon": 0.1}, 4 / e),
+        (pac.UNIFORM, {"log_size": log(5), "samples": 50, "epsilon": 0.1}, 10 / e),
+        (pac.HOEFFDING_ONE_SIDED, {"samples": 50, "epsilon": 0.1}, 1 / e),
+        (pac.CONSISTENT_ERROR, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (pac.UNIFORM_WIDTH_ONE_SIDED, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (pac.MINIMISER, {"log_size": 3, "samples": 32, "delta": 2 / e}, 1 / 2),
+        (pac.CNF_CLAUSES, {"variables": 10, "clause_size": 3}, 8000),
+    ],
+)
+def test_no_formula_is_looser_than_stated(formula, values, expected):
+    assert formula(**values) == pytest.approx(expected, rel=1e-14)
