@@ -1,11 +1,11 @@
-"""A stage's picks so far with their matrix A, and what A says about scores x' A^-1 x."""
+"""A stage's picks so far with their matrix A, and the scores x' A^-1 x computed from it."""
 
 import numpy as np
 
 from reference.support.arrays import Floats, Indices
 from reference.support.progress import report_progress
 
-_CELLS_IN_CACHE = 2**15
+_CELLS_IN_CACHE = 2**16
 
 
 class Design:
@@ -36,7 +36,3 @@ class Design:
             np.einsum("ij,ij->j", block, self.inverse @ block, out=scores[start : start + step])
         scores[self.is_picked.take(points)] = -np.inf
         return scores
-
-    def share_left(self, root: Floats) -> float:
-        """The largest share of its score that any x has kept since A^-1 was `root @ root.T`."""
-        return 1 / float(np.linalg.eigvalsh(root.T @ self.matrix @ root)[0])

@@ -1,71 +1,66 @@
 """Greedy selection for x' A^-1 x, on nested short lists of the best points.
 
-Scores only fall. So while the best point of a short list beats a bound on the old scores of all
-points left off it, that point is the best of the pool, and the others need no update.
+Scores only fall. So while the best point of a short list beats a bound on all the points left off
+it, that point is the best of the pool, and the others need no update. The lengths of the lists
+decide how long a stage takes, never what it picks.
 """
 
 import numpy as np
 
 from reference.active.linear import RidgeClass
 from reference.active.selection import best_pick
+from reference.fast.bar import MARGIN, Bar
 from reference.fast.design import Design
 from reference.fast.rank_one import burst
 from reference.support.arrays import Floats, Indices
 
-_MARGIN = 1e-8  # a lead smaller than this share could be a tie, or rounding error
-_SHORTEST = 256
-_GROWTH = 1.5
-_OVERHEAD = 20_000
+_SHORTEST = 1024  # a shorter list would save less than it costs to make
+_SHRINKAGE = 32  # a list keeps at least one in so many points of the list around it
+_LEAST_REACH = 1.25
+_FEWEST_PICKS = 16
+_UNDERFLOW = 1e-280  # smaller scores may have lost the digits that MARGIN relies on
 
 
 def linear_picks(function_class: RidgeClass, floor: float) -> Indices:
     """One stage's picks from all the points of the class, while a score is above `floor`."""
     design = Design(function_class.features.T)
-    lists = _ShortLists(design, floor)
-    everything = np.arange(function_class.size)
+    points = np.arange(function_class.size)
+    scores = design.scores(points, design.columns)
+    _drain(design, points, design.columns, scores, Bar(max(floor, _UNDERFLOW)))
+    picks = np.array(design.picks, dtype=np.int64)
+    # Whether a score that is all but on the floor counts is left to the reference's arithmetic.
     while True:
-        lists.drain(everything, design.columns, outside=0.0, depth=0)
-        picks = np.array(design.picks, dtype=np.int64)
-        # Whether a score that is all but on the floor counts is left to the reference's arithmetic.
         scores = function_class.squared_diversity(picks)
         scores[picks] = 0
         if scores.max() <= floor:
             return picks
-        design.add(np.array([best_pick(scores, floor)]))
+        picks = np.append(picks, best_pick(scores, floor))
 
 
-class _ShortLists:
-    def __init__(self, design: Design, floor: float) -> None:
-        self.design = design
-        self.floor = floor
-        self.lengths: dict[int, float] = {}
+def _drain(design: Design, points: Indices, columns: Floats, scores: Floats, bar: Bar) -> None:
+    """Pick from a list of points, in pool order, until none of them is above its bar."""
+    reach = _LEAST_REACH
+    while (best := float(scores.max())) > bar.height(design.inverse, best):
+        cut = max(_cut(scores, best, reach), bar.floor)
+        kept = np.flatnonzero(scores > cut)
+        wasted = False
+        if len(kept) > len(points) / 2 or len(points) <= 2 * _SHORTEST:
+            design.add(points[burst(columns, scores, design.inverse, bar)])
+        else:
+            before, inner_bar = len(design.picks), bar.with_cut(cut, design.matrix)
+            _drain(design, points[kept], columns.take(kept, axis=1), scores[kept], inner_bar)
+            # Those picks should have taken a few times the work of one pass over this list.
+            wasted = len(design.picks) - before < max(_FEWEST_PICKS, 3 * len(points) / len(kept))
+        reach = 2 * reach if wasted else max(_LEAST_REACH, reach / 1.5)
+        scores = design.scores(points, columns)
 
-    def drain(self, points: Indices, columns: Floats, outside: float, depth: int) -> float:
-        design, size, dimension = self.design, len(points), len(columns)
-        root = np.asarray(np.linalg.cholesky(design.inverse)) if depth else None
-        rescoring = size * (3 + dimension / 8) + _OVERHEAD + 3 * dimension**2
-        work, first, bound = 0.0, len(design.picks), outside
-        while True:
-            scores = design.scores(points, columns)
-            if root is not None and len(design.picks) > first:
-                bound = outside * design.share_left(root)
-            bar = max(bound, self.floor) * (1 + _MARGIN)
-            if scores.max() <= bar:
-                return work
-            length = self.lengths.setdefault(depth, max(_SHORTEST, size / 8))
-            if length > size / 2 or size < 2048:
-                picks = burst(columns, scores, design.inverse, bar)
-                design.add(points[picks])
-                work += len(picks) * size + rescoring
-                self.lengths[depth] = max(_SHORTEST, min(length, size) / _GROWTH)
-                continue
-            cut = max(bound, np.partition(scores, -int(length))[-int(length)])
-            best = np.flatnonzero(scores > cut)
-            inner = 0.0
-            if len(best):
-                inner = self.drain(points[best], columns.take(best, axis=1), cut, depth + 1)
-            work += inner + rescoring
-            if inner < 2 * rescoring:
-                self.lengths[depth] = length * _GROWTH
-            else:
-                self.lengths[depth] = max(_SHORTEST, length / _GROWTH)
+
+def _cut(scores: Floats, best: float, reach: float) -> float:
+    """The score that a point must exceed to be on the next list.
+
+    One pick lowers a score by a share of at most `best`, and so shuffles the points that are that
+    close to the top. A list lasts only if it reaches further down than that.
+    """
+    length = min(len(scores), max(_SHORTEST, len(scores) // _SHRINKAGE))
+    within_reach = best * (1 - max(reach * best, 2 * MARGIN))
+    return min(within_reach, float(np.partition(scores, -length)[-length]))

@@ -5,28 +5,28 @@ import math
 import numpy as np
 
 from reference.active.selection import TIE
+from reference.fast.bar import Bar
 from reference.support.arrays import Floats
 
+# An update subtracts, so its error is relative to the burst's first scores, and errors add up.
+# These two limits keep the sum far below the width of a tie.
 _LONGEST_BURST = 256
-_DEEPEST_FALL = 16
+_LEAST_SHARE = 0.6
 
 
-def burst(columns: Floats, scores: Floats, inverse: Floats, bar: float) -> list[int]:
-    """Greedy picks among `columns` while the best score is above `bar`. Overwrites `scores`.
-
-    Updates subtract, so their error is relative to the first scores and grows with each pick. A
-    burst ends while that error is still far below the width of a tie.
-    """
+def burst(columns: Floats, scores: Floats, inverse: Floats, bar: Bar) -> list[int]:
+    """The next few greedy picks among `columns`, all above `bar`. Overwrites `scores`."""
     inverse = inverse.copy()
-    bar = max(bar, scores.max() / _DEEPEST_FALL)
+    least = float(scores.max()) * _LEAST_SHARE
+    height = math.inf
     direction, falls = np.empty(len(inverse)), np.empty(len(scores))
     upright, flat = direction[:, None], direction[None, :]
     picks = []
-    # On a short list a call to numpy costs more than its arithmetic, so calls are kept few.
+    # On a short list a call to numpy costs more than its arithmetic: hence the spelling below.
     for _ in range(_LONGEST_BURST):
         pick = int(scores.argmax())
         score = scores.item(pick)
-        if score <= bar:
+        if score <= height and score <= (height := max(least, bar.height(inverse, score))):
             break
         tied = score * (1 - TIE)
         if pick and scores.item(scores[:pick].argmax()) >= tied:
@@ -34,6 +34,7 @@ def burst(columns: Floats, scores: Floats, inverse: Floats, bar: float) -> list[
             score = scores.item(pick)
         picks.append(pick)
         scores[pick] = -math.inf
+        # With v = A^-1 z / sqrt(1 + z' A^-1 z), A^-1 falls by v v' and a score by (v'x)^2.
         inverse.dot(columns[:, pick], direction)
         direction /= math.sqrt(1 + score)
         inverse -= upright.dot(flat)

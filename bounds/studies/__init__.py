@@ -1,0 +1,1 @@
+"""Many runs: failure rates, exponents, timings and figures."""

@@ -1,0 +1,127 @@
+"""Times whole runs with each selector, side by side: python -m bounds.studies.benchmark"""
+
+import argparse
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import reference
+from bounds.studies import benchmark_peers as peers
+from bounds.studies.benchmark_workloads import REFERENCE, RIVALS, WORKLOADS, Workload
+from reference import Problem, Trace, fast
+from reference.active.selection import Selector
+
+_SELECTORS: dict[str, Selector] = dict(
+    zip(
+        RIVALS,
+        (reference.select, peers.ten_line_loop, peers.sherman_morrison, peers.pivoted_cholesky),
+        strict=True,
+    )
+)
+_HEADERS = ("workload", "T", "labels", "fast", *RIVALS)
+_WIDTHS = (18, 9, 7, 9, 17, 17, 17, 17)
+_MOST_REPEATS = 7
+_QUICK_SHRINKAGE = 10
+
+
+@dataclass(frozen=True)
+class Result:
+    size: int
+    label_count: int
+    seconds: float  # of fast
+    rival_seconds: dict[str, float]
+    differing: set[str]  # the rivals whose stages are not fast's
+    peak_bytes: int | None
+
+
+def measure(workload: Workload, size: int, patience: float) -> Result:
+    """Each selector's best time, from as many repeats as start within `patience` seconds."""
+    run = partial(_run, workload.problem(size))
+    trace, seconds = _best_time(partial(run, fast.select), patience)
+    rival_seconds, differing = {}, set()
+    for name in workload.rivals:
+        theirs, rival_seconds[name] = _best_time(partial(run, _SELECTORS[name]), patience)
+        if theirs.stages != trace.stages:
+            differing.add(name)
+    peak = _peak_bytes(partial(run, fast.select)) if workload.measures_memory else None
+    return Result(size, trace.label_count, seconds, rival_seconds, differing, peak)
+
+
+def _run(problem: Problem, select: Selector) -> Trace:
+    if problem.function_class is None:
+        return reference.run_linear(problem.pool, problem.labels, select=select)
+    return reference.run_nonlinear(problem.function_class, problem.labels, select=select)
+
+
+def _best_time(run: Callable[[], Trace], patience: float) -> tuple[Trace, float]:
+    times = []
+    while True:
+        start = time.process_time()
+        trace = run()
+        times.append(time.process_time() - start)
+        if len(times) == _MOST_REPEATS or sum(times) >= patience:
+            return trace, max(min(times), 1e-9)  # a coarse clock can show no time at all
+
+
+def _peak_bytes(run: Callable[[], Trace]) -> int:
+    """From a run of its own, because tracing slows it."""
+    tracemalloc.start()
+    try:
+        run()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def _print_row(cells: Sequence[str]) -> None:
+    padded = [cell.rjust(width) for cell, width in zip(cells, _WIDTHS, strict=True)]
+    print("|", " | ".join([cells[0].ljust(_WIDTHS[0]), *padded[1:]]), "|", flush=True)
+
+
+def _cells(result: Result) -> list[str]:
+    cells = [f"{result.size:,}", f"{result.label_count:,}", f"{result.seconds:.3g} s"]
+    for name in RIVALS:
+        seconds, mark = result.rival_seconds.get(name), "†" * (name in result.differing)
+        cells.append(f"{mark}{seconds:.3g} s, {seconds / result.seconds:.1f}x" if seconds else "")
+    return cells
+
+
+def _notes(results: dict[str, Result]) -> list[str]:
+    notes = ["x: times as long as fast. †: other stages than fast's; all the rest are the same."]
+    if (small := results.get("linear-d10")) and (large := results.get("linear-d10-large")):
+        notes.append(
+            f"At d = 10, fast takes {large.seconds / small.seconds:.1f} times as long "
+            f"on {large.size:,} points as on {small.size:,}."
+        )
+    for name, result in results.items():
+        if result.peak_bytes is not None:
+            notes.append(f"On {name}, fast allocates at most {result.peak_bytes / 1e6:,.0f} MB.")
+    return notes
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Prints Markdown. The status is 1 if fast and the reference differ in any stage."""
+    workloads = {workload.name: workload for workload in WORKLOADS}
+    parser = argparse.ArgumentParser(prog="python -m bounds.studies.benchmark", description=__doc__)
+    parser.add_argument("--full", action="store_true", help="ten times the points; takes minutes")
+    parser.add_argument(
+        "--only", nargs="+", choices=workloads, metavar="WORKLOAD", help=", ".join(workloads)
+    )
+    arguments = parser.parse_args(argv)
+    _run(reference.problems.linear(500, 2), fast.select)  # loads the SVM's solver, off the clock
+    _print_row(_HEADERS)
+    _print_row(["-" * _WIDTHS[0], *("-" * (width - 1) + ":" for width in _WIDTHS[1:])])
+    results = {}
+    for name in arguments.only or workloads:
+        size = workloads[name].size // (1 if arguments.full else _QUICK_SHRINKAGE)
+        results[name] = measure(workloads[name], size, patience=8.0 if arguments.full else 0.2)
+        _print_row([name, *_cells(results[name])])
+    print("", *(f"- {note}" for note in _notes(results)), sep="\n")
+    return int(any(REFERENCE in result.differing for result in results.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
