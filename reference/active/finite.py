@@ -1,9 +1,6 @@
 """A finite class, given as a table. Every supremum and every fit is an exhaustive search."""
 
 from copy import copy
-from decimal import Decimal
-from fractions import Fraction
-from numbers import Rational
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +11,7 @@ from reference.active.protocol import Model
 from reference.active.selection import TIE
 from reference.support.arrays import Floats, Indices, Signs, read_only, sign
 from reference.support.inputs import as_probabilities, as_whole_number, dense
+from reference.support.rational import as_fraction
 
 
 class FiniteClass:
@@ -39,7 +37,7 @@ class FiniteClass:
 
     def exact_values(self) -> NDArray[np.object_]:
         """The table as `Fraction`s."""
-        return np.asarray(np.frompyfunc(_fraction, 1, 1)(self._given))
+        return np.asarray(np.frompyfunc(as_fraction, 1, 1)(self._given))
 
     def squared_diversity(self, queried: Indices) -> Floats:
         largest = np.zeros(self.size)
@@ -93,9 +91,3 @@ def _ordering_sum(values: Floats) -> float:
         gaps = (values[:row] - values[row]) ** 2
         largest = np.maximum(largest, (gaps / (1 + gaps.cumsum(axis=1) - gaps)).max(axis=0))
     return float(largest.sum())
-
-
-def _fraction(value: Any) -> Fraction:
-    if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    return Fraction(value if isinstance(value, Decimal) else float(value))

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import numpy as np
+
 from reference.active.algorithms import class_name
 from reference.active.linear import LinearClass, RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
 from reference.active.trace import Classifier, Settings
-from reference.support.arrays import Floats
-from reference.support.inputs import as_number, as_numbers, as_probabilities
+from reference.support.arrays import Floats, read_only
+from reference.support.inputs import as_number, as_numbers, as_probabilities, dense
 from reference.support.labels import as_label_array
 
 
@@ -57,7 +59,12 @@ class Problem:
         if self.pool is None and self.function_class is None:
             raise ValueError("a Problem needs a pool or a function_class")
         if self.pool is not None:
-            _set(self, "pool", as_numbers(self.pool, "pool", axes=2))
+            # Half precision is kept, since it excuses rows a little longer than 1.
+            given = dense(self.pool, "pool")
+            points = as_numbers(given, "pool", axes=2)
+            _set(
+                self, "pool", read_only(given, np.float16) if given.dtype == np.float16 else points
+            )
         if self.function_class is not None:
             self._same_size("function_class", as_function_class(self.function_class).size)
         if self.labels is not None:
@@ -79,7 +86,9 @@ class Problem:
 
 
 def as_problem(value: Any) -> Problem:
-    """A Problem, from a bare pool or function class too."""
+    """A Problem, from a bare pool, a function class or a conformance case too."""
+    if callable(getattr(value, "problem", None)):
+        value = value.problem()
     if isinstance(value, Problem):
         return value
     if isinstance(value, FunctionClass):

@@ -114,7 +114,10 @@ def as_number(value: Any, name: str, interval: str) -> float:
     """A real number in an interval written as in mathematics, such as "(0, 1]"."""
     low, high = map(float, interval[1:-1].split(","))
     if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
+        try:
+            number = float(value)
+        except OverflowError:
+            raise ValueError(f"{name} is too large for floating point") from None
         above = number >= low if interval[0] == "[" else number > low
         below = number <= high if interval[-1] == "]" else number < high
         if above and below:

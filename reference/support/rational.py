@@ -2,16 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
 from itertools import combinations
+from numbers import Rational
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.object_]  # Python ints, which never overflow
+Integers = NDArray[Any]  # of Python ints, which never overflow
 
 _FITS_MACHINE_SUMS = 2**40
+
+
+def as_fraction(value: Any) -> Fraction:
+    """A float counts at its binary value; a `Fraction` or a `Decimal` at its own."""
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return Fraction(value if isinstance(value, Decimal) else float(value))
 
 
 def squared_gaps(values: NDArray[Any]) -> tuple[Integers, int]:

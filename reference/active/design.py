@@ -1,0 +1,144 @@
+"""The G-optimal designs that greedy selection approximates.
+
+A design gives each point a weight. Its G-value is the largest x' A^-1 x over the whole pool,
+picked or not, where A = I + the weighted sum of x x' (without the I in the classical design).
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from reference.active.selection import best_pick
+from reference.support import design_programs
+from reference.support.arrays import Floats, Record
+from reference.support.inputs import as_numbers, as_whole_number
+from reference.support.limits import refuse_above
+
+MAX_SUBSETS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Design(Record):
+    """`value` (the G-value) and `logdet` are recomputed from `weights`, not taken from a solver.
+
+    `gap` is a certified bound on how far the design is from the optimum of its own objective.
+    """
+
+    weights: Floats
+    value: float
+    logdet: float
+    gap: float | None
+
+    def __post_init__(self) -> None:
+        self._freeze(np.float64, "weights")
+
+
+def g_optimal_design(pool: Any, budget: int | None = None) -> Design:
+    """The design of least G-value, found in the pool's span.
+
+    Without a budget, weights sum to 1 and the least value is the pool's rank (Kiefer and
+    Wolfowitz). With one, weights lie in [0, 1] and sum to it: no `budget` picks can do better.
+    """
+    points = _in_span(pool)
+    return _classical(points) if budget is None else _relaxed(points, _checked(budget, points))
+
+
+def compare_designs(pool: Any, budget: int) -> dict[str, Design]:
+    """Greedy's first `budget` picks beside the best designs; the exact ones on tiny pools only."""
+    points = _in_span(pool)
+    budget = _checked(budget, points)
+    designs = {
+        "classical": _classical(points),
+        "relaxed": _relaxed(points, budget),
+        "relaxed-logdet": _relaxed_logdet(points, budget),
+        "greedy": _greedy(points, budget),
+    }
+    if math.comb(len(points), budget) <= MAX_SUBSETS:
+        designs["exact"], designs["exact-logdet"] = _exhaustive(points, budget)
+    return designs
+
+
+def _classical(points: Floats) -> Design:
+    # Maximising logdet is the same problem, and no change of basis alters the G-value.
+    lengths = np.linalg.norm(points, axis=0)
+    whitened = points / lengths * math.sqrt(len(points))
+    weights = design_programs.largest_logdet(whitened, budget=1, ridge=0)
+    value = _variances(whitened, weights, ridge=0).max()
+    logdet = np.linalg.slogdet(_information(points, weights, ridge=0))[1]
+    return Design(
+        weights, float(value), float(logdet), gap=max(0.0, float(value) - points.shape[1])
+    )
+
+
+def _relaxed(points: Floats, budget: int) -> Design:
+    weights, duals = design_programs.least_g_value(points, budget)
+    variances = _variances(points, weights)
+    # duals @ variances is convex in the weights and below the G-value, so its tangent is too.
+    solved = np.linalg.solve(_information(points, weights), points.T).T
+    slopes = np.einsum("ij,ij->i", solved @ _information(points, duals, ridge=0), solved)
+    least = duals @ variances - _top(slopes, budget) + weights @ slopes
+    return _design(points, weights, gap=variances.max() - least)
+
+
+def _relaxed_logdet(points: Floats, budget: int) -> Design:
+    weights = design_programs.largest_logdet(points, budget, ridge=1)
+    slopes = _variances(points, weights)  # logdet is concave, so it lies below its tangent
+    return _design(points, weights, gap=_top(slopes, budget) - float(weights @ slopes))
+
+
+def _greedy(points: Floats, budget: int) -> Design:
+    weights = np.zeros(len(points))
+    for _ in range(budget):
+        weights[best_pick(np.where(weights, -1, _variances(points, weights)), floor=-1)] = 1
+    return _design(points, weights, gap=None)
+
+
+def _exhaustive(points: Floats, budget: int) -> tuple[Design, Design]:
+    def design(picks: tuple[int, ...]) -> Design:
+        return _design(points, np.bincount(picks, minlength=len(points)).astype(float), gap=0.0)
+
+    designs = map(design, combinations(range(len(points)), budget))
+    by_value = by_logdet = next(designs)
+    for other in designs:
+        by_value = min(by_value, other, key=lambda one: one.value)
+        by_logdet = max(by_logdet, other, key=lambda one: one.logdet)
+    return by_value, by_logdet
+
+
+def _design(points: Floats, weights: Floats, gap: float | None) -> Design:
+    logdet = np.linalg.slogdet(_information(points, weights))[1]
+    value = _variances(points, weights).max()
+    return Design(weights, float(value), float(logdet), gap and max(0.0, float(gap)))
+
+
+def _information(points: Floats, weights: Floats, ridge: int = 1) -> Floats:
+    return np.asarray(ridge * np.eye(points.shape[1]) + (points.T * weights) @ points)
+
+
+def _variances(points: Floats, weights: Floats, ridge: int = 1) -> Floats:
+    inverse = np.linalg.inv(_information(points, weights, ridge))
+    return np.asarray(np.einsum("ij,ij->i", points @ inverse, points))
+
+
+def _top(values: Floats, count: int) -> float:
+    return float(np.sort(values)[-count:].sum())
+
+
+def _in_span(pool: Any) -> Floats:
+    """The pool in an orthonormal basis of its span, in which its columns are orthogonal too."""
+    points = as_numbers(pool, "pool", axes=2)
+    instead = "find the design of a sample, or of fewer features"
+    refuse_above(len(points), design_programs.MAX_POINTS, of="points in a design", instead=instead)
+    _, singular, axes = np.linalg.svd(points, full_matrices=False)
+    spanning = axes[singular > singular[0] * max(points.shape) * np.finfo(float).eps]
+    refuse_above(len(spanning), design_programs.MAX_RANK, of="dimensions", instead=instead)
+    return np.asarray(points @ spanning.T)
+
+
+def _checked(budget: int, points: Floats) -> int:
+    if as_whole_number(budget, "budget") > len(points):
+        raise ValueError(f"budget is {budget}, but the pool has only {len(points)} points to pick")
+    return int(budget)

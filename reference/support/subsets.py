@@ -1,0 +1,51 @@
+"""Sizes up a search over the subsets of a pool, and refuses one that is too large."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reference.support.arrays import Floats, Indices
+from reference.support.limits import refuse_above
+
+MAX_POINTS = 2_000
+MAX_SUBSETS = 2**17
+MAX_PAIR_VISITS = 2**27
+MAX_TABLE_BITS = 2**29
+_VISITS_TO_SET_UP_A_PAIR = 100
+
+refuse_search = partial(refuse_above, instead="use diversity_dimension_bracket, or omega='bound'")
+
+
+def distinct_points(size: int, points: Iterable[Hashable]) -> tuple[Indices, list[int]]:
+    """Where each distinct point first stands, and how many copies of it there are."""
+    refuse_search(size, MAX_POINTS, of="points for the exact Dim")
+    keys = list(points)
+    copies = Counter(keys)
+    refuse_search(
+        _subsets(copies.values()), MAX_SUBSETS, of="subsets of the pool for the exact Dim"
+    )
+    return np.array([keys.index(key) for key in copies], dtype=np.int64), list(copies.values())
+
+
+def distinct_columns(
+    rounded: Floats, exact: Callable[[], NDArray[Any]]
+) -> tuple[Indices, list[int]]:
+    """The same for a finite class. Its floats are sized up first, since fractions are slow."""
+    functions, size = rounded.shape
+    _, copies = distinct_points(size, map(bytes, rounded.T))
+    visits = (_subsets(copies) + _VISITS_TO_SET_UP_A_PAIR) * math.comb(functions, 2)
+    refuse_search(visits, MAX_PAIR_VISITS, of="visits to a pair of functions")
+    values = exact()
+    firsts, copies = distinct_points(size, map(tuple, values.T))
+    bits = 2 * math.lcm(*{value.denominator for value in values.flat}).bit_length()
+    refuse_search(_subsets(copies) * size * bits, MAX_TABLE_BITS, of="bits of fractions")
+    return firsts, copies
+
+
+def _subsets(copies: Iterable[int]) -> int:
+    return math.prod(count + 1 for count in copies)
