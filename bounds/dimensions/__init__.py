@@ -1,0 +1,1 @@
+"""Exact combinatorial dimensions of a finite class, each with a witness."""
