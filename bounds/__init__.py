@@ -4,21 +4,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bounds import pac
     from bounds.claims.catalogue import check, claim, formula
+    from bounds.claims.frequencies import failure_rates
+    from bounds.dimensions.covers import smallest_cover
+    from bounds.dimensions.eluder import eluder_dimension, eluder_sequence
+    from bounds.dimensions.shattering import pseudo_dimension, shattered_set
 
-__all__ = ["check", "claim", "formula"]
+__all__ = [
+    "check",
+    "claim",
+    "eluder_dimension",
+    "eluder_sequence",
+    "failure_rates",
+    "formula",
+    "pac",
+    "pseudo_dimension",
+    "shattered_set",
+    "smallest_cover",
+]
 
 _HOMES = {
-    "check": "bounds.claims.catalogue",
-    "claim": "bounds.claims.catalogue",
-    "formula": "bounds.claims.catalogue",
+    "bounds.claims.catalogue": ("check", "claim", "formula"),
+    "bounds.claims.frequencies": ("failure_rates",),
+    "bounds.dimensions.covers": ("smallest_cover",),
+    "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
+    "bounds.dimensions.shattering": ("pseudo_dimension", "shattered_set"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'bounds' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    if name == "pac":
+        return import_module("bounds.pac")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'bounds' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

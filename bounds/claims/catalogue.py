@@ -5,7 +5,17 @@ from difflib import get_close_matches
 from types import ModuleType
 from typing import Any, TypeVar
 
-from bounds.claims import linear_runs, nonlinear_runs
+from bounds.claims import (
+    class_claims,
+    distribution_claims,
+    errata,
+    linear_runs,
+    nonlinear_runs,
+    pac_classes,
+    pac_finite,
+    pac_normal_forms,
+    walk,
+)
 from bounds.claims.framework import Claim
 from bounds.claims.observation import Run
 from bounds.claims.report import Report
@@ -22,7 +32,9 @@ def _defined_in(kind: type[Entry], *modules: ModuleType) -> dict[str, Entry]:
     return {value.id: value for value in values if isinstance(value, kind)}
 
 
-CLAIMS = _defined_in(Claim, linear_runs, nonlinear_runs)
+_PAPER = (linear_runs, nonlinear_runs, class_claims, distribution_claims)
+CLAIMS = _defined_in(Claim, *_PAPER, pac_finite, pac_classes, pac_normal_forms, walk)
+ERRATA = _defined_in(Claim, errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
 FORMULAS |= _defined_in(Formula, rates)
 
@@ -39,8 +51,8 @@ def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Re
 
 
 def claim(id: str) -> Claim:
-    """The claim with this id, such as "lemma-10"."""
-    return _look_up(id, "claim", CLAIMS)
+    """The claim with this id, such as "lemma-10"; or an erratum, such as "erratum-1"."""
+    return _look_up(id, "claim", CLAIMS | ERRATA)
 
 
 def formula(id: str) -> Formula:

@@ -79,8 +79,8 @@ def require_fits_in_class(run: Run) -> None:
 def fit_errors(run: Run) -> list[Measurement]:
     """E_l for each stage: how far the fit is from the truth on the points left unqueried."""
     margins, measurements = true_margins(run), []
-    for number, stage in run.stages.items():
-        unqueried = np.setdiff1d(run.pool_before(number), stage.queried)
+    for number in run.stages:
+        unqueried = run.unqueried(number)
         gaps = run.margin_unit * np.abs(run.fits[number] - margins)[:, unqueried]
         errors = gaps.max(axis=1, initial=0)
         bound = ACCURACY(stage=number)

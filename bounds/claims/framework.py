@@ -99,6 +99,18 @@ class Claim:
         parameters = inspect.signature(self.measure).parameters.values()
         return ", ".join(str(one.replace(annotation=one.empty)) for one in parameters)
 
+    @property
+    def has_example(self) -> bool:
+        """`evaluate()` needs no argument."""
+        parameters = inspect.signature(self.measure).parameters.values()
+        return all(one.default is not one.empty for one in parameters)
+
+    @property
+    def failure_probability(self) -> str:
+        """Such as "delta + 3 delta'"; empty for a claim that spends neither."""
+        terms = zip(self.spends, ("delta", "delta'"), strict=True)
+        return " + ".join(f"{count} {name}".removeprefix("1 ") for count, name in terms if count)
+
     def evaluate(self, *arguments: Any, **keywords: Any) -> Report:
         """A row for each quantity that the claim bounds."""
         try:

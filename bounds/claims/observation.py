@@ -20,6 +20,7 @@ from reference.support.inputs import as_indices, as_number
 from reference.support.limits import TooLargeError
 
 _LOSS_ROUNDING = 1e-9  # for each queried point
+_MOST_PICKS_SUMMED = 20_000  # the sum takes quadratic time
 
 
 class Run:
@@ -79,6 +80,11 @@ class Run:
         """P_(l-1)."""
         return remaining(self.trace.size, self.trace.stages[: number - 1])
 
+    def unqueried(self, number: int) -> Indices:
+        """P_(l-1) without Q_l."""
+        pool = self.pool_before(number)
+        return pool[~np.isin(pool, self.stages[number].queried, kind="table")]
+
     @cached_property
     def fits(self) -> dict[int, Floats]:
         """For each stage, a row of margins for every fit that the trace allows."""
@@ -95,7 +101,7 @@ class Run:
         margins = 2 * self.function_class.values - 1
         losses = ((stage.labels - margins[:, stage.queried]) ** 2).mean(axis=1)
         best = margins[losses <= losses.min() + _LOSS_ROUNDING]
-        unqueried = np.setdiff1d(self.pool_before(number), stage.queried)
+        unqueried = self.unqueried(number)
         given_labels = np.zeros(self.trace.size)
         given_labels[stage.confident] = stage.pseudo_labels
         implied = sign(best) * (np.abs(best) / 2 > 2.0**-number)
@@ -153,7 +159,7 @@ class Run:
         yield low, high
         # Any ordering of any subset is a lower end, and the order of the picks is a good one.
         for picks in [stage.queried for stage in self.trace.stages] if points is None else [points]:
-            low = max(low, self._sum_in_order(picks))
+            low = max(low, self._sum_in_order(picks[:_MOST_PICKS_SUMMED]))
         yield low, high
         with suppress(TooLargeError):
             exact = float(diversity_dimension(on_points))

@@ -37,8 +37,8 @@ class CriticalMargin(sympy.Function):  # type: ignore[misc]
     @staticmethod
     def _imp_(dimension: Any, size: Any, alpha: Any, delta_prime: Any) -> Any:
         known = {"size": float(size), "alpha": float(alpha), "delta_prime": float(delta_prime)}
-        # Bisection, since at alpha = inf the equation jumps. Above 1 the root is below sqrt(d).
-        low, high = 0.0, math.sqrt(dimension)
+        # Bisection, since at alpha = inf the equation jumps. A root above 1 is below sqrt(d).
+        low, high = 0.0, max(1.0, math.sqrt(dimension))
         while low < (middle := (low + high) / 2) < high:
             if EQUATION_7(margin=middle, **known) <= dimension:
                 low = middle

@@ -5,7 +5,7 @@ from sympy import log
 from bounds.formulas.expressions import parameter
 
 size = parameter("size", "T", within="[1, inf)")
-dimension = parameter("dimension", "d", within="[1, inf)")
+dimension = parameter("dimension", "d")
 stage = parameter("stage", "l", r"\ell", within="[1, inf)")
 stages = parameter("stages", "L", within="[1, inf)")
 width = parameter("width", "K")

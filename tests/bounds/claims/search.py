@@ -1,0 +1,45 @@
+"""Searches for a violated claim, steering towards the largest observed/bound, and keeps count."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from hypothesis import given, settings, target
+
+from tests.examples import is_lively
+
+
+@dataclass
+class Tally:
+    runs: int = 0
+    lively: int = 0
+    evaluated: Counter = field(default_factory=Counter)
+    tightest: dict = field(default_factory=dict)
+
+    def add(self, trace, report):
+        """Count a run, and return its largest ratio for each claim."""
+        self.runs += 1
+        self.lively += trace is not None and is_lively(trace)
+        decided = [row for row in report if row.status in {"holds", "violated", "unlucky"}]
+        # Pseudo-labels that were never given cannot be wrong.
+        self.evaluated.update({row.id for row in decided if row.bound or not row.vacuous})
+        ratios = {}
+        for row in decided:
+            ratio = row.observed / row.bound if row.bound else 0.0
+            ratios[row.id] = max(ratios.get(row.id, 0.0), ratio)
+            self.tightest[row.id] = max(self.tightest.get(row.id, 0.0), ratio)
+        return ratios
+
+
+def search(strategy, examples):
+    tally = Tally()
+
+    @settings(max_examples=examples, derandomize=True, database=None, deadline=None)
+    @given(strategy)
+    def no_claim_is_violated(work):
+        trace, report = work()
+        assert report.ok, str(report)
+        for claim_id, ratio in tally.add(trace, report).items():
+            target(ratio, label=claim_id)
+
+    no_claim_is_violated()
+    return tally
