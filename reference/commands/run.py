@@ -16,7 +16,7 @@ from reference.active.linear import LinearClass
 from reference.active.trace import Trace
 from reference.commands.output import print_json, tell
 from reference.commands.run_summary import print_summary, summarise
-from reference.commands.sources import add_reading_arguments, chosen_source
+from reference.commands.sources import add_reading_arguments, chosen_source, word_or_number
 from reference.files.cases import Case
 from reference.files.labels import Labels
 from reference.files.problems import Inputs, read_inputs
@@ -44,8 +44,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--values", metavar="FILE", help="a finite class, one function to a row")
     add("--delta", type=float, default=0.05, help="the chance of failure allowed (default: 0.05)")
-    add("--width", type=_word_or_number, default="paper", help="K_l: paper, finite or a number")
-    add("--omega", type=_word_or_number, help="nonlinear: bound (default), exact or a number")
+    add("--width", type=word_or_number, default="paper", help="K_l: paper, finite or a number")
+    add("--omega", type=word_or_number, help="nonlinear: bound (default), exact or a number")
     add("--empty-stage", choices=["paper", "repaired"], help="nonlinear (default: paper)")
     add("--batch-size", type=int, metavar="B", help="count labels in batches of this size")
     add("--fast", action="store_true", help="make the same picks sooner")
@@ -80,13 +80,6 @@ def execute(arguments: argparse.Namespace) -> int:
     summary |= {"trace": arguments.trace, "case": arguments.write_case}
     (print_json if arguments.json else print_summary)(summary)
     return 0
-
-
-def _word_or_number(text: str) -> str | float:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def _is_nonlinear(arguments: argparse.Namespace) -> bool:
@@ -132,7 +125,7 @@ def _positive(labels: Labels) -> Any:
     """What Python's `positive=` would be for this column: None where none is needed."""
     if labels.positive is None:
         return None
-    value = _word_or_number(labels.positive)
+    value = word_or_number(labels.positive)
     if value == 1 or labels.positive.lower() == "true":
         return None
     return int(value) if isinstance(value, float) and value.is_integer() else labels.positive

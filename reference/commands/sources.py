@@ -39,11 +39,28 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
     add("--label", metavar="COLUMN", help="the labels' column: a name, or a position (-1 is last)")
     add("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
     add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
-    add("--header", choices=_HEADERS, help="whether the first row holds names (default: detect)")
-    add("--decimal", choices=_DECIMALS, help="the decimal mark (default: detect)")
+    add_layout_arguments(group)
     add("--scale", choices=METHODS, help="standardise, then divide by the longest row or by each")
     add("--intercept", action="store_true", help="with --scale, add a constant feature")
     add("--bandwidth", type=float, metavar="B", help="use the Gaussian kernel of this bandwidth")
+
+
+def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
+    """The flags that `layout_of` reads."""
+    add = parser.add_argument
+    add("--header", choices=_HEADERS, help="whether the first row holds names (default: detect)")
+    add("--decimal", choices=_DECIMALS, help="the decimal mark (default: detect)")
+
+
+def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"header": _HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
+
+
+def word_or_number(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, Case | None]:
@@ -72,8 +89,7 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
 def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     """The files and how to read them: by the flags, and as recorded where there is no flag."""
     flags = {name: getattr(arguments, name) for name in _READING_FLAGS} | {
-        "header": _HEADERS.get(arguments.header),
-        "decimal": _DECIMALS.get(arguments.decimal),
+        **layout_of(arguments),
         "ignore": tuple(arguments.ignore) if arguments.ignore else None,
         "intercept": arguments.intercept or None,
     }

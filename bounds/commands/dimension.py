@@ -1,0 +1,106 @@
+"""`poolproof dimension`: Dim, the eluder dimension and the pseudo-dimension of a finite class."""
+
+import argparse
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from bounds.dimensions.eluder import eluder_sequence
+from bounds.dimensions.shattering import shattered_set
+from reference.active.dimension import diversity_dimension
+from reference.active.finite import FiniteClass
+from reference.commands.dispatch import FINE
+from reference.commands.output import print_json, say
+from reference.commands.sources import add_layout_arguments, layout_of
+from reference.files.numerals import plain_number
+from reference.files.values import read_values
+from reference.support.limits import TooLargeError
+
+NAME = "dimension"
+SUMMARY = "Compute Dim, the eluder dimension and the pseudo-dimension of a finite class."
+
+_LONGEST_FRACTION_SHOWN = 40
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("values", metavar="VALUES", help="a table with one function to a row")
+    parser.add_argument(
+        "--scale",
+        default="0",
+        metavar="E",
+        help="of the eluder dimension, as 0.25 or 1/4 (default: 0)",
+    )
+    add_layout_arguments(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    scale = _scale(arguments.scale)
+    function_class = FiniteClass(read_values(arguments.values, **layout_of(arguments)))
+    refusals: dict[str, str] = {}
+
+    def searched(name: str, search: Callable[..., Any], *extra: Any) -> Any:
+        try:
+            return search(function_class, *extra)
+        except TooLargeError as refusal:
+            refusals[name] = str(refusal)
+            return None
+
+    exact = searched("diversity_dimension", diversity_dimension)
+    sequence = searched("eluder_dimension", eluder_sequence, scale)
+    shattered = searched("pseudo_dimension", shattered_set)
+    result = {
+        "functions": len(function_class.values),
+        "size": function_class.size,
+        "diversity_dimension": None if exact is None else float(exact),
+        "diversity_dimension_exact": None if exact is None else _written(exact),
+        "diversity_dimension_bracket": function_class.dimension_bracket(),
+        "scale": float(scale),
+        "eluder_dimension": sequence and len(sequence.points),
+        "eluder_sequence": sequence and sequence.points,
+        "pseudo_dimension": shattered and len(shattered.points),
+        "shattered_points": shattered and shattered.points,
+        "refusals": refusals,
+    }
+    (print_json if arguments.json else _print)(result)
+    return FINE
+
+
+def _scale(text: str) -> Fraction:
+    plain = plain_number(text, ".")
+    if plain is None or not 0 <= (scale := Fraction(plain)) <= 1:
+        raise ValueError(f"--scale must be a number in [0, 1], such as 0.25 or 1/4, not {text!r}")
+    return scale
+
+
+def _written(value: Fraction) -> str:
+    """Through Decimal, since str() refuses an int of thousands of digits."""
+    top, bottom = Decimal(value.numerator), Decimal(value.denominator)
+    return f"{top}" if bottom == 1 else f"{top}/{bottom}"
+
+
+def _print(result: dict[str, Any]) -> None:
+    refusals = result["refusals"]
+    say(f"{result['functions']:,} functions on {result['size']:,} points, which count from 0")
+    if (exact := result["diversity_dimension_exact"]) is None:
+        low, high = result["diversity_dimension_bracket"]
+        say(f"Dim: between {low:.6g} and {high:.6g}")
+        say(f"  not searched: {refusals['diversity_dimension']}")
+    else:
+        fraction = f"{exact} = " if "/" in exact and len(exact) <= _LONGEST_FRACTION_SHOWN else ""
+        say(f"Dim: {fraction}{result['diversity_dimension']:.9g}")
+    for title, key, witness, kind in [
+        (
+            f"Eluder dimension at scale {result['scale']:g}",
+            "eluder_dimension",
+            "eluder_sequence",
+            "sequence",
+        ),
+        ("Pseudo-dimension", "pseudo_dimension", "shattered_points", "shattered set"),
+    ]:
+        if key in refusals:
+            say(f"{title}: unknown")
+            say(f"  not searched: {refusals[key]}")
+        else:
+            points = ", ".join(map(str, result[witness]))
+            say(f"{title}: {result[key]}" + (f" (the {kind} {points})" if points else ""))

@@ -1,0 +1,13 @@
+"""The `poolproof` command."""
+
+from collections.abc import Sequence
+
+from bounds.commands import check, claims, dimension
+from reference.commands import conform, crowd, run, validate, vectors
+from reference.commands.dispatch import Command, dispatch
+
+COMMANDS: list[Command] = [check, claims, run, validate, conform, vectors, dimension, crowd]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return dispatch(COMMANDS, argv)

@@ -1,0 +1,130 @@
+"""`poolproof check`, `claims` and `dimension`, as a user types them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bounds.claims.catalogue import CLAIMS, ERRATA
+from bounds.commands.entry import main
+from reference import problems
+
+
+@pytest.fixture
+def poolproof(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, status=0):
+        assert main(line.split()) == status
+        out, err = capsys.readouterr()
+        if status == 2:
+            assert (out, err.count("\n")) == ("", 1)
+            return err
+        return json.loads(out) if "--json" in line else out
+
+    return call
+
+
+def test_the_default_runs_are_not_vacuous(poolproof):
+    result = poolproof("check --json")
+    assert [run["algorithm"] for run in result["runs"]] == ["linear", "nonlinear"]
+    for run in result["runs"]:
+        assert (run["width"], len(run["stages"]) >= 3) == ("paper", True)
+        assert sum(stage["confident"] for stage in run["stages"]) >= run["size"] / 3
+        assert run["label_count"] <= run["size"] / 2
+    skipped = {row["id"] for row in result["claims"] if row["status"] != "holds"}
+    assert skipped == {"corollary-2", "remark-7"}  # they need a batch size
+
+
+@pytest.mark.parametrize(
+    "problem", ["linear --margin 0.2", "ramps --omega 2", "logistic --width finite", "bumps --fast"]
+)
+def test_each_problem_ends_with_a_sentence(poolproof, problem):
+    last = poolproof(f"check --size 600 --batch-size 50 --problem {problem}").splitlines()[-1]
+    assert "checks held" in last
+    assert "vacuous" in last
+
+
+@pytest.fixture
+def saved(poolproof):
+    problem = problems.linear(2000, 2)
+    np.savetxt("pool.csv", np.column_stack([problem.pool, problem.labels]), delimiter=",")
+    np.savetxt("truth.csv", problem.truth.probabilities)
+    poolproof("run pool.csv --label -1 --trace trace.json")
+
+
+def statuses(result, claim_id):
+    return {(row["status"], row["reason"]) for row in result["claims"] if row["id"] == claim_id}
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_saved_trace_is_audited_with_and_without_its_truth(poolproof):
+    unknown = poolproof("check trace.json --pool pool.csv --json")
+    assert statuses(unknown, "lemma-10") == {("holds", "")}
+    assert statuses(unknown, "lemma-9") == {
+        ("not-applicable", "the problem has no truth, so f* is unknown")
+    }
+    known = poolproof("check trace.json --pool pool.csv --truth truth.csv --json")
+    assert statuses(known, "lemma-9") == {("holds", "")}
+
+
+@pytest.mark.usefixtures("saved")
+def test_a_violated_claim_exits_with_1(poolproof):
+    trace = json.loads(Path("trace.json").read_text())
+    trace["stages"][0]["pseudo_labels"][0] *= -1
+    Path("trace.json").write_text(json.dumps(trace))
+    assert "violated: lemma-9" in poolproof("check trace.json --pool pool.csv --truth truth.csv", 1)
+
+
+@pytest.mark.usefixtures("saved")
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("check --delta 2", "delta"),
+        ("check --size 0", "size"),
+        ("check --width finite", "width"),
+        ("check --size 50 --omega 0", "omega"),
+        ("check --problem ramps --alpha 2", "--alpha does not apply"),
+        ("check --pool pool.csv", "give TRACE too"),
+        ("check trace.json --pool pool.csv --seed 0", "--seed is for the built-in"),
+        ("check trace.json", "--pool"),
+        ("check missing.json --pool pool.csv", "missing.json"),
+        ("claims lemma-99", "no claim"),
+        ("dimension pool.csv", "[0,1]"),
+        ("dimension truth.csv --scale 1/0", "--scale"),
+        ("", "COMMAND"),
+    ],
+)
+def test_bad_input_gets_one_line(poolproof, line, cause):
+    assert cause in poolproof(line, 2)
+
+
+def test_every_claim_is_listed_and_explained(poolproof):
+    listed = poolproof("claims --json")
+    assert [one["id"] for one in listed] == list(CLAIMS)
+    assert {one["kind"] for one in listed} == {"sure", "on-E", "likely"}
+    table = poolproof("claims")
+    for one in listed:
+        assert f"\n{one['id']} " in table
+        explained = poolproof(f"claims {one['id']}")
+        assert f"Kind: {one['kind']}" in explained
+        assert f"Formula: {one['provenance']}" in explained
+    assert "violated" in poolproof(f"claims {list(ERRATA)[-1]}")
+
+
+def test_dimension_reads_decimals_exactly(poolproof):
+    Path("class.csv").write_text("name;a;b\nf;0;0\ng;0;0,1\nh;0,1;0,1\n")
+    result = poolproof("dimension class.csv --json")
+    assert (result["diversity_dimension_exact"], result["eluder_dimension"]) == ("1/50", 2)
+    assert result["pseudo_dimension"] == 1
+    assert poolproof("dimension class.csv --scale 0.1 --json")["eluder_dimension"] == 0
+    assert "Dim: 1/50 = 0.02" in poolproof("dimension class.csv")
+
+
+def test_dimension_of_a_large_class_gives_the_bracket_and_the_limit(poolproof):
+    np.savetxt("class.csv", problems.ramps(200).function_class.values, delimiter=",")
+    text = poolproof("dimension class.csv")
+    assert "Dim: between" in text
+    assert "the limit is 131,072" in text
+    assert "Pseudo-dimension: 1" in text

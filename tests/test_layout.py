@@ -1,0 +1,94 @@
+"""Which folder may import which, and what must stay out of a quick start-up."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+# A folder imports only from those before it.
+ORDER = [
+    *(f"reference.{name}" for name in ("support", "active", "pac", "crowd", "problems", "fast")),
+    *(f"reference.{name}" for name in ("files", "conformance", "commands")),
+    *(
+        f"bounds.{name}"
+        for name in ("formulas", "dimensions", "pac", "claims", "studies", "commands")
+    ),
+]
+MODULES = sorted([*ROOT.glob("reference/**/*.py"), *ROOT.glob("bounds/**/*.py")])
+
+
+def imported_by(source):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def rank(name):
+    """A package's own top level comes after all of its folders."""
+    parts = name.split(".")
+    if (folder := ".".join(parts[:2])) in ORDER:
+        return ORDER.index(folder)
+    return max(place for place, folder in enumerate(ORDER) if folder.startswith(parts[0]))
+
+
+def upward_imports(module, source):
+    ours = [name for name in imported_by(source) if name.split(".")[0] in {"reference", "bounds"}]
+    return [name for name in ours if rank(name) > rank(module)]
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+
+
+def test_a_folder_imports_only_from_those_above_it():
+    assert {
+        ".".join(path.relative_to(ROOT).parts[:2]) for path in ROOT.glob("[rb]*/*/__init__.py")
+    } == set(ORDER)
+    upward = {
+        module_name(path): upward_imports(module_name(path), path.read_text()) for path in MODULES
+    }
+    assert {name: found for name, found in upward.items() if found} == {}
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("reference.commands.run", "import bounds"),
+        ("reference.active.stages", "def f():\n    from reference import fast"),
+        ("bounds.formulas.linear", "from bounds.claims.framework import Claim"),
+    ],
+)
+def test_the_rule_notices_an_upward_import(module, source):
+    assert upward_imports(module, source)
+
+
+def test_the_executable_documentation_neither_prints_nor_touches_files():
+    for path in MODULES:
+        if path.parent.parent.name == "reference" and path.parent.name in {
+            "active",
+            "pac",
+            "crowd",
+        }:
+            source = path.read_text()
+            names = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
+            modules = {name.split(".")[0] for name in imported_by(source)}
+            assert not (names | modules) & {"print", "open", "pathlib", "os", "sys", "rich"}, path
+
+
+def test_help_loads_nothing_slow():
+    script = (
+        "import sys, contextlib, bounds.commands.entry as entry\n"
+        "with contextlib.suppress(SystemExit): entry.main(['--help'])\n"
+        "print('loaded:', *{'sympy', 'cvxpy', 'hypothesis', 'matplotlib'} & set(sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert "check" in done.stdout
+    assert done.stdout.endswith("loaded:\n")
