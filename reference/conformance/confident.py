@@ -10,6 +10,11 @@ from reference.conformance.fits import Fit
 from reference.conformance.verdict import BrokenRuleError
 from reference.support.arrays import Mask, Signs
 
+_ON_THE_BAR = {
+    "linear": "The test is >, not >=. If your w rounded up instead, give the stage's weights.",
+    "nonlinear": "The test is >, not >=.",
+}
+
 
 def judge_confident(
     replay: Replay, number: int, stage: Stage, unqueried: Mask, fits: Iterable[Fit]
@@ -32,7 +37,10 @@ def judge_confident(
         if nearest is None or wrong.sum() < nearest[1].sum():
             nearest = fit, wrong
     assert nearest is not None
-    raise _explained(replay, number, claimed, *nearest)
+    broken = _explained(replay, number, claimed, *nearest)
+    if replay.exact and broken.verdict.found == broken.verdict.allowed:
+        broken.amend(notes=(_ON_THE_BAR[replay.settings.algorithm],))
+    raise broken
 
 
 def _judge_listing(stage: Stage, unqueried: Mask) -> None:
