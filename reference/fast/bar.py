@@ -6,7 +6,7 @@ import numpy as np
 
 from reference.support.arrays import Floats
 
-MARGIN = 1e-8  # a lead smaller than this share could be a tie, or rounding error
+MARGIN = 1e-7  # a lead smaller than this share could be a tie, or rounding error
 
 
 class Bar:

@@ -30,9 +30,31 @@ class Design:
     def scores(self, points: Indices, columns: Floats) -> Floats:
         """x' A^-1 x for these points, whose columns are given; -inf for those already picked."""
         scores = np.empty(len(points))
-        step = max(256, _CELLS_IN_CACHE // (1 + len(columns)))
-        for start in range(0, len(points), step):
-            block = columns[:, start : start + step]
-            np.einsum("ij,ij->j", block, self.inverse @ block, out=scores[start : start + step])
+        for part in _parts(columns):
+            block = columns[:, part]
+            np.einsum("ij,ij->j", block, self.inverse @ block, out=scores[part])
         scores[self.is_picked.take(points)] = -np.inf
         return scores
+
+    def updated_scores(self, points: Indices, columns: Floats, old: Floats, count: int) -> Floats:
+        """The same, from the scores before the last `count` picks, if that is less work.
+
+        These are good for drawing up a list, but carry too much rounding error to settle a tie.
+        """
+        if count >= len(columns):
+            return self.scores(points, columns)
+        # By Woodbury's identity, those picks Z took V V' from A^-1, for these directions V'.
+        picked = self.columns.take(self.picks[-count:], axis=1)
+        solved = picked.T @ self.inverse
+        directions = np.linalg.solve(np.linalg.cholesky(np.eye(count) - solved @ picked), solved)
+        scores = np.where(self.is_picked.take(points), -np.inf, old)
+        for part in _parts(columns):
+            along = directions @ columns[:, part]
+            scores[part] -= np.einsum("ij,ij->j", along, along)
+        return scores
+
+
+def _parts(columns: Floats) -> list[slice]:
+    """Runs of points so short that what is computed from one stays in the processor's cache."""
+    step = max(256, _CELLS_IN_CACHE // (1 + len(columns)))
+    return [slice(start, start + step) for start in range(0, columns.shape[1], step)]

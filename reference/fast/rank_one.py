@@ -15,7 +15,7 @@ _LEAST_SHARE = 0.6
 
 
 def burst(columns: Floats, scores: Floats, inverse: Floats, bar: Bar) -> list[int]:
-    """The next few greedy picks among `columns`, all above `bar`. Overwrites `scores`."""
+    """The next few greedy picks among `columns`, all above `bar`. Updates `scores` in place."""
     inverse = inverse.copy()
     least = float(scores.max()) * _LEAST_SHARE
     height = math.inf

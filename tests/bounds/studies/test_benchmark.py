@@ -1,0 +1,35 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import reference
+from bounds.studies import benchmark, benchmark_peers
+from bounds.studies.benchmark_workloads import WORKLOADS
+
+
+@pytest.mark.parametrize("threshold", [0.1, 2])
+@pytest.mark.parametrize("name", ["ten_line_loop", "sherman_morrison", "pivoted_cholesky"])
+def test_the_peers_pick_as_the_reference_does(name, threshold):
+    stage = reference.LinearClass(reference.problems.linear(800, 3).pool), np.arange(0, 800, 2)
+    picks = getattr(benchmark_peers, name)(*stage, threshold)
+    assert picks.tolist() == reference.select(*stage, threshold).tolist()
+
+
+def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
+    monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
+    monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
+    assert benchmark.main(["--full"]) == 0
+    table, notes = capsys.readouterr().out.split("\n\n")
+    assert [line.split()[1] for line in table.splitlines()[2:]] == [row.name for row in WORKLOADS]
+    assert "times as long on 30 points" in notes
+    assert "On linear-d10-large, fast allocates" in notes
+
+
+def test_other_stages_are_marked_and_fail_the_run(monkeypatch, capsys):
+    def backwards(*stage):
+        return reference.select(*stage)[::-1]
+
+    monkeypatch.setattr(benchmark.fast, "select", backwards)
+    assert benchmark.main(["--only", "linear-d2-tiny"]) == 1
+    assert capsys.readouterr().out.splitlines()[2].count("†") == 4
