@@ -100,3 +100,40 @@ def test_the_gaps_expose_a_solver_that_is_wrong(monkeypatch):
 def test_bad_input_is_named(pool, budget, cause):
     with pytest.raises(ValueError, match=cause):
         g_optimal_design(pool, budget)
+
+
+def test_the_gaps_of_a_poor_design_in_closed_form(monkeypatch):
+    weights, duals = np.array([1, 1 / 2, 1 / 2, 0]), np.array([0, 1 / 4, 0, 3 / 4])
+    programs = design_module.design_programs
+    monkeypatch.setattr(
+        programs, "largest_logdet", lambda _, budget, ridge: budget * weights / weights.sum()
+    )
+    monkeypatch.setattr(programs, "least_g_value", lambda *_: (weights, duals))
+    designs = compare_designs([[1, 0], [1, 0], [0, 1], [0, 2]], 2)
+    # Without the ridge A = diag(3/4, 1/4), and the last point has the variance 16.
+    classical = designs["classical"]
+    assert (classical.value, classical.gap) == pytest.approx((16, 16 - 2))
+    # With it A = diag(5/2, 3/2), and the variances are g = (2/5, 2/5, 2/3, 8/3).
+    assert designs["relaxed-logdet"].gap == pytest.approx(8 / 3 + 2 / 3 - (3 / 5 + 1 / 3))
+    # The slopes, sum_j duals_j (x_i' A^-1 x_j)^2, are (1/25, 1/25, 4/3, 16/3).
+    least = (1 / 10 + 2) - (16 / 3 + 4 / 3) + (3 / 50 + 2 / 3)
+    assert designs["relaxed"].gap == pytest.approx(8 / 3 - least)
+    assert [designs[name].gap for name in ("greedy", "exact", "exact-logdet")] == [None, 0, 0]
+
+
+def test_greedy_spends_its_budget_even_on_zero_rows():
+    assert compare_designs([[1], [0], [0]], 2)["greedy"].weights.tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize(("limit", "searched"), [(6, True), (5, False)])
+def test_subsets_are_searched_up_to_the_limit(monkeypatch, limit, searched):
+    monkeypatch.setattr(design_module, "MAX_SUBSETS", limit)
+    assert ("exact" in compare_designs(np.eye(4), 2)) == searched
+
+
+@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+@pytest.mark.parametrize(("thickness", "rank"), [(1e-13, 2), (1e-15, 1)])
+def test_the_rank_is_numpys_at_any_scale(scale, thickness, rank):
+    pool = scale * np.eye(20, 2) * [1, thickness]
+    assert np.linalg.matrix_rank(pool) == rank
+    assert g_optimal_design(pool).value == pytest.approx(rank, abs=1e-3)
