@@ -11,8 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from bounds import pac
-from bounds.pac.learners import error_on_random_target
+from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
+from bounds.pac.independent import consistent_failure, minimiser_failure
+from bounds.pac.learners import error_on_random_target, learner_failure
+from bounds.pac.rectangles import rectangle_failure
+from bounds.pac.universal import universal_failure
 from reference.pac import (
     CNF,
     DNF,
@@ -47,14 +50,14 @@ def over_all_samples(learn, target, distribution, samples, epsilon):
 def test_conjunctions_on_every_sample(length, samples):
     target = Conjunction(3, [-1, 2, 3][:length])
     expected = over_all_samples(learn_conjunction, target, UNIFORM, samples, Fraction(1, 10))
-    assert pac.conjunction_failure(3, length, samples, 0.1) == expected
+    assert conjunction_failure(3, length, samples, 0.1) == expected
 
 
 @pytest.mark.parametrize("literals", [[], [-2]])
 def test_the_chain_on_every_sample(literals):
     target, epsilon = Conjunction(3, literals), Fraction(1, 7)  # some errors are just this
     expected = over_all_samples(learn_conjunction, target, SKEWED, 3, epsilon)
-    assert pac.conjunction_chain_failure(target, 3, epsilon, SKEWED) == expected
+    assert conjunction_chain_failure(target, 3, epsilon, SKEWED) == expected
 
 
 @pytest.mark.parametrize(
@@ -67,14 +70,14 @@ def test_the_chain_on_every_sample(literals):
 )
 def test_subsets_stand_for_every_sample(learn, target):
     expected = over_all_samples(learn, target, SKEWED, 3, Fraction(1, 4))
-    assert pac.learner_failure(learn, target, 0.25, SKEWED)(3) == expected
+    assert learner_failure(learn, target, 0.25, SKEWED)(3) == expected
 
 
 def test_the_universal_class_on_every_sample():
     expected = over_all_samples(learn_subset, Conjunction(3, []), UNIFORM, 3, Fraction(5, 8))
-    assert pac.universal_failure(3, 3, 0.625) == expected
-    failure = pac.learner_failure(learn_subset, Conjunction(3, []), 0.1)
-    assert pac.universal_failure(3, 45, 0.1) == failure(45)
+    assert universal_failure(3, 3, 0.625) == expected
+    failure = learner_failure(learn_subset, Conjunction(3, []), 0.1)
+    assert universal_failure(3, 45, 0.1) == failure(45)
 
 
 @given(
@@ -84,12 +87,12 @@ def test_the_universal_class_on_every_sample():
 )
 def test_the_chain_follows_the_learner_on_long_samples(literals, weights, samples):
     target = Conjunction(4, literals)
-    expected = pac.learner_failure(learn_conjunction, target, 0.1, weights)(samples)
-    assert pac.conjunction_chain_failure(target, samples, 0.1, weights) == expected
+    expected = learner_failure(learn_conjunction, target, 0.1, weights)(samples)
+    assert conjunction_chain_failure(target, samples, 0.1, weights) == expected
 
 
 def test_to_give_no_answer_is_to_fail():
-    assert pac.learner_failure(lambda *_: None, Conjunction(2, [1]), 0.9)(10) == 1
+    assert learner_failure(lambda *_: None, Conjunction(2, [1]), 0.9)(10) == 1
 
 
 @pytest.mark.parametrize("variables", [1, 2, pytest.param(3, marks=pytest.mark.thorough)])
@@ -109,8 +112,8 @@ def test_independent_hypotheses_on_every_sample():
         )
         consistent += chance * (0 in table[:2].sum(axis=1))
         picked += chance * (minimise_empirical_risk(table, [0, 0, 0]) != 2)
-    assert pac.consistent_failure(2, 0.4, 3) == pytest.approx(float(consistent), rel=1e-13)
-    assert pac.minimiser_failure(2, 0.4, 0.25, 3) == pytest.approx(float(picked), rel=1e-13)
+    assert consistent_failure(2, 0.4, 3) == pytest.approx(float(consistent), rel=1e-13)
+    assert minimiser_failure(2, 0.4, 0.25, 3) == pytest.approx(float(picked), rel=1e-13)
 
 
 def assert_frequency(fails, runs, exact):
@@ -132,7 +135,7 @@ def test_rectangles_at_random(runs, power, samples):
         covered = math.prod(high**power - low**power if low < high else 0 for low, high in sides)
         return 0.25 - covered > 0.1
 
-    assert_frequency(fails, runs, pac.rectangle_failure(0.25, samples, 0.1))
+    assert_frequency(fails, runs, rectangle_failure(0.25, samples, 0.1))
 
 
 @pytest.mark.parametrize("runs", RUNS)
@@ -142,7 +145,7 @@ def test_conjunctions_at_random(runs):
         learned = learn_conjunction(points, points[:, :3].all(axis=1))
         return 2**-3 - (2 ** -len(learned.literals) if points[:, :3].all(1).any() else 0) > 0.1
 
-    assert_frequency(fails, runs, pac.conjunction_failure(10, 3, 30, 0.1))
+    assert_frequency(fails, runs, conjunction_failure(10, 3, 30, 0.1))
 
 
 @pytest.mark.parametrize("runs", RUNS)
@@ -151,7 +154,7 @@ def test_the_universal_class_at_random(runs):
         learned = learn_subset(random.integers(2, size=(40, 4)), np.ones(40))
         return np.mean(~learned.predict(cube(4))) > 0.1
 
-    assert_frequency(fails, runs, pac.universal_failure(4, 40, 0.1))
+    assert_frequency(fails, runs, universal_failure(4, 40, 0.1))
 
 
 @pytest.mark.parametrize("runs", RUNS)
@@ -160,4 +163,4 @@ def test_the_minimiser_at_random(runs):
         table = random.random((21, 50)) < np.array([[0.4]] * 20 + [[0.25]])
         return minimise_empirical_risk(table, np.zeros(50)) != 20
 
-    assert_frequency(fails, runs, pac.minimiser_failure(20, 0.4, 0.25, 50))
+    assert_frequency(fails, runs, minimiser_failure(20, 0.4, 0.25, 50))

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 from bounds.formulas import pac
 from bounds.pac import (
     consistent_sample_size,
-    least_sample_size,
     rectangle_sample_size,
     uniform_sample_size,
 )
 from bounds.pac.rationals import as_fraction
-from bounds.pac.sizes import sample_size
+from bounds.pac.sizes import least_sample_size, sample_size
 
 percents = st.integers(1, 99).map(lambda count: Fraction(count, 100))
 
