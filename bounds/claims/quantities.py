@@ -52,13 +52,15 @@ def regret(run: Run, bound: float = math.nan) -> Measurement:
 
 def excess_risk(run: Run, bound: float = math.nan) -> Measurement | Skipped:
     """Getting every point wrong costs the mean of |m|, which the pool estimates."""
+    classifier = run.classifier
     try:
         risk_of = truth_field(run.truth, "excess_risk")
-        require(run.classifier, "the trace has no final classifier that is defined off the pool")
-    except NotApplicableError as reason:
+        require(classifier, "the trace has no final classifier that is defined off the pool")
+        risk = float(risk_of(classifier))
+    except (NotApplicableError, ValueError) as reason:  # the truth may not know this class
         return Skipped("excess risk", str(reason))
     worst = float(np.abs(true_margins(run)).mean())
-    return Measurement("excess risk", float(risk_of(run.classifier)), bound, trivial=worst)
+    return Measurement("excess risk", risk, bound, trivial=worst)
 
 
 def wrong_pseudo_labels(run: Run) -> Measurements:

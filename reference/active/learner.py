@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from reference.active.algorithms import Algorithm, algorithm_1, algorithm_2
 from reference.active.protocol import FunctionClass
 from reference.active.selection import Selector
-from reference.active.stages import close_stage, conclude, is_finished, open_stage
-from reference.active.trace import Stage, Trace
-from reference.support.arrays import Indices, Signs
+from reference.active.stages import advance, open_stage
+from reference.active.trace import Trace
+from reference.support.arrays import NOTHING, Indices, Signs
 from reference.support.inputs import as_indices
 from reference.support.labels import LabelCode, as_label_array
 
@@ -25,7 +25,8 @@ class Learner:
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm
         self._code = LabelCode(algorithm.settings.positive)
-        self._advance((), open_stage(algorithm, ()), np.arange(0))
+        self._trace, self._queried = advance(algorithm, (), open_stage(algorithm, ()), NOTHING)
+        self._labels: Signs = NOTHING  # those told so far, of the open stage's picks
 
     @classmethod
     def linear(
@@ -86,22 +87,11 @@ class Learner:
                 f"indices has {len(told)} of the batch's {len(batch)} points; tell all"
             )
         signs, code = self._code.encode(as_label_array(labels, len(told), each="index"))
-        if len(batch):
-            sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
-            known = np.append(self._labels, [sign_at[point] for point in batch.tolist()])
-            self._advance(self._trace.stages, self._queried, known)
-        self._code = code
-
-    def _advance(self, stages: tuple[Stage, ...], queried: Indices, labels: Signs) -> None:
-        """Run the stage loop until it needs a label. The state changes only at the end."""
-        algorithm = self._algorithm
-        while len(labels) == len(queried):
-            stages += (close_stage(algorithm, stages, queried, labels),)
-            queried = labels = np.arange(0)
-            if is_finished(algorithm, stages):
-                trace = conclude(algorithm, stages)
-                break
-            queried = open_stage(algorithm, stages)
-        else:
-            trace = Trace(**vars(algorithm.settings), stages=stages)
-        self._trace, self._queried, self._labels = trace, queried, labels
+        sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
+        known = np.append(self._labels, [sign_at[point] for point in batch.tolist()]).astype(int)
+        if len(known) == len(self._queried) > 0:
+            self._trace, self._queried = advance(
+                self._algorithm, self._trace.stages, self._queried, known
+            )
+            known = NOTHING
+        self._labels, self._code = known, code

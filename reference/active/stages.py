@@ -1,9 +1,6 @@
 """The outer loop of both algorithms, as pure functions of the stages finished so far.
 
-while not is_finished(algorithm, stages):
-    queried = open_stage(algorithm, stages)
-    stages += (close_stage(algorithm, stages, queried, labels_of(queried)),)
-trace = conclude(algorithm, stages)
+`advance` is the loop, and the functions after it are its lines.
 """
 
 import math
@@ -14,21 +11,23 @@ import numpy as np
 from reference.active.algorithms import Algorithm
 from reference.active.protocol import Model
 from reference.active.trace import Stage, Trace
-from reference.support.arrays import Indices, Signs, sign
+from reference.support.arrays import NOTHING, Indices, Signs, sign
 from reference.support.inputs import as_indices
 
 
-def remaining(size: int, stages: Sequence[Stage]) -> Indices:
-    """P_l: the points that no stage has queried or pseudo-labelled."""
-    left = np.ones(size, dtype=bool)
-    for stage in stages:
-        left[stage.queried] = left[stage.confident] = False
-    return np.flatnonzero(left)
+def advance(
+    algorithm: Algorithm, stages: tuple[Stage, ...], queried: Indices, labels: Signs
+) -> tuple[Trace, Indices]:
+    """Given the labels of the open stage's picks, run on until more labels are needed.
 
-
-def threshold(algorithm: Algorithm, number: int) -> float:
-    """eps_l = 2^-l / K_l. Stages count from 1."""
-    return 2.0**-number / algorithm.width(number)
+    Returns the trace so far, and the picks that wait for labels: none, once the run is over.
+    """
+    while len(labels) == len(queried):  # a stage that picks nothing waits for nothing
+        stages += (close_stage(algorithm, stages, queried, labels),)
+        if is_finished(algorithm, stages):
+            return conclude(algorithm, stages), NOTHING
+        queried, labels = open_stage(algorithm, stages), NOTHING
+    return Trace(**vars(algorithm.settings), stages=stages), queried
 
 
 def open_stage(algorithm: Algorithm, stages: Sequence[Stage]) -> Indices:
@@ -67,8 +66,6 @@ def close_stage(
 
 def is_finished(algorithm: Algorithm, stages: Sequence[Stage]) -> bool:
     """Stop once |P_l| < omega 4^(l-1). At omega = 0 that never happens, so stop at once."""
-    if not stages:
-        return False
     left = len(remaining(algorithm.settings.size, stages))
     return algorithm.omega == 0 or left < math.ldexp(algorithm.omega, 2 * (len(stages) - 1))
 
@@ -91,3 +88,16 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
         predictions=predictions,
         _margins_at=model.margins_at,
     )
+
+
+def remaining(size: int, stages: Sequence[Stage]) -> Indices:
+    """P_l: the points that no stage has queried or pseudo-labelled."""
+    left = np.ones(size, dtype=bool)
+    for stage in stages:
+        left[stage.queried] = left[stage.confident] = False
+    return np.flatnonzero(left)
+
+
+def threshold(algorithm: Algorithm, number: int) -> float:
+    """eps_l = 2^-l / K_l. Stages count from 1."""
+    return 2.0**-number / algorithm.width(number)

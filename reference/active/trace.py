@@ -94,7 +94,6 @@ class Trace(Settings):
     def classifier(self) -> Classifier | None:
         if self.final is None and self.weights is None and self.function is None:
             return None
-        # A kernel's weights mean nothing without its features, which a file does not hold.
-        in_features = self.function_class == "kernel" and self._margins_at is None
-        weights = None if in_features else self.weights
+        # A kernel's weights are over its private features, so only `_margins_at` can use them.
+        weights = None if self.function_class == "kernel" else self.weights
         return Classifier(self.final, weights, self.function, self._margins_at)

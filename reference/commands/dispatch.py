@@ -1,6 +1,7 @@
 """Parses a command line, runs its command, and turns failures into exit statuses."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -52,6 +53,8 @@ def build_parser(commands: Sequence[Command]) -> argparse.ArgumentParser:
 
 def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> int:
     """Run the command that `argv` names, and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal
     try:
         arguments = build_parser(commands).parse_args(argv)
         with warnings.catch_warnings(), progress_display():

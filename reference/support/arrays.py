@@ -24,6 +24,9 @@ def read_only(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     return array
 
 
+NOTHING = read_only([], np.int64)  # no indices, or no labels
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     """A frozen dataclass whose arrays are read-only and are compared by value."""

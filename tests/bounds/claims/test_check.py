@@ -141,6 +141,7 @@ def test_vacuous_means_no_better_than_asking_for_every_label():
             with_truth(RAMPS, probabilities=np.ones(3000)),
             "not in the class",
         ),
+        ("theorem-28", reference.run_linear(RAMPS.pool, RAMPS.labels), RAMPS, "its function_class"),
         ("remark-7", RAMPS_TRACE, RAMPS, "batch_size"),
     ],
 )
