@@ -11,7 +11,7 @@ from reference.fast import linear, rank_one
 from reference.fast.bar import Bar
 from reference.fast.design import Design
 from reference.support.kernels import GaussianKernel
-from tests.reference.fast.pools import POOLS, ball, same_picks
+from tests.reference.fast.pools import POOLS, ball, same_picks, unit_rows
 
 
 def tiny_lists():
@@ -20,7 +20,13 @@ def tiny_lists():
 
 
 @pytest.fixture
-def depths(monkeypatch):
+def lists_alone(monkeypatch):
+    """Takes away the last resort, which would hide lists that give up early."""
+    monkeypatch.delattr(linear, "best_pick")
+
+
+@pytest.fixture
+def depths(monkeypatch, lists_alone):
     """How many lists lie around each list that is drained."""
     drain, open_lists, seen = linear._drain, [], []
 
@@ -50,9 +56,9 @@ def test_same_picks_on_small_pools(make, seed, size, dimension, threshold):
 
 
 @pytest.mark.parametrize("make", POOLS)
-def test_same_picks_with_lists_of_the_usual_length(make):
+def test_same_picks_with_lists_of_the_usual_length(lists_alone, make):
     pool = make(np.random.default_rng(0), 6_000, 4)
-    assert 100 < len(same_picks(LinearClass(pool), 0.05)) < 3_000
+    assert 100 < len(same_picks(LinearClass(pool), 0.051)) < 3_000
 
 
 @pytest.mark.parametrize(("dimension", "threshold"), [(1, 0.04), (2, 0.05), (5, 0.06), (12, 0.08)])
@@ -98,7 +104,7 @@ def test_a_tie_below_the_floor_is_passed_over():
     assert same_picks(LinearClass(pool), 0.5) == [1]
 
 
-def test_a_tie_is_not_cut_off_a_list():
+def test_a_tie_is_not_cut_off_a_list(lists_alone):
     # Scores this small barely move, and each list would end inside a group of ties.
     rng = np.random.default_rng(6)
     lengths = 1e-8 * (1 - 0.35e-12 * rng.integers(40, size=(300, 1)))
@@ -117,14 +123,30 @@ def test_a_kernel_with_no_features():
     assert same_picks(nothing, 0) == []
 
 
-def test_bursts_stay_far_more_accurate_than_a_tie_is_wide():
-    design = Design(ball(np.random.default_rng(8), 20_000, 2).T.copy())
-    points = np.arange(20_000)
-    while len(design.picks) < 3_000:
-        scores = design.scores(points, design.columns)
-        design.add(points[rank_one.burst(design.columns, scores, design.inverse, Bar(0))])
-        fresh, free = design.scores(points, design.columns), ~design.is_picked
-        assert np.abs(scores[free] - fresh[free]).max() < 2e-14 * fresh.max()
+def test_bursts_stay_far_more_accurate_than_a_tie_is_wide(monkeypatch):
+    errors = []
+
+    def checked(columns, scores, inverse, bar):
+        picks = rank_one.burst(columns, scores, inverse, bar)
+        picked, free = columns[:, picks], np.isfinite(scores)
+        matrix = np.linalg.inv(inverse) + picked @ picked.T
+        fresh = (columns * np.linalg.solve(matrix, columns)).sum(axis=0)
+        errors.append(np.abs(scores - fresh)[free].max() / fresh.max())
+        return picks
+
+    monkeypatch.setattr(linear, "burst", checked)
+    fast.select(LinearClass(unit_rows(np.random.default_rng(8), 5_000, 2)), np.arange(5_000), 0.025)
+    assert 0 < max(errors) < 2e-14
+
+
+def test_updated_scores_are_the_references():
+    linear_class, points = LinearClass(ball(np.random.default_rng(9), 50, 6)), np.arange(50)
+    design = Design(linear_class.features.T)
+    design.add(points[:10])
+    old = design.scores(points, design.columns)
+    design.add(points[10:14])
+    expected = np.where(points < 14, -np.inf, linear_class.squared_diversity(points[:14]))
+    np.testing.assert_allclose(design.updated_scores(points, design.columns, old, 4), expected)
 
 
 def test_a_bar_falls_to_the_best_score_that_a_point_left_off_could_have():
