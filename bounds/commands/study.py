@@ -1,0 +1,64 @@
+"""`poolproof study`: many runs, written to a folder as rows, a figure and a summary."""
+
+import argparse
+from dataclasses import asdict
+
+from bounds.studies.framework import QUESTIONS
+from reference.commands.dispatch import FAILED, FINE
+from reference.commands.output import print_json, print_table, say, tell
+from reference.support.inputs import as_whole_number
+from reference.support.limits import refuse_above
+
+NAME = "study"
+SUMMARY = "Make many runs, and write their rows, a figure and a summary."
+
+MOST_WORKERS = 1024
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "studies:\n" + "\n".join(f"  {n:<11}{text}" for n, text in QUESTIONS.items())
+    add = parser.add_argument
+    add("name", metavar="NAME", choices=QUESTIONS, help="one of the studies below")
+    add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")
+    add("--full", action="store_true", help="the published setting (default: a quick one)")
+    add("--workers", type=int, metavar="N", help="processes (default: one a core, at most 8)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    if (workers := arguments.workers) is not None:
+        as_whole_number(workers, "--workers")
+        refuse_above(workers, MOST_WORKERS, of="workers", instead="use a cluster's executor")
+
+    from bounds.studies.framework import load_study
+    from bounds.studies.presentation import caption, shown
+    from bounds.studies.runner import conduct
+
+    study = load_study(arguments.name)
+    try:
+        results = conduct(study, arguments.out, full=arguments.full, workers=workers)
+    except KeyboardInterrupt:
+        tell("the finished runs are kept, and the same command resumes")
+        raise
+    if arguments.json:
+        print_json(
+            {
+                "study": study.name,
+                "setting": "full" if arguments.full else "quick",
+                "ok": results.ok,
+                "run_count": results.run_count,
+                "reused": results.reused,
+                "files": {role: str(path) for role, path in results.files.items()},
+                "tables": [asdict(table) for table in results.tables],
+            }
+        )
+    else:
+        for table in results.tables:
+            say(caption(table))
+            print_table(table.headers, shown(table))
+            say()
+        say(f"{results.run_count:,} runs, of which {results.reused:,} were already stored.")
+        say(f"Wrote {', '.join(map(str, results.files.values()))}")
+    if not results.ok:
+        tell(f"a sure claim was violated; see the column 'violations' in {results.files['rows']}")
+    return FINE if results.ok else FAILED

@@ -1,0 +1,90 @@
+"""Billed labels and rounds against the batch size B, counted at the oracle."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from bounds.claims.catalogue import formula
+from bounds.studies import intervals
+from bounds.studies.drawing import COLOURS, band, legend_below
+from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from reference import fast
+from reference.problems import linear, ramps
+from reference.support.arrays import Indices
+
+_BATCH_SIZES = (10, 100, 300, 1000, 3000, 10_000)
+
+
+def runs(full: bool) -> list[Run]:
+    size, seeds = (100_000, 8) if full else (30_000, 6)
+    return [
+        {"algorithm": algorithm, "size": size, "batch_size": batch_size, "seed": seed}
+        for seed in range(seeds)
+        for algorithm in (1, 2)
+        for batch_size in _BATCH_SIZES
+    ]
+
+
+def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[Row]:
+    problem: Any = linear(size, 2, seed=seed) if algorithm == 1 else ramps(size, seed=seed)
+    batches = []
+
+    def oracle(batch: Indices) -> Any:
+        batches.append(batch)
+        return problem.labels[batch]
+
+    if algorithm == 1:
+        trace = fast.run_linear(problem.pool, oracle, batch_size=batch_size)
+    else:
+        trace = fast.run_nonlinear(problem.function_class, oracle, batch_size=batch_size)
+    counts = {"labels": trace.label_count, "stages": len(trace.stages)}
+    billed = batch_size * len(batches)
+    bound = formula("corollary-2" if algorithm == 1 else "remark-7")(
+        batch_size=batch_size, **counts
+    )
+    found = {"rounds": len(batches), "billed": billed, "bound": bound}
+    yield {**counts, **found, "violations": billed > bound}
+
+
+def _per_label(rows: Rows, name: str) -> Estimate:
+    return intervals.median([row[name] / row["labels"] for row in rows])
+
+
+def tables(rows: Rows) -> list[Table]:
+    cells: list[list[Cell]] = []
+    for setting, some in grouped(rows, "algorithm", "batch_size").items():
+        typical = [intervals.median(column(some, name)).value for name in ("labels", "rounds")]
+        ratios: list[Cell] = [_per_label(some, "billed"), _per_label(some, "bound").value]
+        cells.append([*setting, *typical, *ratios])
+    caption = (
+        f"Medians at T = {rows[0]['size']:,}. A batch is billed in full, however few it holds."
+    )
+    return [Table(caption, ["algorithm", "B", "labels N", "rounds", "billed/N", "bound/N"], cells)]
+
+
+def draw(figure: Figure, rows: Rows) -> None:
+    figure.set_size_inches(9, 3.8)
+    bill, rounds = figure.subplots(1, 2, sharex=True)
+    for place, (algorithm, series) in enumerate(grouped(rows, "algorithm").items()):
+        sizes, label = grouped(series, "batch_size").items(), f"Algorithm {algorithm}"
+        band(bill, {size: _per_label(some, "billed") for size, some in sizes}, place, label)
+        bound = {size: _per_label(some, "bound").value for size, some in sizes}
+        style = {"color": COLOURS[place], "linewidth": 1, "label": f"{label}: bound"}
+        bill.plot(list(bound), list(bound.values()), "--", **style)
+        counts = {size: intervals.median(column(some, "rounds")) for size, some in sizes}
+        band(rounds, counts, place, label)
+    bill.set(xscale="log", xlabel="batch size $B$", title="billed labels over labels asked for")
+    rounds.set(yscale="log", xlabel="batch size $B$", title="rounds of labelling")
+    legend_below(figure, 4)
+
+
+STUDY = Study(
+    name="batch",
+    columns=dict.fromkeys(("algorithm", "size", "batch_size", "seed", "labels", "stages"), int)
+    | dict.fromkeys(("rounds", "billed", "bound", "violations"), int),
+    runs=runs,
+    measure=measure,
+    tables=tables,
+    draw=draw,
+)

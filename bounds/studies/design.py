@@ -1,0 +1,109 @@
+"""Greedy's first n picks against the G-optimal designs, and against n random picks."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from bounds.studies import intervals
+from bounds.studies.drawing import band, legend_below
+from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, grouped
+from reference.active.design import compare_designs
+from reference.active.linear import LinearClass
+from reference.problems.sampling import uniform_in_ball
+from reference.support.arrays import Floats
+
+_BUDGETS = {
+    "ball": (5, 10, 20, 50, 200),
+    "rare directions": (5, 10, 20, 50, 200),
+    "tiny": (2, 3, 4, 6),
+}
+_DESIGNS: tuple[str, ...] = ("greedy", "random", "exact", "classical")
+_SOLVED = 1e-6  # the certificates are computed in floating point
+
+
+def runs(full: bool) -> list[Run]:
+    return [
+        {"pool": pool, "budget": budget, "seed": seed}
+        for seed in range(12 if full else 6)
+        for pool, budgets in _BUDGETS.items()
+        for budget in budgets
+    ]
+
+
+def draw_pool(name: str, rng: np.random.Generator) -> Floats:
+    """Uniform in a ball. With rare directions, 95% of the points lie in one plane."""
+    pool = uniform_in_ball(rng, *((14, 3) if name == "tiny" else (500, 5)))
+    if name == "rare directions":
+        pool[len(pool) // 20 :, 2:] = 0
+    return pool
+
+
+def measure(pool: str, budget: int, seed: int) -> Iterator[Row]:
+    rng = np.random.default_rng(seed)
+    points = draw_pool(pool, rng)
+    designs = compare_designs(points, budget)
+    values = {name: designs[name].value for name in _DESIGNS if name in designs}
+    values["random"] = (
+        LinearClass(points).squared_diversity(rng.permutation(len(points))[:budget]).max()
+    )
+    values["classical"] /= budget  # its weights sum to 1
+    least = designs["relaxed"].value - (designs["relaxed"].gap or 0)
+    most = designs["relaxed-logdet"].logdet + (designs["relaxed-logdet"].gap or 0)
+    share = designs["greedy"].logdet / designs.get("exact-logdet", designs["greedy"]).logdet
+    for name, value in values.items():
+        # The classical design may repeat points and has no ridge, so the floor is not its own.
+        broken = name != "classical" and value < least * (1 - _SOLVED)
+        yield {
+            "design": name,
+            "g_value": value,
+            "least_g_value": least,
+            "greedy_logdet_share": designs["greedy"].logdet / most,
+            "violations": broken or (name == "greedy" and share < 1 - 1 / math.e),
+        }
+
+
+def _excess(rows: Rows) -> Estimate:
+    return intervals.median([row["g_value"] / row["least_g_value"] for row in rows])
+
+
+def tables(rows: Rows) -> list[Table]:
+    cells: list[list[Cell]] = []
+    for setting, some in grouped(rows, "pool", "budget").items():
+        found = {name: _excess(same) for name, same in grouped(some, "design").items()}
+        share = min(row["greedy_logdet_share"] for row in some)
+        cells.append([*setting, *map(found.get, _DESIGNS), share])
+    caption = (
+        "Median G-value over the certified floor of the relaxed design. The last column is "
+        "greedy's worst logdet over the certified ceiling."
+    )
+    return [Table(caption, ["pool", "picks", *_DESIGNS, "logdet"], cells)]
+
+
+def draw(figure: Figure, rows: Rows) -> None:
+    figure.set_size_inches(10, 3.8)
+    pools = grouped(rows, "pool")
+    for axes, (pool, series) in zip(figure.subplots(1, len(pools)), pools.items(), strict=True):
+        for name, some in grouped(series, "design").items():
+            if name != "classical":
+                found = {size: _excess(same) for size, same in grouped(some, "budget").items()}
+                band(axes, found, _DESIGNS.index(name), name)
+        axes.axhline(1, color="0.3", linestyle="--", linewidth=1, label="relaxed design")
+        axes.set(xscale="log", xlabel="picks", title=pool)
+        axes.set_xticks(budgets := list(grouped(series, "budget")), map(str, budgets))
+        axes.minorticks_off()
+    figure.axes[0].set_ylabel("G-value over the least possible")
+    legend_below(figure, 4)
+
+
+STUDY = Study(
+    name="design",
+    columns={"pool": str, "budget": int, "seed": int, "design": str}
+    | dict.fromkeys(("g_value", "least_g_value", "greedy_logdet_share"), float)
+    | {"violations": int},
+    runs=runs,
+    measure=measure,
+    tables=tables,
+    draw=draw,
+)

@@ -1,0 +1,165 @@
+"""Observed over bound for each claim about runs, and failure rates against delta."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from bounds.claims.catalogue import check, claim
+from bounds.claims.frequencies import FailureRate, failure_rate, likely_outcomes
+from bounds.claims.report import Report
+from bounds.studies.drawing import COLOURS, band, legend_below
+from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from reference import fast
+from reference.problems import linear, ramps
+
+_DELTAS = (0.05, 0.3, 0.9)
+_SIZE, _BATCH_SIZE = 20_000, 100
+_PROBLEMS = ("Algorithm 1", "Algorithm 2", "Algorithm 2, finite width")
+
+
+def runs(full: bool) -> list[Run]:
+    """A run is a block of seeds, which keeps the rows few."""
+    blocks, seeds = (2, 50) if full else (1, 25)
+    return [
+        {"problem": problem, "delta": delta, "first_seed": block * seeds, "seeds": seeds}
+        for block in range(blocks)
+        for problem in _PROBLEMS
+        for delta in _DELTAS
+    ]
+
+
+def measure(problem: str, delta: float, first_seed: int, seeds: int) -> Iterator[Row]:
+    return tally([_report(problem, delta, first_seed + offset) for offset in range(seeds)])
+
+
+def _report(name: str, delta: float, seed: int) -> Report:
+    shared: dict[str, Any] = {"delta": delta, "batch_size": _BATCH_SIZE}
+    if name == _PROBLEMS[0]:
+        problem: Any = linear(_SIZE, 2, seed=seed)
+        trace = fast.run_linear(problem.pool, problem.labels, **shared)
+    else:
+        problem = ramps(_SIZE, seed=seed)
+        shared |= {
+            "width": "paper" if name == _PROBLEMS[1] else "finite",
+            "empty_stage": "repaired",
+        }
+        trace = fast.run_nonlinear(problem.function_class, problem.labels, **shared)
+    return check(trace, problem, delta_prime=delta)
+
+
+def tally(reports: Sequence[Report]) -> Iterator[Row]:
+    """A row for each quantity. `decided` and `failures` are its claim's, if that is likely."""
+    outcomes = [likely_outcomes(report) for report in reports]
+    checks = [vars(row) for report in reports for row in report if row.observed is not None]
+    for (claim_id, quantity), some in grouped(checks, "id", "quantity").items():
+        failed = [one[claim_id] for one in outcomes if claim_id in one]
+        # A bound of 0 is on a count of mistakes, which then stands for the ratio.
+        ratios = [row["observed"] / (row["bound"] or 1) for row in some]
+        yield {
+            "claim": claim_id,
+            "quantity": quantity,
+            "checks": len(some),
+            "vacuous": sum(column(some, "vacuous")),
+            "largest_ratio": max(ratios),
+            "decided": len(failed),
+            "failures": sum(failed),
+            "violations": column(some, "status").count("violated"),
+        }
+
+
+def _closeness(rows: Rows) -> dict[tuple[str, str], tuple[float, float]]:
+    """At the least delta: each quantity's largest ratio, and its share of vacuous checks."""
+    strictest = grouped(rows, "delta")[min(column(rows, "delta"))]
+    return {
+        key: (max(column(some, "largest_ratio")), _total(some, "vacuous") / _total(some, "checks"))
+        for key, some in grouped(strictest, "claim", "quantity").items()
+    }
+
+
+def _total(rows: Rows, name: str) -> int:
+    return int(sum(column(rows, name)))
+
+
+def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, FailureRate]]:
+    rates: dict[tuple[str, str], dict[float, FailureRate]] = {}
+    for (problem, claim_id, delta), some in grouped(rows, "problem", "claim", "delta").items():
+        blocks = [same[0] for same in grouped(some, "first_seed").values()]
+        failures, decided = _total(blocks, "failures"), _total(blocks, "decided")
+        if decided:
+            failed = [run < failures for run in range(decided)]
+            rate = failure_rate(claim_id, failed, delta, delta)
+            rates.setdefault((problem, claim_id), {})[delta] = rate
+    return rates
+
+
+def _estimate(rate: FailureRate) -> Estimate:
+    return Estimate(rate.failures / rate.runs, rate.low, rate.high)
+
+
+def tables(rows: Rows) -> list[Table]:
+    deltas = list(grouped(rows, "delta"))
+    closeness: list[list[Cell]] = [
+        [*key, claim(key[0]).kind, ratio, f"{vacuous:.0%}"]
+        for key, (ratio, vacuous) in _closeness(rows).items()
+    ]
+    failures: list[list[Cell]] = [
+        [*key, claim(key[1]).failure_probability, *(_estimate(rates[delta]) for delta in deltas)]
+        for key, rates in _rates(rows).items()
+    ]
+    return [
+        Table(
+            f"The largest observed/bound in any run or stage, at delta = {min(deltas)}, and the "
+            "share of checks in which no run could have missed the bound.",
+            ["claim", "quantity", "kind", "largest ratio", "vacuous"],
+            closeness,
+        ),
+        Table(
+            "The share of runs that missed each likely claim, for each delta, with delta' = delta.",
+            ["runs of", "claim", "allowed", *map(str, deltas)],
+            failures,
+        ),
+    ]
+
+
+def draw(figure: Figure, rows: Rows) -> None:
+    figure.set_size_inches(10, 7)
+    ratios, failures = figure.subplots(1, 2, width_ratios=(3, 2))
+    ordered = sorted(_closeness(rows).items(), key=lambda item: item[1][0])
+    shown = [(key, found) for key, found in ordered if found[0] > 0]
+    for height, (_, (ratio, vacuous)) in enumerate(shown):
+        label = "always vacuous" if vacuous == 1 else "says something"
+        ratios.plot(
+            ratio,
+            height,
+            "o",
+            color="0.15",
+            fillstyle="none" if vacuous == 1 else "full",
+            label=label,
+        )
+    ratios.set_yticks(range(len(shown)), [": ".join(key) for key, _ in shown], fontsize=9)
+    ratios.axvline(1, color=COLOURS[1], linewidth=1)
+    ratios.set(
+        xscale="log", xlabel="largest observed / bound, where not 0", title="how close runs came"
+    )
+    wanted = {"margin-count": _PROBLEMS[0], "lemma-8": _PROBLEMS[0], "lemma-15": _PROBLEMS[2]}
+    for place, (claim_id, problem) in enumerate(wanted.items()):
+        rates = _rates(rows)[problem, claim_id]
+        band(failures, {delta: _estimate(rate) for delta, rate in rates.items()}, place, claim_id)
+    failures.plot([0, 1], [0, 1], "--", color="0.3", linewidth=1, label="allowed")
+    failures.set(
+        xlabel=r"$\delta = \delta'$", ylabel="share of runs", title="how often runs missed"
+    )
+    legend_below(figure, 6)
+
+
+STUDY = Study(
+    name="tightness",
+    columns={"problem": str, "delta": float, "first_seed": int, "seeds": int}
+    | {"claim": str, "quantity": str, "checks": int, "vacuous": int, "largest_ratio": float}
+    | dict.fromkeys(("decided", "failures", "violations"), int),
+    runs=runs,
+    measure=measure,
+    tables=tables,
+    draw=draw,
+)

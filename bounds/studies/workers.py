@@ -1,0 +1,79 @@
+"""Local worker processes that use one thread each, and never outlive the study."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from types import ModuleType
+from typing import Any
+
+# Each worker holds a pool of up to a million points, so more must be asked for.
+MOST_DEFAULT_WORKERS = 8
+_ONE_THREAD = dict.fromkeys(
+    (
+        "OPENBLAS_NUM_THREADS",
+        "OMP_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "RAYON_NUM_THREADS",
+    ),
+    "1",
+)
+
+
+class _Processes(ProcessPoolExecutor):
+    def submit(self, *arguments: Any, **keywords: Any) -> Future[Any]:
+        with _as_a_worker_should_start():  # this is where the pool starts its processes
+            return super().submit(*arguments, **keywords)
+
+
+@contextmanager
+def local_processes(workers: int | None = None) -> Iterator[Executor]:
+    """An executor whose workers stop at once, mid-run or not, when the block is left."""
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    count = workers or min(_cores(), MOST_DEFAULT_WORKERS)
+    # `held` is last so that it closes first: the pool would wait for the runs under way.
+    with lifeline, _Processes(count, context, _follow, (lifeline,)) as executor, held:
+        yield executor
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def _as_a_worker_should_start() -> Iterator[None]:
+    """A BLAS reads its thread count as it loads, and a new process would rerun the main script."""
+    before, main = {name: os.environ.get(name) for name in _ONE_THREAD}, sys.modules["__main__"]
+    try:
+        os.environ.update(_ONE_THREAD)
+        sys.modules["__main__"] = ModuleType("__main__")
+        yield
+    finally:
+        sys.modules["__main__"] = main
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def _follow(lifeline: Connection) -> None:
+    """Leave Ctrl-C to the parent, and exit when its end of the pipe closes, as on kill -9 too."""
+
+    def exit_when_closed() -> None:
+        try:
+            lifeline.poll(None)
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_when_closed, daemon=True).start()
