@@ -1,8 +1,12 @@
 """`poolproof conform`: runs a program in any language on every case, and judges its traces."""
 
 import argparse
+import signal
 import tempfile
+import threading
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -35,7 +39,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     timeout = as_number(arguments.timeout, "--timeout", "(0, inf)")
     cases, trials = fixed_cases(arguments.algorithm), []
-    with tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True) as folder:
+    scratch = tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True)
+    with scratch as folder, _termination_as_interrupt():
         program = ExternalProgram(arguments.program, Path(folder), timeout)
         for done, case in enumerate(cases):
             report_progress("cases run", done, len(cases))
@@ -52,6 +57,19 @@ def execute(arguments: argparse.Namespace) -> int:
             _print_failure(failure)
         _print_summary(arguments, trials, peeking)
     return FINE if all(trial.verdict for trial in trials) else FAILED
+
+
+@contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """The program has a process group of its own, so only our clean-up can end it with us."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _print_failure(trial: Trial) -> None:

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +28,9 @@ def execute(arguments: argparse.Namespace) -> int:
     documents = {name: json.loads(text) for name, text in schemas().items()}
     for done, case in enumerate(cases):
         report_progress("reference traces made", done, len(cases))
-        trace = replace(reference_trace(case), source={"vector": case.id})
+        trace = trace_to_json(reference_trace(case))
         documents[f"{case.id}.case.json"] = case.to_json()
-        documents[f"{case.id}.trace.json"] = trace_to_json(trace)
+        documents[f"{case.id}.trace.json"] = trace | {"reference_for": case.id}
     for name, document in documents.items():
         _refuse_a_stranger(folder / name, document)
 
@@ -60,7 +59,7 @@ def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
         found = read_json(path) if path.is_file() and not path.is_symlink() else None
     except ValueError:
         found = None
-    marks = ("format", "id", "catches", "source", "title")
+    marks = ("format", "id", "catches", "reference_for", "title")
     if not isinstance(found, dict) or any(found.get(key) != document.get(key) for key in marks):
         raise ValueError(
             f"{path} is in the way, and 'poolproof vectors' did not write it; nothing was written. "

@@ -1,5 +1,6 @@
 """A program that is a Python function, and the oracle that it gets its labels from."""
 
+import itertools
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from reference.conformance.form import as_trace
 from reference.conformance.trials import Program
 from reference.conformance.verdict import BrokenRuleError
 from reference.files.cases import Case
+from reference.files.limits import MOST_STAGES
 from reference.support.inputs import as_indices
 
 Run = Callable[[dict[str, Any], Callable[[Any], Any]], Any]
@@ -23,9 +25,12 @@ def as_program(run: Run) -> Program:
     def program(case: Case) -> Trace:
         document, asked = case.to_json(), np.zeros(case.size, dtype=np.int64)
         del document["labels"]
+        calls = itertools.count()
 
         def oracle(indices: Any) -> Any:
             """The labels of some pool positions, or of one."""
+            if next(calls) > 2 * (case.size + MOST_STAGES):
+                raise RuntimeError("the oracle is still being called; does the run ever stop?")
             given = list(indices) if isinstance(indices, set | frozenset | Iterator) else indices
             points = as_indices(np.atleast_1d(given), "the query", case.size, repeats=True)
             np.add.at(asked, points, 1)
