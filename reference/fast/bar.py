@@ -12,7 +12,7 @@ MARGIN = 1e-7  # a lead smaller than this share could be a tie, or rounding erro
 class Bar:
     """A bound on the floor, and on the score of every point left off a short list.
 
-    A list cut when A was B leaves off points with x' B^-1 x <= cut. Later, x' A^-1 x is at most
+    A list leaves off points with x' B^-1 x <= cut, for some B <= A. Their x' A^-1 x is at most
     cut times the largest eigenvalue of A^-1 B. Greedy spreads its picks over all directions, so
     this bound falls nearly as fast as the best score, and a list lasts for hundreds of picks.
     """
@@ -22,7 +22,7 @@ class Bar:
         self._cuts: list[_Cut] = []  # one for each of the nested lists
 
     def with_cut(self, cut: float, matrix: Floats) -> Self:
-        """The bar of a shorter list, which leaves off scores up to `cut` while A is `matrix`."""
+        """The bar of a shorter list, with this `cut` and B = `matrix`."""
         inner = type(self)(self.floor)
         inner._cuts = [_Cut(cut, matrix), *self._cuts] if cut > self.floor else self._cuts
         return inner
@@ -40,8 +40,12 @@ class Bar:
 class _Cut:
     def __init__(self, cut: float, matrix: Floats) -> None:
         self.bound = self._first_bound = cut * (1 + MARGIN)
-        self._root = np.linalg.cholesky(matrix)
+        self._root = np.asarray(np.linalg.cholesky(matrix))
 
     def lower(self, inverse: Floats) -> None:
-        share = np.linalg.eigvalsh(self._root.T.dot(inverse).dot(self._root)).item(-1)
-        self.bound = self._first_bound * share
+        self.bound = self._first_bound * largest_share(self._root, inverse)
+
+
+def largest_share(root: Floats, inverse: Floats) -> float:
+    """The largest x' A^-1 x / x' B^-1 x over all x, where B = root root'."""
+    return float(np.linalg.eigvalsh(root.T.dot(inverse).dot(root))[-1])

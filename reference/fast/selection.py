@@ -20,7 +20,7 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     # A subclass may change the fit and still be served here, but not the diversity.
     diversity = getattr(function_class.squared_diversity, "__func__", None)
     if isinstance(function_class, RidgeClass) and diversity is RidgeClass.squared_diversity:
-        return positions[linear_picks(function_class.restrict(positions), floor)]
+        return positions[linear_picks(function_class, positions, floor)]
     if (
         isinstance(function_class, FiniteClass)
         and diversity is FiniteClass.squared_diversity

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.linalg.lapack import dpstrf
 
 from reference import KernelClass, LinearClass, fast
-from reference.fast import linear, rank_one
+from reference.fast import linear, rank_one, short_list
 from reference.fast.bar import Bar
 from reference.fast.design import Design
 from reference.support.kernels import GaussianKernel
@@ -16,7 +16,9 @@ from tests.reference.fast.pools import POOLS, ball, same_picks, unit_rows
 
 def tiny_lists():
     """Lists a few points long, so that a small pool nests them as a huge one does."""
-    return patch.multiple(linear, _SHORTEST=2, _SHRINKAGE=4, _FEWEST_PICKS=1, _LEAST_PASSES=0)
+    return patch.multiple(
+        short_list, _LONG=8, _SHORTEST=2, _SHRINKAGE=4, _FEWEST_PICKS=1, _LEAST_PASSES=0
+    )
 
 
 @pytest.fixture
@@ -33,8 +35,9 @@ def depths(monkeypatch, lists_alone):
     def counting(*arguments):
         seen.append(len(open_lists))
         open_lists.append(arguments)
-        drain(*arguments)
+        best = drain(*arguments)
         open_lists.pop()
+        return best
 
     monkeypatch.setattr(linear, "_drain", counting)
     return seen
@@ -143,7 +146,7 @@ def test_updated_scores_are_the_references():
     linear_class, points = LinearClass(ball(np.random.default_rng(9), 50, 6)), np.arange(50)
     design = Design(linear_class.features.T)
     design.add(points[:10])
-    old = design.scores(points, design.columns)
+    old = design.scores(points, design.columns, design.inverse)
     design.add(points[10:14])
     expected = np.where(points < 14, -np.inf, linear_class.squared_diversity(points[:14]))
     np.testing.assert_allclose(design.updated_scores(points, design.columns, old, 4), expected)

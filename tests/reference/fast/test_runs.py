@@ -8,7 +8,7 @@ import pytest
 import reference
 from reference import FiniteClass, Learner, LinearClass, conformance, fast, problems
 from reference.active import selection
-from reference.fast import linear
+from reference.fast import short_list
 from reference.support.progress import listening
 from tests.reference.fast.pools import ball, random_table, same_picks
 
@@ -149,9 +149,9 @@ def test_the_conformance_kit_passes_both_algorithms():
     conformance.check_implementation(run_case)
 
 
-@pytest.mark.parametrize("shortest", [linear._SHORTEST, 2])
+@pytest.mark.parametrize("shortest", [short_list._SHORTEST, 2])
 def test_the_conformance_kit_passes_the_selector(monkeypatch, shortest):
-    monkeypatch.setattr(linear, "_SHORTEST", shortest)
+    monkeypatch.setattr(short_list, "_SHORTEST", shortest)
     conformance.check_selector(
         lambda pool, threshold: fast.select(LinearClass(pool), np.arange(len(pool)), threshold)
     )
