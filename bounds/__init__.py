@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bounds import pac
+    from bounds import pac, studies
     from bounds.claims.catalogue import check, claim, formula
     from bounds.claims.frequencies import failure_rates
     from bounds.dimensions.covers import smallest_cover
@@ -22,6 +22,7 @@ __all__ = [
     "pseudo_dimension",
     "shattered_set",
     "smallest_cover",
+    "studies",
 ]
 
 _HOMES = {
@@ -34,8 +35,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name == "pac":
-        return import_module("bounds.pac")
+    if name in ("pac", "studies"):
+        return import_module(f"bounds.{name}")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(import_module(module), name)

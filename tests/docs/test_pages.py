@@ -1,0 +1,132 @@
+"""The README and docs/ cannot go stale: their code runs, and what they quote is checked.
+
+`python` and `sh` blocks run in order, in an empty folder. A `text` block right after one is its
+output, where `...` stands for anything and decimals may be 2% off. A `py` block after
+`<!-- source: PATH -->` is quoted from that file. `console` blocks are slow, or need other files.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from bounds.commands.entry import COMMANDS
+from reference.commands.dispatch import build_parser
+from tests.docs import claim_tables
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RUNNABLE = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.S | re.M)
+DECIMAL = re.compile(r"(\d+\.\d+(?:e[-+]\d+)?)")
+BETWEEN_BLOCKS = "\x1e"
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+def agrees(shown, printed):
+    parts = DECIMAL.split(" ".join(shown.split()))
+    literal = [".*?".join(map(re.escape, re.split(r" ?\.\.\. ?", part))) for part in parts[::2]]
+    found = re.fullmatch(DECIMAL.pattern.join(literal), " ".join(printed.split()))
+    numbers = pytest.approx(list(map(float, parts[1::2])), rel=0.02)
+    return bool(found) and list(map(float, found.groups())) == numbers
+
+
+@pytest.mark.parametrize(
+    ("printed", "expected"),
+    [
+        ("a 1.01\nx\nb 7", True),
+        ("a 1.1\nx\nb 7", False),
+        ("a 1.0\nb 8", False),
+        ("c 1.0 b 7", False),
+    ],
+)
+def test_the_comparison_of_outputs_can_fail(printed, expected):
+    assert agrees("a  1.0\n...\nb 7\n", printed) == expected
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if RUNNABLE.search(text_of(page))], ids=lambda page: page.name
+)
+def test_every_block_runs_and_prints_what_is_shown(page, tmp_path):
+    blocks = RUNNABLE.findall(text_of(page))
+    script = []
+    for language, code, _ in blocks:
+        shell = f"__import__('subprocess').run(['bash', '-ec', {code!r}], check=True)"
+        script += [
+            code if language == "python" else shell,
+            f"print({BETWEEN_BLOCKS!r}, flush=True)",
+        ]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "-u", "-c", "\n".join(script)],
+        cwd=tmp_path,
+        env={**os.environ, "PATH": path, "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    for (_, _, shown), printed in zip(blocks, done.stdout.split(BETWEEN_BLOCKS)[:-1], strict=True):
+        assert not shown or agrees(shown, printed), f"shown:\n{shown}\nprinted:\n{printed}"
+
+
+@each_page
+def test_quoted_source_is_in_its_file(page):
+    for path, quoted in re.findall(
+        r"(?:<!-- source: (\S+) -->\n)?^```py\n(.*?)^```", text_of(page), re.S | re.M
+    ):
+        source = text_of(ROOT / path)
+        assert any(textwrap.indent(quoted, " " * depth) in source for depth in range(0, 17, 4)), (
+            quoted
+        )
+
+
+@each_page
+def test_links_lead_to_files_headings_and_definitions(page):
+    prose = re.sub(r"^```.*?^```", "", text_of(page), flags=re.S | re.M)
+    for label, path, anchor in re.findall(r"\[([^\]]*)\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(target), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+        if target.suffix == ".py" and (name := re.fullmatch(r"`(\w+)`", label)):
+            assert re.search(rf"(def|class) {name[1]}\b|^{name[1]} =", text_of(target), re.M), label
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
+
+
+def test_every_command_and_flag_is_in_the_reference_page():
+    sections = dict(
+        re.findall(
+            r"^## `(\w+)`\n(.*?)(?=^## |\Z)", text_of(ROOT / "docs/commands.md"), re.S | re.M
+        )
+    )
+    shared = text_of(ROOT / "docs/commands.md").split("\n## `")[0]
+    (subparsers,) = build_parser(COMMANDS)._subparsers._group_actions
+    assert list(sections) == list(subparsers.choices)
+    for name, parser in subparsers.choices.items():
+        flags = {flag for flag in parser._option_string_actions if flag.startswith("--")}
+        own = set(re.findall(r"`(--[a-z-]+)", sections[name]))
+        assert own <= flags, name
+        assert flags <= own | set(re.findall(r"`(--[a-z-]+)", shared)), name
+
+
+@pytest.mark.parametrize("page", claim_tables.PAGES, ids=lambda page: page.name)
+def test_the_claim_tables_are_those_of_the_code(page):
+    """The ratios take minutes to find, so they are read back and only checked to be at most 1."""
+    found = re.findall(
+        r"^\| `([\w-]+)` \|.* \| ([\d.e+-]+) \|$", text_of(claim_tables.PAGES[0]), re.M
+    )
+    ratios = {name: float(ratio) for name, ratio in found}
+    assert max(ratios.values()) <= 1
+    assert claim_tables.regenerated(text_of(page), ratios) == text_of(page)
