@@ -75,7 +75,7 @@ def _termination_as_interrupt() -> Iterator[None]:
 def _print_failure(trial: Trial) -> None:
     if trial.verdict:
         return
-    say(f"FAILED {trial.case.id} (there to catch: {trial.case.catches})")
+    say(f"FAILED {trial.case.id} (a case made to catch: {trial.case.catches})")
     for line in trial.verdict.lines():
         say(f"  {line}")
 

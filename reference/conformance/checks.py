@@ -118,11 +118,10 @@ def _refuse_failure(trial: Trial | None, retry: Callable[[Case], Trial]) -> None
     if trial is None or trial.verdict:
         return
     small = shrink(trial, retry)
-    purpose = f" (it is there to catch: {trial.case.catches})" if trial.case.catches else ""
     text = json.dumps(small.case.to_json())
     lines = [
         *small.verdict.lines(),
-        f"First seen on case {trial.case.id}{purpose}.",
+        f"First seen on case {trial.case.id}.",
         f"The minimal case, of size {small.case.size}, is this error's .case. To replay it, save "
         "it and pass cases=[Case.load(path)].",
         text if len(text) <= _LONGEST_CASE_SHOWN else "Save it with .case.save(path).",

@@ -16,8 +16,8 @@ class Diversity(Protocol):
     def add(self, point: int) -> None:
         """Put a point into Q."""
 
-    def at(self, points: Indices) -> Floats:
-        """D(x, Q)^2 of these points."""
+    def at(self, points: Indices | None) -> Floats:
+        """D(x, Q)^2 of these points, or with None of the whole pool."""
 
 
 def empty_diversity(function_class: FunctionClass) -> Diversity:
@@ -42,8 +42,8 @@ class _OfFeatures:
         self._matrix += column[:, None] * column
         self._whitener = np.asarray(np.linalg.inv(np.linalg.cholesky(self._matrix)))
 
-    def at(self, points: Indices) -> Floats:
-        whitened = self._whitener @ self._columns.take(points, axis=1)
+    def at(self, points: Indices | None) -> Floats:
+        whitened = self._whitener @ _chosen(self._columns, points)
         return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
 
 
@@ -55,18 +55,21 @@ class _OfPairs:
         self._first, self._second = np.triu_indices(len(values), 1)
         self._denominators = np.ones((len(self._first), 1))
 
-    def _squared_gaps(self, points: Indices | list[int]) -> Floats:
-        values = self._values.take(points, axis=1)
-        return np.asarray((values[self._first] - values[self._second]) ** 2)
+    def _squared_gaps(self, values: Floats) -> Floats:
+        gaps = values.take(self._first, axis=0)
+        gaps -= values.take(self._second, axis=0)
+        return np.square(gaps, out=gaps)
 
     def add(self, point: int) -> None:
-        self._denominators += self._squared_gaps([point])
+        self._denominators += self._squared_gaps(self._values[:, [point]])
 
-    def at(self, points: Indices) -> Floats:
-        scores = np.empty(len(points))
+    def at(self, points: Indices | None) -> Floats:
+        values = _chosen(self._values, points)
+        scores = np.empty(values.shape[1])
         count = 1 + _CELLS_AT_ONCE // (1 + len(self._first))
-        for start in range(0, len(points), count):
-            ratios = self._squared_gaps(points[start : start + count]) / self._denominators
+        for start in range(0, len(scores), count):
+            ratios = self._squared_gaps(values[:, start : start + count])
+            ratios /= self._denominators
             scores[start : start + count] = ratios.max(axis=0, initial=0)
         return scores
 
@@ -83,5 +86,9 @@ class _OfOwnClass:
         self._queried = np.append(self._queried, point)
         self._scores = np.array(self._function_class.squared_diversity(self._queried), dtype=float)
 
-    def at(self, points: Indices) -> Floats:
-        return self._scores[points]
+    def at(self, points: Indices | None) -> Floats:
+        return _chosen(self._scores, points)
+
+
+def _chosen(table: Floats, points: Indices | None) -> Floats:
+    return table if points is None else table.take(points, axis=-1)

@@ -9,6 +9,8 @@ import numpy as np
 from reference.support.arrays import Floats, Signs
 
 _HALVINGS = 100
+_ROWS_PER_ROUND = 200
+_NO_GAIN = 1e-15
 _FLAT = 1e-13  # an eigenvalue this share of the largest is rounding error
 
 
@@ -34,13 +36,20 @@ def in_ball(points: Floats, labels: Signs) -> tuple[Floats, Floats]:
 def shortest_direction(rows: Floats, least: Floats) -> Floats:
     """The direction of the shortest w with rows @ w >= least; if there is no such w, any.
 
-    Lawson and Hanson's reduction of this problem to non-negative least squares.
+    Lawson and Hanson's reduction of this problem to non-negative least squares. That takes
+    quadratic time on many equal rows, so it gets a working set, which the worst rows join.
     """
     from scipy.optimize import nnls
 
-    target = np.append(np.zeros(rows.shape[1]), 1)
-    multipliers, _ = nnls(np.vstack([rows.T, least]), target, maxiter=100 * sum(rows.shape))
-    return unit(multipliers @ rows)
+    matrix, target = np.vstack([rows.T, least]), np.append(np.zeros(rows.shape[1]), 1)
+    working = np.arange(0, len(rows), 1 + len(rows) // _ROWS_PER_ROUND)
+    while True:
+        multipliers, _ = nnls(matrix[:, working], target, maxiter=100 * len(working))
+        gains = (target - matrix[:, working] @ multipliers) @ matrix
+        wanted = np.flatnonzero(gains > max(gains[working].max(), _NO_GAIN))
+        if not len(wanted):
+            return unit(multipliers @ rows[working])
+        working = np.append(working, wanted[np.argsort(-gains[wanted])[:_ROWS_PER_ROUND]])
 
 
 def unit(weights: Floats) -> Floats:

@@ -48,7 +48,11 @@ def judge_picks(replay: Replay, in_pool: Mask, picks: Indices, threshold: float)
 
 def _best(diversity: Diversity, ceilings: Floats, bar: float) -> tuple[int, float]:
     """The most diverse point left and its score, if that is above `bar`. Lowers `ceilings`."""
-    rivals = np.flatnonzero(ceilings > bar)
+    above = ceilings > bar
+    if 2 * np.count_nonzero(above) > len(above):  # quicker than singling out so many
+        np.minimum(ceilings, diversity.at(None), out=ceilings)
+        return (point := int(ceilings.argmax())), float(ceilings[point])
+    rivals = np.flatnonzero(above)
     if not len(rivals):
         return -1, 0.0
     ceilings[rivals] = scores = diversity.at(rivals)

@@ -163,6 +163,13 @@ def test_the_references_svm_is_accepted_however_narrow_the_margin(gap):
         judge_final(replay, replace(trace, weights=[-1.0, 0.0]))
 
 
+def test_the_widest_margin_is_found_among_many_equal_rows():
+    signed = np.vstack([np.tile([[1.0, 0.0], [0.0, 0.9]], (50_000, 1)), [[-0.6, 0.8]]])
+    assert optima.shortest_direction(signed, np.ones(len(signed))) == pytest.approx(
+        np.array([1, 2]) / np.sqrt(5)
+    )
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_judges_optima_are_as_good_as_a_conic_solvers(seed):
     random = np.random.default_rng(seed)

@@ -16,6 +16,10 @@ def workloads():
     signs = random.choice([-1, 1], size=20_000)
     copies = reference.Problem(pool=np.ones((20_000, 1)), labels=signs)
     yield "Algorithm 1, 20,000 copies of one point", copies, {}
+    axes = reference.Problem(
+        pool=np.eye(4)[random.integers(4, size=20_000)], labels=np.ones(20_000)
+    )
+    yield "Algorithm 1, 20,000 copies of four points, all +1", axes, {}
     yield "Four ramps, T = 20,000", reference.problems.ramps(size=20_000, seed=0), {}
     for functions, size, width in ((2, 5000, "paper"), (40, 2000, 2.0)):
         finite = reference.FiniteClass(random.integers(2, size=(functions, size)))
