@@ -3,7 +3,8 @@
 Usage: python tests/mutation/run.py RESULTS.json [FOLDER]
 
 FOLDER is reference/active or bounds/formulas, by default both. RESULTS.json names the test that
-killed each mutant. If the file exists, only the mutants that it does not show dead are tried.
+killed each mutant. If the file exists, only the mutants that it does not show dead are tried, so
+keep it after adding tests, and delete it after changing the source.
 """
 
 import gc
@@ -138,7 +139,8 @@ def mutate(folder, results_file):
             if not results.get(name):
                 rewrite(path, mutant.source)
                 results[name] = hunter.killer(tests)
-                results_file.write_text(json.dumps(results, indent=1))
+                (draft := Path(f"{results_file}.new")).write_text(json.dumps(results, indent=1))
+                draft.replace(results_file)
             if not results[name]:
                 print(name, flush=True)
         rewrite(path, original)

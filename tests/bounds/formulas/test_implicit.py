@@ -48,3 +48,7 @@ def test_a_long_greedy_stage_has_about_two_and_a_half_d_over_eps_squared_picks()
 @pytest.mark.parametrize(("excess", "longest"), [(0.9e-9, 2), (1.1e-9, 0)])
 def test_a_score_within_rounding_of_the_threshold_may_still_be_picked(excess, longest):
     assert STAGE_GREEDY(dimension=1, threshold=math.sqrt(1 + excess)) == longest
+
+
+def test_a_critical_margin_that_is_a_float_is_found_exactly():
+    assert ROOT(dimension=3 * 1025 / 16, size=1024, alpha=0, delta_prime=1 / math.e) == 1 / 4

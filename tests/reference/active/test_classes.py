@@ -11,7 +11,7 @@ import reference
 from reference import FiniteClass, KernelClass, LinearClass, problems, squared_diversity
 from reference.active.linear import RidgeClass
 from reference.support.kernels import GaussianKernel
-from tests.examples import is_lively, seeds
+from tests.examples import is_lively, seeds, tables
 
 NONE = np.arange(0)
 
@@ -188,3 +188,46 @@ def test_a_users_own_class_runs():
     assert [len(stage.queried) for stage in trace.stages] == [3, 15]
     assert (trace.function_class, trace.predictions.tolist()) == (None, [1] * 100)
     assert reference.diversity_dimension(Constants(3)) == pytest.approx(1 + 1 / 2 + 1 / 3)
+
+
+@given(tables(functions=6, points=4), seeds)
+def test_the_finite_fit_is_the_first_function_of_least_squared_loss(table, seed):
+    labels = np.random.default_rng(seed).choice([-1, 1], len(table[0]))
+    losses = [
+        sum(
+            (1 - value if label > 0 else value) ** 2 for value, label in zip(f, labels, strict=True)
+        )
+        for f in table
+    ]
+    model = FiniteClass(table).fit(np.arange(len(labels)), labels)
+    assert model.function == losses.index(min(losses))
+    assert ((1 + model.margins) / 2).tolist() == table[model.function]
+
+
+@pytest.mark.parametrize(("least", "excess", "row"), [(1, 4e-13, 0), (1, 6e-13, 1), (0, 0.1, 1)])
+def test_losses_within_a_relative_1e_12_tie(least, excess, row):
+    function_class = FiniteClass([[least / 2 + excess / 2], [least / 2]])
+    assert function_class.fit(np.arange(1), -np.ones(1)).function == row
+
+
+def test_the_default_bounds_on_the_pseudo_dimension():
+    bounds = [FiniteClass(np.zeros((rows, 9))).pseudo_dimension_bound for rows in (1, 2, 7, 8)]
+    assert bounds == [0, 1, 2, 3]
+    assert LinearClass(np.zeros((9, 4))).pseudo_dimension_bound == 4
+
+
+def test_a_negative_bound_on_the_pseudo_dimension_is_refused():
+    with pytest.raises(ValueError, match="0 or more"):
+        FiniteClass([[0]], pseudo_dimension_bound=-1)
+
+
+def test_a_class_keeps_its_features_read_only():
+    function_class = LinearClass(np.eye(2))
+    assert not function_class.features.flags.writeable
+    assert not function_class.restrict(np.arange(1)).features.flags.writeable
+
+
+def test_omega_may_be_zero_only_if_the_whole_bracket_is():
+    assert Constants(1).dimension_bracket() == (0, 1)
+    with pytest.raises(ValueError, match="omega"):
+        reference.run_nonlinear(Constants(1), [1], omega=0)

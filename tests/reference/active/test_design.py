@@ -113,6 +113,7 @@ def test_the_gaps_of_a_poor_design_in_closed_form(monkeypatch):
     # Without the ridge A = diag(3/4, 1/4), and the last point has the variance 16.
     classical = designs["classical"]
     assert (classical.value, classical.gap) == pytest.approx((16, 16 - 2))
+    assert classical.logdet == pytest.approx(math.log(3 / 16))
     # With it A = diag(5/2, 3/2), and the variances are g = (2/5, 2/5, 2/3, 8/3).
     assert designs["relaxed-logdet"].gap == pytest.approx(8 / 3 + 2 / 3 - (3 / 5 + 1 / 3))
     # The slopes, sum_j duals_j (x_i' A^-1 x_j)^2, are (1/25, 1/25, 4/3, 16/3).
@@ -131,9 +132,19 @@ def test_subsets_are_searched_up_to_the_limit(monkeypatch, limit, searched):
     assert ("exact" in compare_designs(np.eye(4), 2)) == searched
 
 
-@pytest.mark.parametrize("scale", [1e-20, 1, 1e20])
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
 @pytest.mark.parametrize(("thickness", "rank"), [(1e-13, 2), (1e-15, 1)])
 def test_the_rank_is_numpys_at_any_scale(scale, thickness, rank):
     pool = scale * np.eye(20, 2) * [1, thickness]
     assert np.linalg.matrix_rank(pool) == rank
     assert g_optimal_design(pool).value == pytest.approx(rank, abs=1e-3)
+
+
+def test_rounding_never_makes_a_gap_negative(monkeypatch):
+    # With as many points as dimensions and picks, equal weights are optimal and every gap is 0.
+    programs = design_module.design_programs
+    monkeypatch.setattr(programs, "largest_logdet", lambda _, budget, ridge: np.full(2, budget / 2))
+    for seed in range(100):
+        designs = compare_designs(np.random.default_rng(seed).random((2, 2)), 2)
+        for name in ("classical", "relaxed", "relaxed-logdet"):
+            assert 0 <= designs[name].gap < 1e-9

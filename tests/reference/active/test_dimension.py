@@ -94,3 +94,16 @@ def test_a_search_that_is_too_large_is_refused(values, size):
 def test_too_many_orderings_are_refused():
     with pytest.raises(ValueError, match=r"9 points.*limit is 8"):
         dimension_by_orderings(FiniteClass(np.zeros((2, 9))))
+
+
+def test_the_linear_bracket_of_one_short_point_is_widened_for_rounding():
+    low, high = diversity_dimension_bracket(LinearClass([[0.5]]))
+    logdet, dimension = np.log(1.25), 0.25
+    assert logdet * (1 - 1e-11) < low < logdet * (1 - 1e-13)
+    assert dimension * (1 + 1e-13) < high < dimension * (1 + 1e-11)
+
+
+def test_the_bracket_survives_scores_that_underflow():
+    # Each |x|^2 = 1e-326 rounds to 0, but their sum does not.
+    bracket = diversity_dimension_bracket(LinearClass(np.full((100_000, 1), 1e-163)))
+    assert bracket == pytest.approx((1e-321, 1e-321), rel=0.02, abs=0)

@@ -78,3 +78,8 @@ def test_every_way_to_start_has_the_same_delta():
 def test_algorithm_1_records_zero_weights_for_an_empty_stage():
     (stage,) = run_linear([[0.0, 0.0]], [1]).stages
     assert (stage.queried.tolist(), stage.weights.tolist()) == ([], [0, 0])
+
+
+def test_traces_with_the_same_settings_can_differ():
+    trace = RECORDS["trace"]()
+    assert trace != replace(trace, stages=[RECORDS["stage"]()])

@@ -8,6 +8,7 @@ from scipy.linalg.lapack import dpstrf
 
 import reference
 from reference import FiniteClass, LinearClass, problems, select, squared_diversity
+from reference.active.selection import best_pick
 from tests import oracles
 from tests.examples import admissible_selector, is_lively, tables
 
@@ -114,3 +115,12 @@ def test_another_selector_is_used_and_counts_as_admissible():
 def test_a_selector_cannot_ask_for_a_label_twice(selector, cause):
     with pytest.raises(ValueError, match=cause):
         reference.run_linear([[1], [0], [0]], [1, 1, 1], select=selector)
+
+
+def test_a_score_exactly_at_the_edge_of_a_tie_is_tied():
+    assert best_pick(np.array([1 - 1e-12, 1]), floor=0) == 0
+
+
+def test_the_first_stray_pick_is_named():
+    with pytest.raises(ValueError, match="picked point 1,"):
+        reference.run_linear(np.zeros((9, 1)), np.ones(9), select=lambda *_: [1, 2])
