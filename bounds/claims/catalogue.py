@@ -52,6 +52,8 @@ def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Re
 
 def claim(id: str) -> Claim:
     """The claim with this id, such as "lemma-10"; or an erratum, such as "erratum-1"."""
+    if id in FORMULAS and id not in CLAIMS:
+        raise ValueError(f"{id} is no claim but a formula, {FORMULAS[id]}; see bounds.formula")
     return _look_up(id, "claim", CLAIMS | ERRATA)
 
 

@@ -16,6 +16,7 @@ from reference.support.least_squares import least_squares_in_ball
 
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
+_MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 - 1 < 0.2
 
 
 def truth_field(truth: Truth | None, name: str) -> Any:
@@ -40,7 +41,7 @@ def require_small_threshold(run: Run) -> None:
     require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
 
 
-def require_truth_in_class(run: Run) -> None:
+def require_truth_in_class(run: Run, within: float = _TRUTH_ROUNDING) -> None:
     """A user's own class is taken at their word."""
     margins, name = true_margins(run), class_name(run.function_class)
     if isinstance(run.function_class, FiniteClass):
@@ -57,7 +58,7 @@ def require_truth_in_class(run: Run) -> None:
         distance = np.abs(run.features @ weights - margins).max()
     else:
         return
-    require(distance <= _TRUTH_ROUNDING, "f* is not in the class")
+    require(distance <= within, "f* is not in the class")
 
 
 def require_guarantee(run: Run) -> None:
@@ -91,7 +92,8 @@ def fit_errors(run: Run) -> list[Measurement]:
 
 
 def require_good_event(run: Run) -> None:
-    verdicts = [measurement.holds() for measurement in fit_errors(run)]
+    """With no allowance for rounding, which is safe in a conclusion but not in a premise."""
+    verdicts = [measurement.holds(rounding=0) for measurement in fit_errors(run)]
     require(False not in verdicts, "the good event E did not hold in this run")
     if None in verdicts:
         raise UndecidedError(FIT_OPEN)
@@ -99,7 +101,7 @@ def require_good_event(run: Run) -> None:
 
 def tightest_margin_count(margins: Floats, *, epsilon0: float, **constants: float) -> Measurement:
     """The count jumps only at the margins themselves, so those are the values of eps to try."""
-    ordered = np.sort(np.abs(margins))
+    ordered = np.sort(np.abs(margins)) + _MARGIN_ROUNDING
     levels = np.append(0.0, ordered[ordered < epsilon0])
     counts = np.searchsorted(ordered, levels, side="right")
     worst = np.argmax(counts / MARGIN_COUNT.on_arrays(margin=levels, **constants))

@@ -52,18 +52,19 @@ class Measurement:
     strict: bool = False
     doubt: str = ""
 
-    def holds(self) -> bool | None:
+    def holds(self, rounding: float = ROUNDING) -> bool | None:
         """None if the ranges overlap."""
-        (least, most), (tightest, loosest) = _ends(self.observed), _ends(self.bound)
-        if self._within(most, tightest):
-            return True
-        return None if self._within(least, loosest) else False
 
-    def _within(self, observed: Number, bound: Number) -> bool:
-        if self.strict:
-            return observed < bound
-        rounded = isinstance(observed, float) or isinstance(bound, float)
-        return observed <= (bound + ROUNDING * abs(float(bound)) if rounded else bound)
+        def within(observed: Number, bound: Number) -> bool:
+            if self.strict:
+                return observed < bound
+            rounded = rounding and (isinstance(observed, float) or isinstance(bound, float))
+            return observed <= (bound + rounding * abs(float(bound)) if rounded else bound)
+
+        (least, most), (tightest, loosest) = _ends(self.observed), _ends(self.bound)
+        if within(most, tightest):
+            return True
+        return None if within(least, loosest) else False
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,14 @@ class Claim:
     @property
     def arguments(self) -> str:
         """What `evaluate` takes."""
-        parameters = inspect.signature(self.measure).parameters.values()
-        return ", ".join(str(one.replace(annotation=one.empty)) for one in parameters)
+        found = inspect.signature(self._takes())
+        bare = [one.replace(annotation=one.empty) for one in found.parameters.values()]
+        return str(inspect.Signature(bare))[1:-1]
 
     @property
     def has_example(self) -> bool:
         """`evaluate()` needs no argument."""
-        parameters = inspect.signature(self.measure).parameters.values()
+        parameters = inspect.signature(self._takes()).parameters.values()
         return all(one.default is not one.empty for one in parameters)
 
     @property
@@ -114,9 +116,17 @@ class Claim:
     def evaluate(self, *arguments: Any, **keywords: Any) -> Report:
         """A row for each quantity that the claim bounds."""
         try:
-            inspect.signature(self.measure).bind(*arguments, **keywords)
+            inspect.signature(self._takes()).bind(*arguments, **keywords)
         except TypeError as error:
-            raise ValueError(f"{self.id} takes ({self.arguments}): {error}") from None
+            raise ValueError(
+                f"{self.id} takes ({self.arguments}): {error}; bounds.formula gives a bound alone"
+            ) from None
+        return self._report(*arguments, **keywords)
+
+    def _takes(self) -> Callable[..., Any]:
+        return self.measure
+
+    def _report(self, *arguments: Any, **keywords: Any) -> Report:
         return Report(self.rows(*arguments, **keywords))
 
     def rows(self, *arguments: Any, **keywords: Any) -> tuple[Row, ...]:

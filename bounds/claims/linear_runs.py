@@ -64,8 +64,9 @@ def stage_logdet(run: Run) -> Measurements:
         # Rows that rounding left a little longer than 1 count for that much more.
         length = max(len(picked), np.sum(picked**2))
         most = linear.STAGE_LOGDET(dimension=run.dimension, stage_length=length)
-        yield Measurement("least logdet A", least, logdet, number)
-        yield Measurement("logdet A", logdet, most, number)
+        trivial = None if len(picked) else 0
+        yield Measurement("least logdet A", least, logdet, number, trivial)
+        yield Measurement("logdet A", logdet, most, number, trivial)
 
 
 @about_algorithm_1(

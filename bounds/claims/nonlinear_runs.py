@@ -104,7 +104,7 @@ def theorem_19(run: Run) -> Measurements:
 def theorem_20(run: Run) -> Measurements:
     conditions.require_good_event(run)
     if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
-        conditions.require_truth_in_class(run)
+        conditions.require_truth_in_class(run, within=0)
     stages = len(run.stages)
     yield _regret(
         run, nonlinear.THEOREM_20, stages=stages, width=run.width(stages), omega=run.omega

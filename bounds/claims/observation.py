@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from bounds.formulas import widths
-from reference.active.dimension import diversity_dimension
+from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
 from reference.active.stages import remaining
 from reference.active.trace import Classifier, Stage, Trace
 from reference.problems.known import as_problem, class_of_run
-from reference.support.arrays import Floats, Indices, sign
+from reference.support.arrays import Floats, Indices, Signs, sign
 from reference.support.inputs import as_indices, as_number
 from reference.support.limits import TooLargeError
 
@@ -38,6 +38,10 @@ class Run:
         self.stages = dict(enumerate(trace.stages, start=1))
         for number, stage in self.stages.items():
             _check_shape(stage, f"stage {number}", trace.size)
+        if trace.predictions is not None:
+            if trace.predictions.shape != (trace.size,):
+                raise ValueError(f"the trace must have {trace.size} predictions")
+            _check_signs(trace.predictions, "the predictions")
         self._brackets: dict[bytes, tuple[float, float]] = {}
 
     @property
@@ -58,6 +62,16 @@ class Run:
         """Algorithm 1's claims measure in the margin w'x; Algorithm 2's in f, which is half."""
         return 1.0 if self.trace.algorithm == "linear" else 0.5
 
+    @cached_property
+    def repeats_a_point(self) -> bool:
+        listed = sum(len(stage.queried) + len(stage.confident) for stage in self.trace.stages)
+        return listed + len(self.pool_before(len(self.stages) + 1)) > self.trace.size
+
+    @cached_property
+    def is_finished(self) -> bool:
+        last = len(self.stages)
+        return not self.omega or len(self.pool_before(last + 1)) * 0.25 ** (last - 1) < self.omega
+
     def width(self, number: float) -> float:
         """K_l."""
         trace = self.trace
@@ -73,8 +87,8 @@ class Run:
         return widths.COVERING(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
 
     def threshold(self, number: int) -> float:
-        """eps_l."""
-        return widths.THRESHOLD(stage=number, width=self.width(number))
+        """eps_l, kept clear of 0 and infinity at absurd widths."""
+        return min(max(widths.THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
 
     def pool_before(self, number: int) -> Indices:
         """P_(l-1)."""
@@ -126,8 +140,6 @@ class Run:
     def labelling(self) -> Indices:
         """The run's label for every point, or 0 where the trace does not say."""
         if self.trace.predictions is not None:
-            if self.trace.predictions.shape != (self.trace.size,):
-                raise ValueError(f"the trace must have {self.trace.size} predictions")
             return self.trace.predictions
         final = self._margins_of(self.trace)
         labels = np.zeros(self.trace.size, dtype=np.int64) if final is None else sign(final)
@@ -154,7 +166,7 @@ class Run:
         on_points = self.function_class if points is None else self.function_class.restrict(points)
         key = b"" if points is None else points.tobytes()
         if key not in self._brackets:
-            self._brackets[key] = on_points.dimension_bracket()
+            self._brackets[key] = diversity_dimension_bracket(on_points)
         low, high = self._brackets[key]
         yield low, high
         # Any ordering of any subset is a lower end, and the order of the picks is a good one.
@@ -176,3 +188,9 @@ def _check_shape(stage: Stage, name: str, size: int) -> None:
         as_indices(points, name, size, repeats=True)
         if points.shape != labels.shape:
             raise ValueError(f"{name} has {len(labels)} labels for {len(points)} points")
+        _check_signs(labels, f"the labels of {name}")
+
+
+def _check_signs(labels: Signs, name: str) -> None:
+    if (wrong := labels[np.abs(labels) != 1]).size:
+        raise ValueError(f"{name} hold {wrong[0]}; a trace's labels are -1 or 1")

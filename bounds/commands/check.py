@@ -9,8 +9,9 @@ from bounds.claims.report import OTHER_ALGORITHM, Report, details, summary
 from bounds.commands import builtin_runs
 from reference.active.trace import Trace
 from reference.commands.dispatch import FAILED, FINE
-from reference.commands.output import print_json, print_table, say, show_number
+from reference.commands.output import print_json, print_table, say, show_number, tell
 from reference.commands.sources import add_source_arguments, problem_for
+from reference.conformance.form import SETTINGS
 from reference.files.traces import load_trace
 
 NAME = "check"
@@ -34,7 +35,12 @@ def execute(arguments: argparse.Namespace) -> int:
             arguments, builtin_runs.FLAGS, "is for the built-in problems, not for a trace"
         )
         trace = load_trace(arguments.trace)
-        runs = [(arguments.trace, trace, problem_for(arguments, trace)[0])]
+        problem, case = problem_for(arguments, trace)
+        if case is not None and (
+            others := [n for n in SETTINGS if getattr(case, n) != getattr(trace, n)]
+        ):
+            tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")
+        runs = [(arguments.trace, trace, problem)]
     described, rows, claims = [], [], []
     for name, trace, problem in runs:
         own = [row for row in bounds.check(trace, problem) if row.reason != OTHER_ALGORITHM]

@@ -44,7 +44,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json({**_describe(chosen), "example": [asdict(row) for row in example]})
     else:
-        _explain(_describe(chosen), example)
+        _explain(_describe(chosen), example, is_erratum=chosen.id in ERRATA)
     return FINE
 
 
@@ -68,15 +68,18 @@ def _print_list(claims: list[dict[str, Any]], errata: list[str]) -> None:
     say(f"'poolproof claims ID' explains one. It also runs {errata[0]} to {errata[-1]}.")
 
 
-def _explain(claim: dict[str, Any], example: Report) -> None:
+def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> None:
     chance = claim["failure_probability"]
-    lines = [
-        *textwrap.wrap(f"{claim['id']}: {claim['statement']}", _LINE),
-        "",
-        f"Kind: {claim['kind']} ({_KINDS[claim['kind']]}{f', at most {chance}' if chance else ''})",
-        f"Formula: {claim['provenance']} ({_PROVENANCES[claim['provenance']]})",
-        f"In Python: bounds.claim({claim['id']!r}).evaluate({claim['arguments']})",
-    ]
+    lines = [*textwrap.wrap(f"{claim['id']}: {claim['statement']}", _LINE), ""]
+    if is_erratum:
+        lines += ["A counterexample: the printed statement fails, and the corrected one holds."]
+    else:
+        at_most = f", at most {chance}" if chance else ""
+        lines += [
+            f"Kind: {claim['kind']} ({_KINDS[claim['kind']]}{at_most})",
+            f"Formula: {claim['provenance']} ({_PROVENANCES[claim['provenance']]})",
+        ]
+    lines += [f"In Python: bounds.claim({claim['id']!r}).evaluate({claim['arguments']})"]
     for formula in claim["formulas"]:
         keywords = ", ".join(f"{key}={symbol}" for key, symbol in formula["parameters"].items())
         lines += [

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from reference.active import selection, widths
-from reference.active.dimension import diversity_dimension
+from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
@@ -93,11 +93,15 @@ def stage_width(settings: Settings, function_class: FunctionClass) -> Callable[[
 
 
 def _omega(omega: str | float, function_class: FunctionClass) -> float:
-    if not isinstance(omega, str) and omega == 0 and function_class.dimension_bracket()[1] == 0:
+    if (
+        not isinstance(omega, str)
+        and omega == 0
+        and diversity_dimension_bracket(function_class)[1] == 0
+    ):
         return 0.0
     match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
         case "bound":
-            return float(function_class.dimension_bracket()[1])
+            return diversity_dimension_bracket(function_class)[1]
         case "exact":
             return float(diversity_dimension(function_class))
         case number:

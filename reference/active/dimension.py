@@ -12,6 +12,7 @@ from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
 from reference.support.arrays import Indices
+from reference.support.own_class import as_bracket
 from reference.support.rational import ExactDiversity, squared_gaps
 from reference.support.subsets import distinct_columns, distinct_points, refuse_search
 
@@ -59,7 +60,7 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
 
 def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, float]:
     """(low, high) with low <= Dim(F, P) <= high, for a pool of any size."""
-    return as_function_class(function_class).dimension_bracket()
+    return as_bracket(as_function_class(function_class).dimension_bracket())
 
 
 def _diversity(function_class: FunctionClass) -> Diversity:

@@ -1,5 +1,6 @@
 """A finite class, given as a table. Every supremum and every fit is an exhaustive search."""
 
+import math
 from copy import copy
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ from reference.active.selection import TIE
 from reference.support.arrays import Floats, Indices, Signs, read_only, sign
 from reference.support.inputs import as_probabilities, as_whole_number, dense
 from reference.support.rational import as_fraction
+
+_MOST_GAPS = 4e8  # past this, part of the class gives Dim's lower end; fewer pairs only lower it
 
 
 class FiniteClass:
@@ -71,7 +74,8 @@ class FiniteClass:
         exact = self.exact_values() if self._given.dtype == object else self.values
         offsets = (exact - exact[0]).astype(float)
         widest = np.ptp(offsets, axis=0) ** 2
-        low = max(_ordering_sum(offsets), _ordering_sum(offsets[:, np.argsort(widest)]))
+        some = offsets[:: math.ceil(len(offsets) * math.sqrt((1 + self.size) / _MOST_GAPS))]
+        low = max(_ordering_sum(some), _ordering_sum(some[:, np.argsort(widest)]))
         centred = offsets - offsets.mean(axis=0)
         _, high = dimension_range(np.sqrt(2) * centred.T, widest.max(initial=0))
         return low * (1 - ROUNDING), high

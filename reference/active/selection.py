@@ -1,7 +1,8 @@
 """The inner loop of both algorithms: pick the most diverse point until none is diverse enough."""
 
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 from reference.active.protocol import FunctionClass
 from reference.support.arrays import Floats, Indices
 from reference.support.inputs import as_indices, as_number
+from reference.support.own_class import require_members
 from reference.support.progress import report_progress
 
 Selector = Callable[[FunctionClass, Indices, float], ArrayLike]
@@ -40,7 +42,9 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
 
 def best_pick(scores: Floats, floor: float) -> int:
     """The first position whose score ties with the largest and is above `floor`."""
-    return int(np.argmax((scores >= scores.max() * (1 - TIE)) & (scores > floor)))
+    if math.isnan(largest := scores.max()):
+        raise ValueError("the class's squared_diversity holds NaN")
+    return int(np.argmax((scores >= largest * (1 - TIE)) & (scores > floor)))
 
 
 def selection_inputs(
@@ -53,12 +57,8 @@ def selection_inputs(
 
 
 def as_function_class(value: Any) -> FunctionClass:
-    if not isinstance(value, FunctionClass):
-        raise ValueError(
-            "function_class must be a FiniteClass(values), a LinearClass(pool), a "
-            f"KernelClass(pool, kernel) or your own FunctionClass, not {type(value).__name__}"
-        )
-    return value
+    require_members(value)
+    return cast(FunctionClass, value)
 
 
 # A trace says "greedy" only if its selector does. Any other is taken to be merely admissible.

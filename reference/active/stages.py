@@ -12,7 +12,8 @@ from reference.active.algorithms import Algorithm
 from reference.active.protocol import Model
 from reference.active.trace import Stage, Trace
 from reference.support.arrays import NOTHING, Indices, Signs, sign
-from reference.support.inputs import as_indices
+from reference.support.inputs import as_choice, as_indices
+from reference.support.own_class import FINAL_KINDS, as_model
 
 
 def advance(
@@ -47,7 +48,7 @@ def close_stage(
     """Fit this stage's labels alone, and pseudo-label the points where the fit is confident."""
     size, number = algorithm.settings.size, len(stages) + 1
     if len(queried) or algorithm.fits_empty_stage:
-        model = algorithm.function_class.fit(queried, labels)
+        model = as_model(algorithm.function_class.fit(queried, labels), size)
     else:
         model = Model(margins=np.zeros(size))  # the constant 1/2, which need not be in F
     unqueried = np.setdiff1d(remaining(size, stages), queried, assume_unique=True)
@@ -77,12 +78,12 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
     queried = np.concatenate([stage.queried for stage in stages])
     labels = np.concatenate([stage.labels for stage in stages])
     kind, model = algorithm.function_class.final_model(confident, pseudo_labels, queried, labels)
-    predictions = sign(model.margins)
+    predictions = sign(as_model(model, algorithm.settings.size).margins)
     predictions[confident] = pseudo_labels
     return Trace(
         **vars(algorithm.settings),
         stages=tuple(stages),
-        final=kind,
+        final=as_choice(kind, "the kind of a final model", FINAL_KINDS),
         weights=model.weights,
         function=model.function,
         predictions=predictions,

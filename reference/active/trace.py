@@ -94,6 +94,6 @@ class Trace(Settings):
     def classifier(self) -> Classifier | None:
         if self.final is None and self.weights is None and self.function is None:
             return None
-        # A kernel's weights are over its private features, so only `_margins_at` can use them.
-        weights = None if self.function_class == "kernel" else self.weights
+        # Any other class's weights are over features of its own, which only `_margins_at` knows.
+        weights = self.weights if "linear" in (self.algorithm, self.function_class) else None
         return Classifier(self.final, weights, self.function, self._margins_at)

@@ -13,6 +13,7 @@ from reference.files.documents import envelope, open_envelope, read_json, read_s
 from reference.files.fields import Fields
 from reference.files.reading import FilePath, naming
 from reference.support.limits import refuse_above
+from reference.support.own_class import FINAL_KINDS
 
 _SETTINGS = (
     *("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage"),
@@ -21,7 +22,6 @@ _SETTINGS = (
 _STAGE = ("queried", "labels", "confident", "pseudo_labels", "threshold", "weights", "function")
 _OUTPUT = ("final", "weights", "function", "predictions")
 _CLASSES = ("finite", "linear", "kernel")
-_FINALS = ("pseudo-labels", "soft-margin", "queried-labels")
 _DEEPEST_SOURCE = 8
 
 
@@ -79,7 +79,7 @@ def trace_from_json(document: object) -> Trace:
         batch_size=fields.optional(fields.whole, "batch_size", 1),
         positive=_positive(fields),
         stages=tuple(_stage(fields.inner(f"stages[{i}]", s), size) for i, s in enumerate(stages)),
-        final=fields.optional(fields.choice, "final", _FINALS),
+        final=fields.optional(fields.choice, "final", FINAL_KINDS),
         weights=fields.optional(fields.numbers, "weights"),
         function=fields.optional(fields.whole, "function"),
         predictions=fields.optional(fields.wholes, "predictions", size),

@@ -101,6 +101,14 @@ def test_links_lead_to_files_headings_and_definitions(page):
             assert re.search(rf"(def|class) {name[1]}\b|^{name[1]} =", text_of(target), re.M), label
 
 
+@each_page
+def test_inline_mathematics_has_nothing_that_markdown_would_eat(page):
+    prose = re.sub(r"^```.*?^```|`[^`]*`", "", text_of(page), flags=re.S | re.M)
+    assert [
+        math for math in re.findall(r"\$([^$]+)\$", prose) if re.search(r"\\[,;!{}|]", math)
+    ] == []
+
+
 def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 

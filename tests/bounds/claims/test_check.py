@@ -206,6 +206,35 @@ def test_the_margin_count_is_checked_at_its_worst_level():
     assert (row.observed, row.bound, row.status) == (60, pytest.approx(33), "unlucky")
 
 
+def test_a_margin_on_the_edge_survives_rounding():
+    truth = Truth(np.repeat([0.4, 0.6], 150), alpha=np.inf, epsilon0=0.2)
+    for problem in [
+        Problem(pool=np.zeros((300, 1)), truth=truth),
+        problems.linear(2000, 1, alpha=0.1),
+    ]:
+        trace = reference.run_linear(problem.pool, np.ones(problem.size))
+        assert bounds.check(trace, problem)["margin-count"][0].status == "holds"
+
+
+def test_e_as_a_premise_gets_no_allowance():
+    function_class = FiniteClass([[0.7 - 0.45] * 100, [0.5] * 100])
+    trace = reference.run_nonlinear(function_class, -np.ones(100), width=1)
+    assert "E did not hold" in reason(
+        "lemma-17", trace, Problem(function_class=function_class, truth=Truth([0.5] * 100))
+    )
+
+
+def test_a_trace_that_is_no_whole_run_is_no_witness():
+    first = LINEAR_TRACE.stages[:1]
+    unfinished = bounds.check(replace(LINEAR_TRACE, stages=first), LINEAR)
+    assert [unfinished[name][0].status for name in ("lemma-10", "lemma-13")] == [
+        "holds",
+        "undecided",
+    ]
+    repeated = bounds.check(replace(LINEAR_TRACE, stages=LINEAR_TRACE.stages + first), LINEAR)
+    assert "holds" not in {row.status for row in repeated}
+
+
 def test_lemma_27_tries_every_labelling_of_the_plane():
     problem, claim = problems.linear(60, 2), bounds.claim("lemma-27")
     angles = np.linspace(0, 2 * np.pi, 20_000)
@@ -231,6 +260,12 @@ def test_lemma_29_checks_its_condition(distribution):
         (lambda: bounds.check(replace(RAMPS_TRACE, function=9), RAMPS), "function 9"),
         (lambda: bounds.check(replace(LINEAR_TRACE, weights=[1]), LINEAR), "1 weights"),
         (lambda: bounds.check("trace.json", LINEAR), "load_trace"),
+        (
+            lambda: bounds.check(replace(LINEAR_TRACE, predictions=np.zeros(3000)), LINEAR),
+            "-1 or 1",
+        ),
+        (lambda: bounds.claim("lemma-10").evaluate(dimension=3), "takes .trace.*bounds.formula"),
+        (lambda: bounds.claim("remark-5"), "no claim but a formula"),
         (lambda: bounds.claim("lemma10"), "did you mean lemma-10"),
         (lambda: bounds.claim("lemma-25").evaluate(), r"takes \(pool\)"),
         (lambda: bounds.formula("lemma-9"), "no formula"),
