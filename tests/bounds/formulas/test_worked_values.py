@@ -44,6 +44,7 @@ ALGORITHM_1 = [
     at("margin-count", 3 * (12 + 8), margin=1 / 2, **HALF_MARGIN),
     at("equation-7", 3 * (3 + 2), margin=1 / 2, **HALF_MARGIN),
     at("lemma-13", 2 + 1, dimension=15, epsilon0=1, **HALF_MARGIN),  # eps* = 1/2, by the row above
+    at("lemma-13", 2 + 3, dimension=15, epsilon0=1 / 8, **HALF_MARGIN),
     at("lemma-27", 3 * 5 + 8 * 7 + 8 * 3 * 5, **TWO_SAMPLES),
     at("theorem-28", (4 * 5 + 22 * 7 + 11 * 3 * 5) / (1.5 * e**4), **TWO_SAMPLES),
     at("corollary-2", 100 + 7 * 3, labels=100, batch_size=8, stages=3),

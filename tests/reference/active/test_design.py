@@ -148,3 +148,13 @@ def test_rounding_never_makes_a_gap_negative(monkeypatch):
         designs = compare_designs(np.random.default_rng(seed).random((2, 2)), 2)
         for name in ("classical", "relaxed", "relaxed-logdet"):
             assert 0 <= designs[name].gap < 1e-9
+
+
+def test_weights_a_hair_over_the_budget_have_no_gap(monkeypatch):
+    programs = design_module.design_programs
+    monkeypatch.setattr(programs, "largest_logdet", lambda *_, **__: np.array([1 + 1e-12]))
+    assert compare_designs([[1]], 1)["relaxed-logdet"].gap == 0
+
+
+def test_the_classical_logdet_is_taken_in_the_span():
+    assert g_optimal_design([[0.3, 0.4]]).logdet == pytest.approx(math.log(0.25))
