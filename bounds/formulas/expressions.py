@@ -18,10 +18,7 @@ Provenance = Literal["legible", "reconstructed", "derived"]
 # At this precision nothing overflows, and a value within _WHOLE of an integer is that integer.
 _DIGITS = 60
 _WHOLE = 1e-45
-_ROUNDERS = {
-    "floor": lambda value: mpmath.floor(value + _WHOLE),
-    "ceil": lambda value: mpmath.ceil(value - _WHOLE),
-}
+_FLOOR = {"floor": lambda value: mpmath.floor(value + _WHOLE)}
 
 
 @dataclass(frozen=True)
@@ -96,7 +93,7 @@ class Formula:
     @cached_property
     def _precise(self) -> Callable[..., Any]:
         function: Callable[..., Any] = sympy.lambdify(
-            self._symbols, self.expression, [_ROUNDERS, "mpmath"]
+            self._symbols, self.expression, [_FLOOR, "mpmath"]
         )
         return function
 

@@ -1,6 +1,5 @@
 """Two quantities with no closed form, as sympy functions that solve for them."""
 
-import math
 from functools import lru_cache
 from typing import Any
 
@@ -32,13 +31,13 @@ _MORE_THAN_ANY_POOL = 2**62
 
 
 class CriticalMargin(sympy.Function):  # type: ignore[misc]
-    """eps*, the root of Eq. 7, from (d, T, alpha, delta')."""
+    """eps*, the root of Eq. 7, from (d, T, alpha, delta'); at most 1, as every margin is."""
 
     @staticmethod
     def _imp_(dimension: Any, size: Any, alpha: Any, delta_prime: Any) -> Any:
         known = {"size": float(size), "alpha": float(alpha), "delta_prime": float(delta_prime)}
-        # Bisection, since at alpha = inf the equation jumps. A root above 1 is below sqrt(d).
-        low, high = 0.0, max(1.0, math.sqrt(dimension))
+        # Bisection, since at alpha = inf the equation jumps at 1, where it has no value.
+        low, high = 0.0, 1.0
         while low < (middle := (low + high) / 2) < high:
             if EQUATION_7(margin=middle, **known) <= dimension:
                 low = middle

@@ -38,7 +38,13 @@ def test_the_default_runs_are_not_vacuous(poolproof):
 
 
 @pytest.mark.parametrize(
-    "problem", ["linear --margin 0.2", "ramps --omega 2", "logistic --width finite", "bumps --fast"]
+    "problem",
+    [
+        "linear --margin 0.2 --dimension 10",
+        "ramps --omega 2",
+        "logistic --width finite",
+        "bumps --fast",
+    ],
 )
 def test_each_problem_ends_with_a_sentence(poolproof, problem):
     last = poolproof(f"check --size 600 --batch-size 50 --problem {problem}").splitlines()[-1]

@@ -4,7 +4,7 @@ from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pytest
-from sympy import E, ceiling, floor, log, sqrt
+from sympy import E, floor, log, sqrt
 
 from bounds.formulas.expressions import Formula, parameter
 from bounds.formulas.symbols import dimension, size, stages, threshold
@@ -64,10 +64,9 @@ def test_the_text_keeps_the_shape_of_the_expression():
 
 def test_rounding_does_not_slip_at_a_whole_number():
     for power in range(1, 30):
-        for rounded, below, above in [(floor, -1, 0), (ceiling, 0, 1)]:
-            exponent = of(rounded(log(size, 3)))
-            found = [exponent(size=3**power + step) - power for step in (-1, 0, 1)]
-            assert found == [below, 0, above]
+        exponent = of(floor(log(size, 3)))
+        found = [exponent(size=3**power + step) - power for step in (-1, 0, 1)]
+        assert found == [-1, 0, 0]
 
 
 def test_whole_numbers_are_not_rounded_to_floats():

@@ -17,10 +17,10 @@ ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prim
 def test_the_critical_margin_at_alpha_zero(root):
     # With T = 1 and lam = 2, Eq. 7 is d = 9 eps^2.
     found = ROOT(dimension=9 * root**2, size=1, alpha=0, delta_prime=math.exp(-2))
-    assert found == pytest.approx(root, rel=1e-14, abs=0)
+    assert found == pytest.approx(min(root, 1), rel=1e-14, abs=0)
 
 
-@pytest.mark.parametrize(("dimension", "root"), [(3 / 64, 1 / 2), (3 / 4, 1)])
+@pytest.mark.parametrize(("dimension", "root"), [(3 / 64, 1 / 2), (3 / 4, 1), (30, 1)])
 def test_the_critical_margin_under_a_hard_margin(dimension, root):
     # With lam = 1/16, Eq. 7's right side is 3 eps^2/16 below 1, and infinite above.
     found = ROOT(dimension=dimension, size=100, alpha=math.inf, delta_prime=math.exp(-1 / 16))
