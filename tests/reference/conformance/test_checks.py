@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import Phase, find, given, settings
 
 import reference
 from reference.conformance import (
@@ -188,7 +188,7 @@ def test_generated_cases_reach_pseudo_labels_in_a_later_stage(algorithm):
     def is_rich(case):
         return any(len(stage.confident) for stage in reference_trace(case).stages[1:])
 
-    case = find(case_strategy(algorithm), is_rich, settings=settings(phases=["generate"]))
+    case = find(case_strategy(algorithm), is_rich, settings=settings(phases=[Phase.generate]))
     assert case.algorithm == algorithm
 
 
@@ -201,7 +201,7 @@ def test_a_generated_selection_is_a_pool_in_the_ball_and_a_threshold(arguments):
 
 USERS_SUITE = """
 import numpy as np, reference
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 settings.register_profile("theirs", max_examples=1, deadline=0.001, print_blob=True)
 settings.load_profile("theirs")
