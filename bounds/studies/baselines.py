@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from bounds.studies import intervals
 from bounds.studies.drawing import band, legend_below
@@ -22,6 +23,7 @@ _METHODS = {
     "uncertainty": "uncertainty sampling",
     "refit": "ridge on Algorithm 1's labels",
 }
+_RIVALS = list(_METHODS)[1:]
 
 
 def runs(full: bool) -> list[Run]:
@@ -66,27 +68,38 @@ def least_certain(
     return asked
 
 
+def _ratios(rows: Rows) -> list[Cell]:
+    return [intervals.median([row[name] / row["paper"] for row in rows]) for name in _RIVALS]
+
+
 def tables(rows: Rows) -> list[Table]:
-    cells: list[list[Cell]] = []
+    pooled: list[list[Cell]] = [
+        [*setting, len(some), *_ratios(some)]
+        for setting, some in grouped(rows, "dimension", "alpha").items()
+    ]
+    by_size: list[list[Cell]] = []
     for setting, some in grouped(rows, "dimension", "alpha", "size").items():
         typical = [float(np.median(column(some, name))) for name in ("labels", "rounds", "paper")]
-        ratios = [
-            intervals.median([row[name] / row["paper"] for row in some])
-            for name in list(_METHODS)[1:]
-        ]
-        cells.append([*setting, *typical, *ratios])
-    caption = (
-        "Algorithm 1's medians, then the median of each rival's excess risk over Algorithm 1's on "
-        "the same pool. Below 1, the rival is better."
-    )
-    headers = ["d", "alpha", "T", "labels", "rounds", "excess risk", *list(_METHODS)[1:]]
-    return [Table(caption, headers, cells)]
+        by_size.append([*setting, *typical, *_ratios(some)])
+    return [
+        Table(
+            "The median, over all sizes, of each rival's excess risk over Algorithm 1's on the "
+            "same pool. Below 1, the rival is better.",
+            ["d", "alpha", "runs", *_RIVALS],
+            pooled,
+        ),
+        Table(
+            "The same for each size, after Algorithm 1's own medians.",
+            ["d", "alpha", "T", "labels", "rounds", "excess risk", *_RIVALS],
+            by_size,
+        ),
+    ]
 
 
 def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(9, 6.4)
     figure.suptitle("Median excess risk, as the pool grows fourfold from point to point")
-    grid = figure.subplots(2, 2, sharex="row", sharey="row")
+    grid = figure.subplots(2, 2)
     panels = grouped(rows, "dimension", "alpha").items()
     for axes, ((dimension, alpha), series) in zip(grid.flat, panels, strict=True):
         sizes = grouped(series, "size").values()
@@ -98,6 +111,9 @@ def draw(figure: Figure, rows: Rows) -> None:
             band(axes, risks, place, label)
         axes.set(xscale="log", yscale="log", title=rf"$d = {dimension}$, $\alpha = {alpha:g}$")
         axes.set_xlabel("labels")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.minorticks_off()
     for axes in grid[:, 0]:
         axes.set_ylabel("excess risk")
     legend_below(figure, 4)

@@ -23,7 +23,7 @@ def band(axes: Axes, estimates: Mapping[Any, Estimate], place: int, label: str) 
     across, found = list(estimates), estimates.values()
     axes.plot(across, [one.value for one in found], label=label, **look(place))
     lows, highs = [one.low for one in found], [one.high for one in found]
-    axes.fill_between(across, lows, highs, color=COLOURS[place], alpha=0.15, linewidth=0)
+    axes.fill_between(across, lows, highs, color=COLOURS[place], alpha=0.11, linewidth=0)
 
 
 def legend_below(figure: Figure, columns: int) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from PIL import Image
 
 from bounds.studies.folder import ROWS, Folder, figure_name
 from bounds.studies.framework import QUESTIONS, Cell, Estimate, Row, Rows, Study, Table, typed
@@ -36,10 +37,13 @@ def read_rows(path: Path, study: Study) -> list[Row]:
 def write_figure(path: Path, study: Study, rows: Rows) -> None:
     # No pyplot, which would choose a backend; and none of the user's own style.
     with matplotlib.style.context(["default", _STYLE]):
-        figure, image = Figure(layout="constrained"), io.BytesIO()
+        figure, drawn, packed = Figure(layout="constrained"), io.BytesIO(), io.BytesIO()
         study.draw(figure, rows)
-        figure.savefig(image, format="png", dpi=100, pil_kwargs={"optimize": True})
-    write_whole(path, image.getvalue())
+        figure.savefig(drawn, format="png", dpi=130)
+    # A palette makes the file much smaller. Pillow is what matplotlib writes PNGs with.
+    image = Image.open(drawn).convert("RGB").quantize()
+    image.save(packed, format="png", optimize=True)
+    write_whole(path, packed.getvalue())
 
 
 def write_summary(path: Path, folder: Folder, tables: list[Table]) -> None:

@@ -26,7 +26,7 @@ _FORMULAS = {"labels": "rate-labels", "stages": "rate-stages", "risk": "rate-ris
 
 
 def runs(full: bool) -> list[Run]:
-    largest, repeats = (20, 20) if full else (18, 6)
+    largest, repeats = (20, 12) if full else (18, 6)
     return [
         # Each size has seeds of its own, since the fit takes the sizes to be independent.
         {"algorithm": algorithm, "problem": problem, "size": 2**power, "seed": 100 * power + repeat}
@@ -119,10 +119,11 @@ def draw(figure: Figure, rows: Rows) -> None:
                 axes.plot(ends, line, "--", color=COLOURS[place], linewidth=1)
     pool = sorted(set(column(rows, "size")))
     for algorithm, (labels, stages, risk) in enumerate(grid, start=1):
-        labels.plot(pool, pool, ":", color="0.3", label="the whole pool")
+        labels.plot(pool, pool, ":", color="0.3")
         labels.set(xscale="log", yscale="log", title=f"Algorithm {algorithm}: median labels")
-        stages.set(title="mean stages")
-        risk.set(yscale="log", title="median excess risk, where not 0")
+        stages.set(title=f"Algorithm {algorithm}: mean stages")
+        risk.set(yscale="log", title=f"Algorithm {algorithm}: median excess risk")
+    grid[1, 0].plot([], [], ":", color="0.3", label="the whole pool")
     grid[1, 0].plot([], [], "--", color="0.3", linewidth=1, label="the theory's slope")
     for axes in grid[1]:
         axes.set_xlabel("pool size $T$")

@@ -1,12 +1,13 @@
 """Observed over bound for each claim about runs, and failure rates against delta."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from bounds.claims.catalogue import check, claim
-from bounds.claims.frequencies import FailureRate, failure_rate, likely_outcomes
+from bounds.claims.frequencies import failure_rate, likely_outcomes
 from bounds.claims.report import Report
 from bounds.studies.drawing import COLOURS, band, legend_below
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
@@ -81,20 +82,17 @@ def _total(rows: Rows, name: str) -> int:
     return int(sum(column(rows, name)))
 
 
-def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, FailureRate]]:
-    rates: dict[tuple[str, str], dict[float, FailureRate]] = {}
+def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, Estimate]]:
+    rates: dict[tuple[str, str], dict[float, Estimate]] = {}
     for (problem, claim_id, delta), some in grouped(rows, "problem", "claim", "delta").items():
         blocks = [same[0] for same in grouped(some, "first_seed").values()]
         failures, decided = _total(blocks, "failures"), _total(blocks, "decided")
         if decided:
             failed = [run < failures for run in range(decided)]
             rate = failure_rate(claim_id, failed, delta, delta)
-            rates.setdefault((problem, claim_id), {})[delta] = rate
+            found = Estimate(failures / decided, rate.low, rate.high)
+            rates.setdefault((problem, claim_id), {})[delta] = found
     return rates
-
-
-def _estimate(rate: FailureRate) -> Estimate:
-    return Estimate(rate.failures / rate.runs, rate.low, rate.high)
 
 
 def tables(rows: Rows) -> list[Table]:
@@ -103,9 +101,11 @@ def tables(rows: Rows) -> list[Table]:
         [*key, claim(key[0]).kind, ratio, f"{vacuous:.0%}"]
         for key, (ratio, vacuous) in _closeness(rows).items()
     ]
+    alike: dict[tuple[str, tuple[Estimate, ...]], list[str]] = {}
+    for (problem, claim_id), rates in _rates(rows).items():
+        alike.setdefault((problem, tuple(rates.values())), []).append(claim_id)
     failures: list[list[Cell]] = [
-        [*key, claim(key[1]).failure_probability, *(_estimate(rates[delta]) for delta in deltas)]
-        for key, rates in _rates(rows).items()
+        [problem, ", ".join(ids), *rates] for (problem, rates), ids in alike.items()
     ]
     return [
         Table(
@@ -115,8 +115,9 @@ def tables(rows: Rows) -> list[Table]:
             closeness,
         ),
         Table(
-            "The share of runs that missed each likely claim, for each delta, with delta' = delta.",
-            ["runs of", "claim", "allowed", *map(str, deltas)],
+            "The share of runs that missed each likely claim, for each delta. As delta' = delta, "
+            "every claim allows at least that share.",
+            ["runs of", "claims", *map(str, deltas)],
             failures,
         ),
     ]
@@ -128,7 +129,7 @@ def draw(figure: Figure, rows: Rows) -> None:
     ordered = sorted(_closeness(rows).items(), key=lambda item: item[1][0])
     shown = [(key, found) for key, found in ordered if found[0] > 0]
     for height, (_, (ratio, vacuous)) in enumerate(shown):
-        label = "always vacuous" if vacuous == 1 else "says something"
+        label = "always vacuous" if vacuous == 1 else "not always"
         ratios.plot(
             ratio,
             height,
@@ -142,13 +143,19 @@ def draw(figure: Figure, rows: Rows) -> None:
     ratios.set(
         xscale="log", xlabel="largest observed / bound, where not 0", title="how close runs came"
     )
-    wanted = {"margin-count": _PROBLEMS[0], "lemma-8": _PROBLEMS[0], "lemma-15": _PROBLEMS[2]}
-    for place, (claim_id, problem) in enumerate(wanted.items()):
-        rates = _rates(rows)[problem, claim_id]
-        band(failures, {delta: _estimate(rate) for delta, rate in rates.items()}, place, claim_id)
+    for place, label in enumerate(("margin-count", "any other claim")):
+        found = [
+            rates
+            for (_, claim_id), rates in _rates(rows).items()
+            if (claim_id == "margin-count") == (label == "margin-count")
+        ]
+        worst = {d: max((one[d] for one in found), key=attrgetter("value")) for d in found[0]}
+        band(failures, worst, place, label)
     failures.plot([0, 1], [0, 1], "--", color="0.3", linewidth=1, label="allowed")
     failures.set(
-        xlabel=r"$\delta = \delta'$", ylabel="share of runs", title="how often runs missed"
+        xlabel=r"$\delta = \delta'$",
+        ylabel="share of runs, on the worst problem",
+        title="how often runs missed",
     )
     legend_below(figure, 6)
 

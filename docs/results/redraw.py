@@ -1,0 +1,34 @@
+"""Redraws the figures and tables of studies.md from the rows in this folder. It makes no runs.
+
+To publish new results, first copy a full study's rows.csv here as NAME.csv.
+"""
+
+import re
+from pathlib import Path
+
+from bounds.studies.framework import QUESTIONS, Row, load_study
+from bounds.studies.presentation import markdown, read_rows, write_figure
+
+DOCS = Path(__file__).parent.parent
+PAGE = DOCS / "studies.md"
+TABLE = re.compile(r"(^<!-- table: (\w+) (\d) -->\n\n)(?:(?:\|.*\n)+\n)?", re.MULTILINE)
+
+
+def published(name: str) -> list[Row]:
+    return read_rows(DOCS / "results" / f"{name}.csv", load_study(name))
+
+
+def with_tables(page: str) -> str:
+    """The page, with the table after each marker made afresh."""
+
+    def table(marker: re.Match[str]) -> str:
+        tables = load_study(marker[2]).tables(published(marker[2]))
+        return f"{marker[1]}{markdown(tables[int(marker[3]) - 1])}\n\n"
+
+    return TABLE.sub(table, page)
+
+
+if __name__ == "__main__":
+    for name in QUESTIONS:
+        write_figure(DOCS / "figures" / f"study-{name}.png", load_study(name), published(name))
+    PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
