@@ -91,5 +91,6 @@ WORKLOADS = (
     Workload("32-random", 200_000, _random_table),
     Workload("kernel-bumps", 5_000, problems.bumps, _LOOPS),
     Workload("kernel-bumps-large", 50_000, problems.bumps, (SHERMAN_MORRISON,)),
+    Workload("kernel-disc", 5_000, _gaussian_disc, (REFERENCE,)),
     Workload("kernel-disc-large", 50_000, _gaussian_disc),
 )

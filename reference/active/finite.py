@@ -44,8 +44,10 @@ class FiniteClass:
 
     def squared_diversity(self, queried: Indices) -> Floats:
         largest = np.zeros(self.size)
-        for row in range(1, len(self.values)):
-            gaps = (self.values[:row] - self.values[row]) ** 2  # against every earlier function
+        room = np.empty_like(self.values)  # fresh arrays for each row would double the time
+        for row in range(1, len(self.values)):  # each function against every earlier one
+            gaps = np.subtract(self.values[:row], self.values[row], out=room[:row])
+            gaps **= 2
             gaps /= 1 + gaps[:, queried].sum(axis=1, keepdims=True)
             largest = np.maximum(largest, gaps.max(axis=0))
         return largest

@@ -1,6 +1,7 @@
-"""Redraws the figures and tables of studies.md from the rows in this folder. It makes no runs.
+"""Redraws every figure, and the tables of studies.md: python -m docs.scripts.redraw
 
-To publish new results, first copy a full study's rows.csv here as NAME.csv.
+The studies are drawn from their rows in docs/results, and not run. To publish new results, first
+copy a full study's rows.csv there as NAME.csv.
 """
 
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from bounds.studies.framework import QUESTIONS, Row, load_study
 from bounds.studies.presentation import markdown, read_rows, write_figure
+from docs.scripts import walkthrough_figures
 
 DOCS = Path(__file__).parent.parent
 PAGE = DOCS / "studies.md"
@@ -29,6 +31,7 @@ def with_tables(page: str) -> str:
 
 
 if __name__ == "__main__":
+    walkthrough_figures.draw(DOCS / "figures")
     for name in QUESTIONS:
         write_figure(DOCS / "figures" / f"study-{name}.png", load_study(name), published(name))
     PAGE.write_text(with_tables(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
