@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from bounds.claims import conditions, quantities
+from bounds.claims.dimension_ranges import against_dimension
 from bounds.claims.framework import Measurement, Measurements, Skipped, require
 from bounds.claims.observation import Run
-from bounds.claims.quantities import against_dimension
 from bounds.claims.run_claims import about_algorithm_2
 from bounds.formulas import linear, nonlinear, widths
 from bounds.formulas.expressions import Formula

@@ -1,14 +1,12 @@
 """The quantities of a run that claims speak of, recomputed from its trace and its problem."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bounds.formulas import widths
-from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.dimension import diversity_dimension_bracket
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
@@ -17,10 +15,8 @@ from reference.active.trace import Classifier, Stage, Trace
 from reference.problems.known import as_problem, class_of_run
 from reference.support.arrays import Floats, Indices, Signs, sign
 from reference.support.inputs import as_indices, as_number
-from reference.support.limits import TooLargeError
 
 _LOSS_ROUNDING = 1e-9  # for each queried point
-_MOST_PICKS_SUMMED = 20_000  # the sum takes quadratic time
 
 
 class Run:
@@ -42,7 +38,6 @@ class Run:
             if trace.predictions.shape != (trace.size,):
                 raise ValueError(f"the trace must have {trace.size} predictions")
             _check_signs(trace.predictions, "the predictions")
-        self._brackets: dict[bytes, tuple[float, float]] = {}
 
     @property
     def features(self) -> Floats:
@@ -110,11 +105,11 @@ class Run:
             return given[None]
         if not len(stage.queried) and self.trace.empty_stage != "repaired":
             return np.zeros((1, self.trace.size))
-        if not isinstance(self.function_class, FiniteClass) or not len(stage.queried):
+        if not isinstance(self.function_class, FiniteClass):
             return self.function_class.fit(stage.queried, stage.labels).margins[None]
         margins = 2 * self.function_class.values - 1
-        losses = ((stage.labels - margins[:, stage.queried]) ** 2).mean(axis=1)
-        best = margins[losses <= losses.min() + _LOSS_ROUNDING]
+        losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
+        best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
         unqueried = self.unqueried(number)
         given_labels = np.zeros(self.trace.size)
         given_labels[stage.confident] = stage.pseudo_labels
@@ -158,29 +153,9 @@ class Run:
         self._margins_of(self.trace)  # refuses a model that does not fit the class
         return classifier if usable else None
 
-    def dimension_ranges(self, points: Indices | None = None) -> Iterator[tuple[float, float]]:
-        """Ever narrower, and slower, ranges for Dim(F, points); by default of the whole pool."""
-        if points is not None and not len(points):
-            yield 0.0, 0.0
-            return
-        on_points = self.function_class if points is None else self.function_class.restrict(points)
-        key = b"" if points is None else points.tobytes()
-        if key not in self._brackets:
-            self._brackets[key] = diversity_dimension_bracket(on_points)
-        low, high = self._brackets[key]
-        yield low, high
-        # Any ordering of any subset is a lower end, and the order of the picks is a good one.
-        for picks in [stage.queried for stage in self.trace.stages] if points is None else [points]:
-            low = max(low, self._sum_in_order(picks[:_MOST_PICKS_SUMMED]))
-        yield low, high
-        with suppress(TooLargeError):
-            exact = float(diversity_dimension(on_points))
-            yield exact, exact
-
-    def _sum_in_order(self, picks: Indices) -> float:
-        steps = np.arange(len(picks))
-        on_picks = self.function_class.restrict(picks)
-        return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))
+    @cached_property
+    def dimension_bracket(self) -> tuple[float, float]:
+        return diversity_dimension_bracket(self.function_class)
 
 
 def _check_shape(stage: Stage, name: str, size: int) -> None:

@@ -4,8 +4,6 @@ A bound that depends on Dim is left out at first, and `against_dimension` puts i
 """
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +18,7 @@ from bounds.claims.framework import (
 from bounds.claims.observation import Run
 from bounds.formulas.linear import COROLLARY_2
 from bounds.formulas.nonlinear import STOPPING_RULE
-from reference.support.arrays import Indices, sign
+from reference.support.arrays import sign
 
 
 def stage_length(run: Run, number: int, bound: float = math.nan) -> Measurement:
@@ -78,19 +76,3 @@ def billed_labels(run: Run) -> Measurements:
     billed = batch * sum(-(-len(stage.queried) // batch) for stage in run.trace.stages)
     bound = COROLLARY_2(labels=run.trace.label_count, batch_size=batch, stages=len(run.stages))
     yield Measurement("billed labels", billed, bound, trivial=run.trace.size)
-
-
-def against_dimension(
-    run: Run,
-    measurement: Measurement,
-    bound_at: Callable[..., float],
-    points: Indices | None = None,
-) -> Measurement:
-    """Put in a bound that grows with Dim, and narrow Dim's range until that decides."""
-    for low, high in run.dimension_ranges(points):
-        bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
-        doubt = measurement.doubt or f"Dim is known only to lie between {low:.6g} and {high:.6g}"
-        narrowed = replace(measurement, bound=bound, doubt=doubt)
-        if narrowed.holds() is not None:
-            break
-    return narrowed

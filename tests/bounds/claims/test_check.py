@@ -186,6 +186,18 @@ def test_a_fit_that_the_trace_leaves_open_is_undecided():
     assert report.ok
 
 
+def test_a_repaired_empty_stage_may_have_used_any_function():
+    function_class = FiniteClass([[0.5], [0.875]])
+    trace = reference.run_nonlinear(
+        function_class, [1], width=0.1, omega=0.5, empty_stage="repaired"
+    )
+    by_second_row = [Stage([], [], [], []), Stage([], [], [0], [1])]
+    problem = Problem(function_class=function_class, truth=Truth([0.45]))
+    theirs = replace(trace, stages=by_second_row, final=None, function=None)
+    assert reference.conformance.validate(theirs, problem).conforms
+    assert "E did not hold" in reason("lemma-17", theirs, problem)
+
+
 def test_dim_is_narrowed_until_it_decides():
     def status(size, picks):
         function_class = FiniteClass(np.repeat([[0], [1]], size, axis=1))
