@@ -12,6 +12,7 @@ from bounds.dimensions.shattering import pseudo_dimension
 from bounds.formulas import classes
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
+from reference.active.information import log_determinant
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
@@ -28,9 +29,10 @@ from reference.support.inputs import as_number, as_numbers
     classes.REMARK_6,
 )
 def remark_6(function_class: FunctionClass) -> Measurements:
-    features = _features(as_function_class(function_class))
-    dimension = diversity_dimension(function_class)
-    logdet = np.log1p(np.linalg.svd(features, compute_uv=False) ** 2).sum()
+    known = isinstance(as_function_class(function_class), FiniteClass | RidgeClass)
+    require(known, "it needs a linear, kernel or finite class")
+    dimension = diversity_dimension(function_class)  # first, since it refuses a large class
+    logdet = log_determinant(_features(function_class))
     if isinstance(function_class, RidgeClass):
         yield Measurement("logdet(I + G), below Dim", logdet, dimension)
     largest = function_class.squared_diversity(np.arange(0)).max()
@@ -42,7 +44,6 @@ def _features(function_class: Any) -> Floats:
     if isinstance(function_class, FiniteClass):
         exact = function_class.exact_values()
         return np.asarray(np.sqrt(2) * (exact - exact.sum(axis=0) / len(exact)).astype(float).T)
-    require(isinstance(function_class, RidgeClass), "it needs a linear, kernel or finite class")
     return np.asarray(function_class.features)
 
 

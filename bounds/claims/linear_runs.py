@@ -9,6 +9,7 @@ from bounds.claims.framework import Measurement, Measurements, Skipped, require
 from bounds.claims.observation import Run
 from bounds.claims.run_claims import about_algorithm_1, about_any_run
 from bounds.formulas import implicit, linear, widths
+from reference.active.information import log_determinant
 from reference.support.arrays import sign
 
 
@@ -59,7 +60,7 @@ def lemma_10(run: Run) -> Measurements:
 def stage_logdet(run: Run) -> Measurements:
     for number, stage in run.stages.items():
         picked = run.features[stage.queried]
-        logdet = np.log1p(np.linalg.svd(picked, compute_uv=False) ** 2).sum()
+        logdet = log_determinant(picked)
         least = linear.STAGE_LOGDET_LOW(stage_length=len(picked), threshold=run.threshold(number))
         # Rows that rounding left a little longer than 1 count for that much more.
         length = max(len(picked), np.sum(picked**2))
