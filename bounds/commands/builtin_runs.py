@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import partial
 
 import reference
 from reference.active.trace import Trace
-from reference.commands.sources import word_or_number
+from reference.commands.sources import given_flags, word_or_number
 from reference.problems import bumps, linear, logistic_grid, ramps
 from reference.problems.known import Problem
 
@@ -45,10 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def runs(arguments: argparse.Namespace) -> Iterator[tuple[str, Trace, Problem]]:
     """Each chosen problem's name, a run on it, and the problem."""
-
-    def given(names: list[str]) -> dict[str, Any]:
-        return {name: value for name in names if (value := getattr(arguments, name)) is not None}
-
+    given = partial(given_flags, arguments)
     if arguments.problem is not None:
         foreign = _NONLINEAR_FLAGS if arguments.problem == "linear" else _LINEAR_FLAGS
         for flag in given(foreign):

@@ -16,7 +16,12 @@ from reference.active.linear import LinearClass
 from reference.active.trace import Trace
 from reference.commands.output import print_json, tell
 from reference.commands.run_summary import print_summary, summarise
-from reference.commands.sources import add_reading_arguments, chosen_source, word_or_number
+from reference.commands.sources import (
+    add_reading_arguments,
+    chosen_source,
+    given_flags,
+    word_or_number,
+)
 from reference.files.cases import Case
 from reference.files.labels import Labels
 from reference.files.problems import Inputs, read_inputs
@@ -97,8 +102,7 @@ def _is_nonlinear(arguments: argparse.Namespace) -> bool:
 def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trace:
     problem = inputs.problem
     twin = fast if arguments.fast else runs
-    names = ("delta", "width", "batch_size", "omega", "empty_stage")
-    settings = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    settings = given_flags(arguments, ("delta", "width", "batch_size", "omega", "empty_stage"))
     run: Callable[..., Trace] = twin.run_nonlinear if nonlinear else twin.run_linear
     subject = (problem.function_class or LinearClass(problem.pool)) if nonlinear else problem.pool
     with _hinting(None if arguments.fast else _HINT):

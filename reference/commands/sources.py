@@ -1,6 +1,7 @@
 """The flags that say where a trace's pool is and how to read it, and the problem they lead to."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -102,6 +103,11 @@ def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
             "the trace records another --scale, --intercept or --bandwidth; leave those flags out"
         )
     return Source(reading, bandwidth, _given({"pool": arguments.pool, "values": arguments.values}))
+
+
+def given_flags(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these flags that have a value, as keywords."""
+    return _given({name: getattr(arguments, name) for name in names})
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
