@@ -9,7 +9,7 @@ from bounds.formulas import pac
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
 from bounds.pac.distributions import Weights
 from bounds.pac.learners import error_on_random_target
-from bounds.pac.rationals import Number, as_fraction
+from bounds.pac.rationals import Number, as_printed
 from bounds.pac.rectangles import rectangle_failure
 from bounds.pac.sizes import least_sample_size, sample_size
 from bounds.pac.universal import MAX_VARIABLES, universal_failure
@@ -84,7 +84,7 @@ def conjunctions_any(
 ) -> Measurements:
     target = Conjunction(variables, literals)
     if distribution is None:
-        distribution = _rare_zeros(variables, as_fraction(epsilon, "epsilon"))
+        distribution = _rare_zeros(variables, as_printed(epsilon, "epsilon"))
     exact = conjunction_chain_failure(target, samples, epsilon, distribution)
     values = {"variables": variables, "samples": samples, "epsilon": epsilon}
     yield probability("failure", exact, pac.CONJUNCTIONS, **values)
@@ -169,7 +169,7 @@ def universal_floor(variables: int = 2, samples: int = 5) -> Measurements:
 def universal_necessary(
     variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
 ) -> Measurements:
-    total = as_fraction(epsilon, "epsilon") + as_fraction(delta, "delta")
+    total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
     require(total < Fraction(1, 2), "it needs eps + delta < 1/2")
     necessary = sample_size(pac.UNIVERSAL_NECESSARY, epsilon, delta, variables=_few(variables))
     least = least_sample_size(partial(universal_failure, variables, epsilon=epsilon), delta)

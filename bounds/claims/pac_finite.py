@@ -10,7 +10,7 @@ from bounds.formulas import pac
 from bounds.formulas.expressions import Formula
 from bounds.pac.deviations import hoeffding_failure
 from bounds.pac.independent import consistent_failure, deviation_failure, minimiser_failure
-from bounds.pac.rationals import Number, as_fraction, as_samples
+from bounds.pac.rationals import Number, as_printed, as_samples
 from bounds.pac.sizes import sample_size
 from reference.support.inputs import as_whole_number
 
@@ -21,11 +21,11 @@ def _log_size(hypotheses: int, *, least: int = 1) -> float:
 
 def _width(formula: Formula, log_size: float, samples: int, delta: Number) -> float:
     samples = as_samples(samples, least=1)
-    return formula(log_size=log_size, samples=samples, delta=as_fraction(delta, "delta"))
+    return formula(log_size=log_size, samples=samples, delta=as_printed(delta, "delta"))
 
 
 def _require_bad(error: Number, epsilon: Number) -> None:
-    bad = as_fraction(error, "error", "[0, 1]") > as_fraction(epsilon, "epsilon")
+    bad = as_printed(error, "error", "[0, 1]") > as_printed(epsilon, "epsilon")
     require(bad, "it needs error > epsilon, or no hypothesis is bad")
 
 
@@ -125,7 +125,7 @@ def hoeffding_size(
 def uniform(
     hypotheses: int = 3**10, error: Number = 0.5, samples: int = 780, epsilon: Number = EPSILON
 ) -> Measurements:
-    exact = deviation_failure(hypotheses, error, samples, as_fraction(epsilon, "epsilon"))
+    exact = deviation_failure(hypotheses, error, samples, as_printed(epsilon, "epsilon"))
     values = {"log_size": _log_size(hypotheses), "samples": samples, "epsilon": epsilon}
     yield probability("failure", exact, pac.UNIFORM, **values)
 
@@ -176,7 +176,7 @@ def minimiser(
     hypotheses: int = 100, best_error: Number = 0.35, samples: int = 200, delta: Number = 0.05
 ) -> Measurements:
     excess = _width(pac.MINIMISER, _log_size(hypotheses, least=2), samples, delta)
-    error = as_fraction(best_error, "best_error", "[0, 1]") + Fraction(excess)
+    error = as_printed(best_error, "best_error", "[0, 1]") + Fraction(excess)
     require(error < 1, "the bound on the error is 1 or more")
     exact = minimiser_failure(hypotheses - 1, error, best_error, samples)
     yield within_delta("failure", exact, delta)

@@ -10,7 +10,7 @@ from typing import Any
 
 from bounds.claims.framework import Claim, Measurement, Measurements
 from bounds.formulas.expressions import Formula
-from bounds.pac.rationals import Number, as_fraction
+from bounds.pac.rationals import Number, as_printed
 from bounds.pac.sizes import least_sample_size, sample_size
 
 EPSILON = 0.1
@@ -19,13 +19,13 @@ DELTA = 0.02
 
 def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -> Measurement:
     """An exact probability against a bound on it."""
-    values["epsilon"] = as_fraction(values["epsilon"], "epsilon")
+    values["epsilon"] = as_printed(values["epsilon"], "epsilon")
     # As a float, so that it rounds to 0 when the bound does.
     return Measurement(quantity, float(exact), formula(**values), trivial=1)
 
 
 def within_delta(quantity: str, exact: Number, delta: Number) -> Measurement:
-    return Measurement(quantity, exact, as_fraction(delta, "delta"))
+    return Measurement(quantity, exact, as_printed(delta, "delta"))
 
 
 def sufficient(
@@ -42,7 +42,7 @@ def sufficient(
     sizes = {formula.id: sample_size(formula, epsilon, delta, **others) for formula in formulas}
     failures = {size: failure(size) for size in sizes.values()}
     # If no size is enough, the claim is already violated, and a search might never end.
-    enough = min(failures.values()) <= as_fraction(delta, "delta")
+    enough = min(failures.values()) <= as_printed(delta, "delta")
     least = least_sample_size(failure, delta) if enough else (max(failures) + 1, math.inf)
     for name, size in sizes.items():
         form = ", sharp" if name.endswith("-sharp") else ""

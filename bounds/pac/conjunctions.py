@@ -6,7 +6,7 @@ from itertools import compress
 from math import comb
 
 from bounds.pac.distributions import Weights, as_distribution
-from bounds.pac.rationals import Number, as_fraction, as_samples, power_sum, refuse_long_numbers
+from bounds.pac.rationals import Number, as_printed, as_samples, power_sum, refuse_long_numbers
 from reference.pac.boolean import Conjunction, every_literal, some_term_holds, truth
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
@@ -24,7 +24,7 @@ def conjunction_failure(variables: int, length: int, samples: int, epsilon: Numb
     """
     variables = as_whole_number(variables, "variables")
     length = as_whole_number(length, "length", least=0)
-    samples, allowed = as_samples(samples), as_fraction(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
     refuse_above(variables, MAX_VARIABLES, of="variables", instead="use the bound alone")
     if length > variables:
         raise ValueError(f"length is {length}; it can be at most variables, {variables}")
@@ -55,7 +55,7 @@ def conjunction_chain_failure(
     """
     if not isinstance(target, Conjunction):
         raise ValueError(f"target must be a reference.pac.Conjunction, not {target!r}")
-    samples, allowed = as_samples(samples), as_fraction(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
     space = as_distribution(distribution, target.variables)
     positive = target.predict(space.points)
     literals = every_literal(target.variables)

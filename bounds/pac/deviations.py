@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from bounds.pac.rationals import Number, as_fraction, as_samples, refuse_long_numbers
+from bounds.pac.rationals import Number, as_printed, as_samples, refuse_long_numbers
 from reference.support.inputs import as_choice
 
 MAX_BINOMIAL_BITS = 20_000_000_000
@@ -16,7 +16,7 @@ def hoeffding_failure(
 
     `side` is "both", "below" for R_S <= R - epsilon, or "above" for R_S >= R + epsilon.
     """
-    rate, gap = as_fraction(error, "error", "[0, 1]"), as_fraction(epsilon, "epsilon")
+    rate, gap = as_printed(error, "error", "[0, 1]"), as_printed(epsilon, "epsilon")
     samples = as_samples(samples, least=1)
     as_choice(side, "side", ("both", "below", "above"))
     refuse_long_numbers(samples, samples * rate.denominator.bit_length(), MAX_BINOMIAL_BITS)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bounds.pac.rationals import Number, as_fraction
+from bounds.pac.rationals import Number, as_printed
 from reference.pac.samples import as_bits
 from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number
@@ -52,7 +52,7 @@ def as_distribution(distribution: Weights | None, variables: int) -> Distributio
         return Distribution(points, (1,) * len(points))
     if not isinstance(distribution, Mapping):
         raise ValueError("distribution must map points to weights, as {(0, 1): 0.9, (1, 1): 0.1}")
-    weights = [as_fraction(one, "a weight", "[0, inf)") for one in distribution.values()]
+    weights = [as_printed(one, "a weight", "[0, inf)") for one in distribution.values()]
     if not any(weights):
         raise ValueError("distribution needs a point with a positive weight")
     points = as_bits(list(distribution), variables)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binom
 
-from bounds.pac.rationals import Number, as_fraction, as_samples
+from bounds.pac.rationals import Number, as_printed, as_samples
 from reference.support.inputs import as_choice, as_whole_number
 from reference.support.limits import refuse_above
 
@@ -21,7 +21,7 @@ MAX_MINIMISER_SAMPLES = 1_000_000
 
 def consistent_failure(hypotheses: int, error: Number, samples: int) -> float:
     """The chance that some of M hypotheses, each with this true error, is consistent."""
-    rate = as_fraction(error, "error", "[0, 1]")
+    rate = as_printed(error, "error", "[0, 1]")
     return float(_some_of(hypotheses, binom.pmf(0, as_samples(samples), float(rate))))
 
 
@@ -32,7 +32,7 @@ def deviation_failure(
 
     `side` is "both", "below" for R_S < R - width, or "above" for R_S > R + width.
     """
-    rate, gap = as_fraction(error, "error", "[0, 1]"), as_fraction(width, "width", "[0, inf)")
+    rate, gap = as_printed(error, "error", "[0, 1]"), as_printed(width, "width", "[0, inf)")
     samples = as_samples(samples, least=1)
     as_choice(side, "side", ("both", "below", "above"))
     fewest = max(0, math.ceil(samples * (rate - gap)))
@@ -47,8 +47,8 @@ def minimiser_failure(hypotheses: int, error: Number, best_error: Number, sample
 
     H holds one more, with `best_error`, and ties go against it.
     """
-    rate = as_fraction(error, "error", "[0, 1]")
-    best = as_fraction(best_error, "best_error", "[0, 1]")
+    rate = as_printed(error, "error", "[0, 1]")
+    best = as_printed(best_error, "best_error", "[0, 1]")
     samples = as_samples(samples)
     refuse_above(samples, MAX_MINIMISER_SAMPLES, of="samples", instead="use the bound alone")
     mistakes = np.arange(samples + 1)

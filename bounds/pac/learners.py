@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from bounds.pac.distributions import Distribution, Weights, as_distribution, cube
-from bounds.pac.rationals import Number, as_fraction, as_samples, power_sum
+from bounds.pac.rationals import Number, as_printed, as_samples, power_sum
 from reference.pac.samples import as_labels
 from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number
@@ -41,7 +41,7 @@ def learner_failure(
     """
     if not (hasattr(target, "variables") and hasattr(target, "predict")):
         raise ValueError(f"target must be a formula such as reference.pac.DNF, not {target!r}")
-    allowed = as_fraction(epsilon, "epsilon")
+    allowed = as_printed(epsilon, "epsilon")
     space = as_distribution(distribution, target.variables)
     labels = target.predict(space.points)
 

@@ -15,12 +15,9 @@ MAX_BITS = 1_000_000
 MAX_BITS_IN_ALL = 200_000_000
 
 
-def as_fraction(value: Any, name: str, interval: str = "(0, 1)") -> Fraction:
+def as_printed(value: Any, name: str, interval: str = "(0, 1)") -> Fraction:
     """A float counts as the shortest decimal that gives it, which is what its author typed."""
-    try:
-        as_number(value, name, interval)
-    except OverflowError:
-        raise ValueError(f"{name} is too large; it must be in {interval}, below 1e308") from None
+    as_number(value, name, interval)
     if isinstance(value, Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     return Fraction(str(value))

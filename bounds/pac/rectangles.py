@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binom
 
 from bounds.formulas.pac import SMALL_BOX
-from bounds.pac.rationals import Number, as_fraction, as_samples
+from bounds.pac.rationals import Number, as_printed, as_samples
 from reference.support.limits import refuse_above
 
 MAX_RECTANGLE_SAMPLES = 100_000
@@ -19,7 +19,7 @@ def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
 
     Their marginals must be continuous, as on a uniform square. The value is irrational, so a float.
     """
-    target, allowed = as_fraction(mass, "mass", "[0, 1]"), as_fraction(epsilon, "epsilon")
+    target, allowed = as_printed(mass, "mass", "[0, 1]"), as_printed(epsilon, "epsilon")
     samples = as_samples(samples)
     refuse_above(samples, MAX_RECTANGLE_SAMPLES, of="samples", instead="use the bound alone")
     if target <= allowed:

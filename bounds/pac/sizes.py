@@ -7,7 +7,7 @@ import sympy
 
 from bounds.formulas import pac
 from bounds.formulas.expressions import Formula
-from bounds.pac.rationals import MAX_SAMPLES, Number, as_fraction
+from bounds.pac.rationals import MAX_SAMPLES, Number, as_printed
 from reference.support.limits import refuse_above
 
 # A value this close to a whole number is that number, as ln 8 / ln 2 is 3.
@@ -40,8 +40,8 @@ def rectangle_sample_size(epsilon: Number, delta: Number, *, sharp: bool = False
 
 def sample_size(formula: Formula, epsilon: Number, delta: Number, **others: Number) -> int:
     """The ceiling of a formula, right to the last digit even where a float would not be."""
-    values = {name: as_fraction(value, name, "[0, inf)") for name, value in others.items()}
-    values |= {"epsilon": as_fraction(epsilon, "epsilon"), "delta": as_fraction(delta, "delta")}
+    values = {name: as_printed(value, name, "[0, inf)") for name, value in others.items()}
+    values |= {"epsilon": as_printed(epsilon, "epsilon"), "delta": as_printed(delta, "delta")}
     symbols = formula.expression.free_symbols
     exact = formula.expression.xreplace({one: sympy.Rational(values[one.name]) for one in symbols})
     whole_digits = int(exact.evalf()).bit_length() // 3
@@ -54,10 +54,10 @@ def least_sample_size(failure: Callable[[int], Number], delta: Number) -> int:
 
     That is so for the learners that only grow their hypothesis, but not for binomial tails.
     """
-    allowed = as_fraction(delta, "delta")
+    allowed = as_printed(delta, "delta")
 
     def enough(samples: int) -> bool:
-        return as_fraction(failure(samples), "failure(m)", "[0, inf)") <= allowed
+        return as_printed(failure(samples), "failure(m)", "[0, inf)") <= allowed
 
     low, high = 0, 1
     while not enough(high):

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from bounds.pac.rationals import Number, as_fraction, as_samples, power_sum, refuse_long_numbers
+from bounds.pac.rationals import Number, as_printed, as_samples, power_sum, refuse_long_numbers
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
 
@@ -16,7 +16,7 @@ def universal_failure(variables: int, samples: int, epsilon: Number) -> Fraction
     The error is 1 - V/2^n, where V counts the distinct points seen.
     """
     variables = as_whole_number(variables, "variables")
-    samples, allowed = as_samples(samples), as_fraction(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
     refuse_above(variables, MAX_VARIABLES, of="variables", instead="use the bound alone")
     points = 2**variables
     too_few = math.ceil(points * (1 - allowed)) - 1

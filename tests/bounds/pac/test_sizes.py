@@ -13,7 +13,7 @@ from bounds.pac import (
     rectangle_sample_size,
     uniform_sample_size,
 )
-from bounds.pac.rationals import as_fraction
+from bounds.pac.rationals import as_printed
 from bounds.pac.sizes import least_sample_size, sample_size
 
 percents = st.integers(1, 99).map(lambda count: Fraction(count, 100))
@@ -79,7 +79,7 @@ def test_a_huge_size_is_right_to_the_last_digit():
 
 @pytest.mark.parametrize("tenth", [0.1, np.float64(0.1), np.float32(0.1), Fraction(1, 10)])
 def test_a_float_is_read_as_it_prints(tenth):
-    assert as_fraction(tenth, "epsilon") == Fraction(1, 10)
+    assert as_printed(tenth, "epsilon") == Fraction(1, 10)
 
 
 @pytest.mark.parametrize("bad", [-1, math.nan, math.inf, "0.1", None, True, 10**400])
