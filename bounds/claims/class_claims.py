@@ -57,11 +57,16 @@ def _features(function_class: Any) -> Floats:
 )
 def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
     size = as_function_class(function_class).size
+    bound = lemma_23_bound(function_class, size, eta)
+    yield Measurement("Dim", diversity_dimension(function_class), bound, trivial=size)
+
+
+def lemma_23_bound(function_class: FiniteClass, size: int, eta: float) -> float:
+    """For a pool of `size` points, each of which is one of the class's."""
     # Rounded to binary, a scale of 1/3 would count gaps of exactly 1/3 as wider than it.
     scale = Fraction(classes.LEMMA_23_SCALE(size=size, eta=eta)).limit_denominator(10**9)
     eluder = eluder_dimension(function_class, scale)
-    bound = classes.LEMMA_23(size=size, eta=eta, eluder_dimension=eluder)
-    yield Measurement("Dim", diversity_dimension(function_class), bound, trivial=size)
+    return classes.LEMMA_23(size=size, eta=eta, eluder_dimension=eluder)
 
 
 @define(

@@ -41,7 +41,10 @@ def failure_rates(
     for report in reports:
         for claim_id, failed in likely_outcomes(report).items():
             outcomes.setdefault(claim_id, []).append(failed)
-    return [failure_rate(name, failed, delta, delta_prime) for name, failed in outcomes.items()]
+    return [
+        failure_rate(name, sum(failed), len(failed), delta, delta_prime)
+        for name, failed in outcomes.items()
+    ]
 
 
 def likely_outcomes(report: Report) -> dict[str, bool]:
@@ -55,9 +58,9 @@ def likely_outcomes(report: Report) -> dict[str, bool]:
 
 
 def failure_rate(
-    claim_id: str, failed: list[bool], delta: float, delta_prime: float
+    claim_id: str, failures: int, runs: int, delta: float, delta_prime: float
 ) -> FailureRate:
-    low, high = binomtest(sum(failed), len(failed)).proportion_ci(method="exact")
+    low, high = binomtest(failures, runs).proportion_ci(method="exact")
     deltas, primes = claim(claim_id).spends
     allowed = min(1.0, deltas * delta + primes * delta_prime)
-    return FailureRate(claim_id, len(failed), sum(failed), float(low), float(high), allowed)
+    return FailureRate(claim_id, runs, failures, float(low), float(high), allowed)

@@ -5,14 +5,12 @@ reach at any T, and the exact Dim up to T = 32.
 """
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.claims.catalogue import formula
+from bounds.claims.class_claims import lemma_23_bound
 from bounds.claims.framework import Measurement
-from bounds.dimensions.eluder import eluder_dimension
 from bounds.studies.drawing import legend_below, look
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
 from reference.active.dimension import diversity_dimension
@@ -56,17 +54,12 @@ def measure(function_class: str, size: int) -> Iterator[Row]:
     if size <= (32 if function_class in _TABLES else 8):
         found["exact"] = float(diversity_dimension(functions))
     if function_class in _TABLES:
-        found["Lemma 23"] = min(_lemma_23(function_class, size, eta) for eta in _ETAS)
+        distinct = FiniteClass(_TABLES[function_class])
+        found["Lemma 23"] = min(lemma_23_bound(distinct, size, eta) for eta in _ETAS)
     reached = max(low, found.get("exact", low))
     for quantity, value in found.items():
         broken = quantity != "lower end" and not Measurement(quantity, reached, value).holds()
         yield {"quantity": quantity, "value": value, "violations": broken}
-
-
-def _lemma_23(name: str, size: int, eta: int) -> float:
-    scale = Fraction(formula("lemma-23-scale")(size=size, eta=eta)).limit_denominator(10**9)
-    eluder = eluder_dimension(FiniteClass(_TABLES[name]), scale)
-    return formula("lemma-23")(size=size, eta=eta, eluder_dimension=eluder)
 
 
 def tables(rows: Rows) -> list[Table]:

@@ -88,8 +88,7 @@ def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, Estimate]]:
         blocks = [same[0] for same in grouped(some, "first_seed").values()]
         failures, decided = _total(blocks, "failures"), _total(blocks, "decided")
         if decided:
-            failed = [run < failures for run in range(decided)]
-            rate = failure_rate(claim_id, failed, delta, delta)
+            rate = failure_rate(claim_id, failures, decided, delta, delta)
             found = Estimate(failures / decided, rate.low, rate.high)
             rates.setdefault((problem, claim_id), {})[delta] = found
     return rates
@@ -143,10 +142,11 @@ def draw(figure: Figure, rows: Rows) -> None:
     ratios.set(
         xscale="log", xlabel="largest observed / bound, where not 0", title="how close runs came"
     )
+    by_claim = _rates(rows)
     for place, label in enumerate(("margin-count", "any other claim")):
         found = [
             rates
-            for (_, claim_id), rates in _rates(rows).items()
+            for (_, claim_id), rates in by_claim.items()
             if (claim_id == "margin-count") == (label == "margin-count")
         ]
         worst = {d: max((one[d] for one in found), key=attrgetter("value")) for d in found[0]}
