@@ -25,7 +25,8 @@ def execute(arguments: argparse.Namespace) -> int:
     folder, cases = Path(arguments.folder), fixed_cases()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is not a folder; name a folder, or one to be made")
-    documents = {name: json.loads(text) for name, text in schemas().items()}
+    schema_texts = schemas()
+    documents = {name: json.loads(text) for name, text in schema_texts.items()}
     for done, case in enumerate(cases):
         report_progress("reference traces made", done, len(cases))
         trace = trace_to_json(reference_trace(case))
@@ -37,8 +38,8 @@ def execute(arguments: argparse.Namespace) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     check_outputs([folder / name for name in documents], [])
     for name, document in documents.items():
-        if name in schemas():
-            write_whole(folder / name, schemas()[name])
+        if name in schema_texts:
+            write_whole(folder / name, schema_texts[name])
         else:
             write_json(folder / name, document)
     if arguments.json:
