@@ -6,7 +6,6 @@ The learner's answer must depend only on which points it saw, not on their order
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import product
 from typing import Any, Protocol
 
 import numpy as np
@@ -84,7 +83,7 @@ def _expectation(value: Callable[[Mask], int], space: Distribution) -> Callable[
         of="points, with every subset of them tried",
         instead="give a distribution on fewer points",
     )
-    subsets = np.array(list(product([False, True], repeat=count)))
+    subsets = cube(count)
     table = np.array([int(value(seen)) for seen in subsets]).reshape((2,) * count)
     # Inclusion-exclusion, a point at a time: "it was seen" is "it may be" less "it was not".
     for axis in range(count):

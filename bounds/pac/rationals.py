@@ -7,6 +7,7 @@ from typing import Any
 
 from reference.support.inputs import as_number, as_whole_number
 from reference.support.limits import refuse_above
+from reference.support.rational import as_fraction
 
 Number = float | Fraction
 
@@ -18,9 +19,7 @@ MAX_BITS_IN_ALL = 200_000_000
 def as_printed(value: Any, name: str, interval: str = "(0, 1)") -> Fraction:
     """A float counts as the shortest decimal that gives it, which is what its author typed."""
     as_number(value, name, interval)
-    if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    return Fraction(str(value))
+    return as_fraction(value) if isinstance(value, Rational) else Fraction(str(value))
 
 
 def as_samples(samples: Any, *, least: int = 0) -> int:

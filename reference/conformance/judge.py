@@ -39,7 +39,7 @@ def validate(
     if isinstance(problem, dict):
         problem = Case.from_json(problem)
     case = problem if isinstance(problem, Case) else None
-    problem = case.problem() if case else as_problem(problem)
+    problem = as_problem(problem)
     notes = [] if case else settings_notes(trace, problem)
     try:
         if case:

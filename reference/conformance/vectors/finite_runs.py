@@ -8,8 +8,9 @@ import numpy as np
 from numpy.random import Generator
 
 from reference.active.trace import Trace
-from reference.conformance.vectors.parts import draw_labels, finite, first_that, is_busy
+from reference.conformance.vectors.parts import finite, first_that, is_busy
 from reference.files.cases import Case
+from reference.problems.sampling import draw_labels
 from reference.support.arrays import Floats
 
 

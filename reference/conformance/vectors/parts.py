@@ -9,7 +9,6 @@ import numpy as np
 from reference.active.trace import Trace
 from reference.conformance.fixed import reference_trace
 from reference.files.cases import Case
-from reference.support.arrays import Floats, Signs
 
 NEAR = 1e-6  # far above rounding in float64, and far below any mistake in a formula
 COARSE = 0.0125  # its square is just past the tolerance for float32
@@ -27,10 +26,6 @@ def finite(name: str, catches: str, values: Any, labels: Any, **settings: Any) -
 def _case(name: str, catches: str, labels: Any, **fields: Any) -> Case:
     seed = zlib.crc32(name.encode()) % 10_000
     return Case(id=name, catches=catches, seed=seed, labels=labels, **fields)
-
-
-def draw_labels(random: np.random.Generator, probabilities: Floats) -> Signs:
-    return np.where(random.random(len(probabilities)) < probabilities, 1, -1)
 
 
 def first_that(
