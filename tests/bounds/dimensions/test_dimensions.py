@@ -108,3 +108,10 @@ def test_labellings_in_general_position_follow_covers_count(size, dimension, cou
 def test_refusals(search, cause):
     with pytest.raises(ValueError, match=cause):
         search(FiniteClass(np.random.default_rng(0).random((200, 50))))
+
+
+def test_lemma_23_does_not_count_a_gap_that_equals_its_scale():
+    """At T = 9 the scale is 1/3, so dim_E is 0 and only the bound's constant 2 is left."""
+    function_class = FiniteClass([[Fraction(0)] * 9, [Fraction(1, 3)] * 9])
+    (row,) = bounds.claim("lemma-23").evaluate(function_class)
+    assert row.bound == 2
