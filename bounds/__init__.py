@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bounds import pac, studies
-    from bounds.claims.catalogue import check, claim, formula
-    from bounds.claims.frequencies import failure_rates
+    from bounds.catalogue import check, claim, failure_rates, formula
     from bounds.dimensions.covers import smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_sequence
     from bounds.dimensions.shattering import pseudo_dimension, shattered_set
@@ -26,8 +25,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "bounds.claims.catalogue": ("check", "claim", "formula"),
-    "bounds.claims.frequencies": ("failure_rates",),
+    "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("smallest_cover",),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
     "bounds.dimensions.shattering": ("pseudo_dimension", "shattered_set"),

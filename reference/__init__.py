@@ -1,6 +1,10 @@
 """What runs: the algorithms, their problems, their files and the conformance kit."""
 
-from reference import conformance, crowd, fast, pac, problems
+import sys
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reference import fast, problems
 from reference.active.design import compare_designs, g_optimal_design
 from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
 from reference.active.finite import FiniteClass
@@ -11,9 +15,12 @@ from reference.active.protocol import FunctionClass, Model
 from reference.active.runs import run_linear, run_nonlinear
 from reference.active.selection import select, squared_diversity
 from reference.active.trace import Trace
-from reference.files.scaling import scale_to_unit_ball
-from reference.files.traces import load_trace, save_trace
-from reference.problems.known import Problem, Truth
+from reference.problems.problem import Problem, Truth
+from reference.problems.scaling import scale_to_unit_ball
+
+if TYPE_CHECKING:
+    from reference import conformance, crowd, pac
+    from reference.files.traces import load_trace, save_trace
 
 __all__ = [
     "FiniteClass",
@@ -42,3 +49,21 @@ __all__ = [
     "select",
     "squared_diversity",
 ]
+
+# Users' pickles name these modules, so the names must lead to where their contents are.
+sys.modules["reference.active.widths"] = import_module("reference.active.algorithms")
+sys.modules["reference.support.kernels"] = import_module("reference.numerics.kernels")
+sys.modules["reference.problems.known"] = import_module("reference.problems.problem")
+
+
+def __getattr__(name: str) -> Any:
+    """What is slow to import loads on first use."""
+    if name in ("conformance", "crowd", "pac"):
+        return import_module(f"reference.{name}")
+    if name in ("load_trace", "save_trace"):
+        return getattr(import_module("reference.files.traces"), name)
+    raise AttributeError(f"module 'reference' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

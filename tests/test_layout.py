@@ -9,13 +9,11 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
+REFERENCE = "support numerics active pac crowd problems fast files conformance"
+BOUNDS = "framework dimensions paper pac walk catalogue studies commands"
 ORDER = [
-    *(f"reference.{name}" for name in ("support", "active", "pac", "crowd", "problems", "fast")),
-    *(f"reference.{name}" for name in ("files", "conformance", "commands")),
-    *(
-        f"bounds.{name}"
-        for name in ("formulas", "dimensions", "pac", "claims", "studies", "commands")
-    ),
+    *(f"reference.{name}" for name in REFERENCE.split()),
+    *(f"bounds.{name}" for name in BOUNDS.split()),
 ]
 MODULES = sorted([*ROOT.glob("reference/**/*.py"), *ROOT.glob("bounds/**/*.py")])
 
@@ -49,7 +47,7 @@ def module_name(path):
 def test_a_folder_imports_only_from_those_above_it():
     assert {
         ".".join(path.relative_to(ROOT).parts[:2]) for path in ROOT.glob("[rb]*/*/__init__.py")
-    } == set(ORDER)
+    } == set(ORDER) - {"bounds.catalogue"}
     upward = {
         module_name(path): upward_imports(module_name(path), path.read_text()) for path in MODULES
     }
@@ -59,9 +57,10 @@ def test_a_folder_imports_only_from_those_above_it():
 @pytest.mark.parametrize(
     ("module", "source"),
     [
-        ("reference.commands.run", "import bounds"),
-        ("reference.active.stages", "def f():\n    from reference import fast"),
-        ("bounds.formulas.linear", "from bounds.claims.framework import Claim"),
+        ("reference.conformance.checks", "import bounds"),
+        ("bounds.studies.runner", "from bounds.commands.output import say"),
+        ("reference.active.algorithms", "def f():\n    from reference import fast"),
+        ("bounds.framework.runs", "from bounds.paper.errata import PRINTED"),
     ],
 )
 def test_the_rule_notices_an_upward_import(module, source):

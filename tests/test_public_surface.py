@@ -10,9 +10,9 @@ import pytest
 
 import bounds
 import reference
-from bounds.claims.catalogue import CLAIMS, ERRATA, FORMULAS
+from bounds.catalogue import CLAIMS, ERRATA, FORMULAS
+from bounds.commands.dispatch import build_parser
 from bounds.commands.entry import COMMANDS
-from reference.commands.dispatch import build_parser
 
 ROOT = Path(__file__).parent.parent
 PINNED = ROOT / "tests/public_surface.txt"
@@ -95,7 +95,7 @@ def results():
 def test_results_keep_their_attributes():
     for result, names in results():
         assert [name for name in names.split() if not hasattr(result, name)] == []
-    fields = [field.name for field in dataclasses.fields(bounds.claims.report.Row)]
+    fields = [field.name for field in dataclasses.fields(bounds.framework.report.Row)]
     assert fields == [
         "id",
         "quantity",

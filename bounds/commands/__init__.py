@@ -1,1 +1,1 @@
-"""The commands that need the theory, and the entry point that joins them to the rest."""
+"""The whole command line. No library code imports from here."""

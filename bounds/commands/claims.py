@@ -5,9 +5,9 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from bounds.claims.report import Report, details
-from reference.commands.dispatch import FINE
-from reference.commands.output import print_json, print_table, say
+from bounds.commands.dispatch import FINE
+from bounds.commands.output import print_json, print_table, say
+from bounds.framework.report import Report, details
 
 NAME = "claims"
 SUMMARY = "List the claims that can be checked, or explain one."
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bounds.claims.catalogue import CLAIMS, ERRATA, claim
+    from bounds.catalogue import CLAIMS, ERRATA, claim
 
     if arguments.id is None:
         described = [_describe(one) for one in CLAIMS.values()]

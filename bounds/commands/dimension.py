@@ -6,15 +6,15 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from bounds.commands.dispatch import FINE
+from bounds.commands.output import print_json, say
+from bounds.commands.sources import add_layout_arguments, layout_of
 from bounds.dimensions.eluder import eluder_sequence
 from bounds.dimensions.shattering import shattered_set
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
-from reference.commands.dispatch import FINE
-from reference.commands.output import print_json, say
-from reference.commands.sources import add_layout_arguments, layout_of
-from reference.files.numerals import plain_number
-from reference.files.values import read_values
+from reference.files.tables.numerals import plain_number
+from reference.files.tables.problems import read_values
 from reference.support.limits import TooLargeError
 
 NAME = "dimension"

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from bounds.commands import check, claims, dimension, study
-from reference.commands import conform, crowd, run, validate, vectors
-from reference.commands.dispatch import Command, dispatch
+from bounds.commands import check, claims, conform, crowd, dimension, run, study, validate, vectors
+from bounds.commands.dispatch import Command, dispatch
 
 COMMANDS: list[Command] = [check, claims, run, validate, conform, vectors, dimension, study, crowd]
 

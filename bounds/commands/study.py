@@ -3,9 +3,9 @@
 import argparse
 from dataclasses import asdict
 
+from bounds.commands.dispatch import FAILED, FINE
+from bounds.commands.output import print_json, print_table, say, tell
 from bounds.studies.framework import QUESTIONS
-from reference.commands.dispatch import FAILED, FINE
-from reference.commands.output import print_json, print_table, say, tell
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
 

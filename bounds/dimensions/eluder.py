@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from bounds.dimensions.exact_inputs import exact_length, exact_table
 from reference.active.finite import FiniteClass
+from reference.numerics.rational import squared_gaps
 from reference.support.arrays import Indices, Mask
 from reference.support.limits import refuse_above
-from reference.support.rational import squared_gaps
 
 MAX_POINTS = 20
 MAX_PAIRS = 50_000

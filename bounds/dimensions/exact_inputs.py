@@ -7,9 +7,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from reference.active.finite import FiniteClass
+from reference.numerics.rational import as_fraction
 from reference.support.inputs import as_number
 from reference.support.limits import refuse_above
-from reference.support.rational import as_fraction
 
 MAX_CELLS = 100_000
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bounds.pac.rationals import Number, as_printed
-from reference.pac.samples import as_bits
+from reference.pac.boolean import as_bits
 from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above

@@ -12,7 +12,7 @@ import numpy as np
 
 from bounds.pac.distributions import Distribution, Weights, as_distribution, cube
 from bounds.pac.rationals import Number, as_printed, as_samples, power_sum
-from reference.pac.samples import as_labels
+from reference.pac.boolean import as_labels
 from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above

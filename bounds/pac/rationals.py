@@ -5,9 +5,9 @@ from fractions import Fraction
 from numbers import Rational
 from typing import Any
 
+from reference.numerics.rational import as_fraction
 from reference.support.inputs import as_number, as_whole_number
 from reference.support.limits import refuse_above
-from reference.support.rational import as_fraction
 
 Number = float | Fraction
 

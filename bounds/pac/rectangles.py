@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.stats import binom
 
-from bounds.formulas.pac import SMALL_BOX
+from bounds.pac.formulas import SMALL_BOX
 from bounds.pac.rationals import Number, as_printed, as_samples
 from reference.support.limits import refuse_above
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import sympy
 
-from bounds.formulas import pac
-from bounds.formulas.expressions import Formula
+from bounds.framework.formulas import Formula
+from bounds.pac import formulas as pac
 from bounds.pac.rationals import MAX_SAMPLES, Number, as_printed
 from reference.support.limits import refuse_above
 

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from reference import FiniteClass, KernelClass, Problem, problems
-from reference.problems.sampling import draw_labels, uniform_in_ball
+from reference.numerics.kernels import GaussianKernel
+from reference.problems.synthetic import draw_labels, uniform_in_ball
 from reference.support.arrays import Floats
-from reference.support.kernels import GaussianKernel
 
 REFERENCE, TEN_LINES, SHERMAN_MORRISON, DPSTRF = RIVALS = (
     "reference",

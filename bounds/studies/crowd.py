@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 from bounds.studies import intervals
 from bounds.studies.drawing import COLOURS, legend_below
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
-from reference.crowd.recovery import recovery_experiment
-from reference.crowd.shapes import shapes_experiment
+from reference.crowd.experiments import recovery_experiment, shapes_experiment
 
 _TITLES = {"recovery": "distance from the true weights", "shapes": "test error on the stand-in"}
 _METHODS = {

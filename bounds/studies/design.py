@@ -11,7 +11,7 @@ from bounds.studies.drawing import band, legend_below
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, grouped
 from reference.active.design import compare_designs
 from reference.active.linear import LinearClass
-from reference.problems.sampling import uniform_in_ball
+from reference.problems.synthetic import uniform_in_ball
 from reference.support.arrays import Floats
 
 _BUDGETS = {

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.claims.class_claims import lemma_23_bound
-from bounds.claims.framework import Measurement
+from bounds.framework.claims import Measurement
+from bounds.paper.tools import lemma_23_bound
 from bounds.studies.drawing import legend_below, look
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
 from reference.active.dimension import diversity_dimension
@@ -18,8 +18,8 @@ from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import LinearClass
 from reference.active.protocol import FunctionClass
-from reference.problems.sampling import uniform_in_ball
-from reference.support.kernels import GaussianKernel
+from reference.numerics.kernels import GaussianKernel
+from reference.problems.synthetic import uniform_in_ball
 
 _TABLES = {
     "thresholds": np.tri(5, 4, -1),

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from bounds.studies.framework import Columns, Row, Run, Study
+from reference.files.disk import naming, quoted
 from reference.files.documents import envelope, open_envelope, read_json, write_json
-from reference.files.reading import naming, quoted
 
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
 _IDENTITY = ("study", "setting", "revision")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from bounds.claims.catalogue import claim
-from bounds.claims.framework import Measurement
-from bounds.claims.pac_rows import DELTA, curves
+from bounds.catalogue import claim
+from bounds.framework.claims import Measurement
+from bounds.pac.pac_rows import DELTA, curves
 from bounds.studies.drawing import COLOURS, legend_below
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.claims.catalogue import formula
+from bounds.catalogue import formula
 from bounds.studies import intervals
 from bounds.studies.drawing import COLOURS, band, legend_below
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped

@@ -10,7 +10,7 @@ from bounds.studies.folder import ROWS, SUMMARY, Folder, figure_name, open_folde
 from bounds.studies.framework import Columns, Row, Run, Study, Table, load_study, typed
 from bounds.studies.presentation import write_figure, write_rows, write_summary
 from bounds.studies.workers import local_processes
-from reference.files.reading import FilePath
+from reference.files.disk import FilePath
 from reference.files.writing import check_outputs
 from reference.support.progress import report_progress
 

@@ -6,9 +6,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from bounds.claims.catalogue import check, claim
-from bounds.claims.frequencies import failure_rate, likely_outcomes
-from bounds.claims.report import Report
+from bounds.catalogue import check, claim, failure_rate, likely_outcomes
+from bounds.framework.report import Report
 from bounds.studies.drawing import COLOURS, band, legend_below
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
 from reference import fast

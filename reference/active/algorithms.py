@@ -1,24 +1,30 @@
-"""All that differs between Algorithm 1 and Algorithm 2. The loop itself is in `stages`."""
+"""Algorithms 1 and 2: one loop, its steps in order, then what differs between the two.
 
-from collections.abc import Callable, Hashable
+The picks are made in `selection`. Diversity and fits belong to the class: `linear` or `finite`.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import count
+from math import ldexp, log, sqrt
 
-from reference.active import selection, widths
-from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+import numpy as np
+
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
-from reference.active.protocol import FunctionClass
-from reference.active.selection import Selector, as_function_class
-from reference.active.trace import Settings
-from reference.support.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
-from reference.support.labels import plain
+from reference.active.protocol import FunctionClass, Model
+from reference.active.selection import Selector
+from reference.active.trace import Settings, Stage, Trace
+from reference.support.arrays import Floats, Indices, Mask, Signs, sign
+from reference.support.class_checks import as_final_model, as_model, as_picks
 
 
 @dataclass(frozen=True)
 class Algorithm:
+    """All that the loop needs to know. `algorithm_1` and `algorithm_2` fill it in."""
+
     settings: Settings
     function_class: FunctionClass
     select: Selector
@@ -28,108 +34,155 @@ class Algorithm:
     fits_empty_stage: bool
 
 
-def algorithm_1(
-    pool: Any, *, width: str | float, select: Selector | None, **shared: Any
-) -> Algorithm:
-    function_class = RidgeClass(pool)
-    settings = Settings(
-        algorithm="linear",
-        width=as_choice_or_positive(width, "width", ["paper"]),
-        **_shared_settings(function_class, select, **shared),
+def run(algorithm: Algorithm, oracle: Callable[[Indices], Signs]) -> Trace:
+    """Both algorithms. In stage l = `number`, `pool` is P_(l-1) and `queried` is Q_l."""
+    pool = np.arange(algorithm.settings.size)
+    stages = []
+    for number in count(1):
+        queried = select_queries(algorithm, number, pool)
+        labels = oracle(queried)
+        model = fit(algorithm, queried, labels)
+        stages.append(pseudo_label(algorithm, number, pool, queried, labels, model))
+        pool = without(pool, stages[-1])
+        if should_stop(algorithm, number, len(pool)):
+            break
+    return conclude(algorithm, stages)
+
+
+def threshold(algorithm: Algorithm, number: int) -> float:
+    """eps_l = 2^-l / K_l. Stages count from 1."""
+    return 2.0**-number / algorithm.width(number)
+
+
+def select_queries(algorithm: Algorithm, number: int, pool: Indices) -> Indices:
+    """Q_l, in pick order. It starts empty in every stage, and no label is seen."""
+    picks = algorithm.select(algorithm.function_class, pool.copy(), threshold(algorithm, number))
+    return as_picks(picks, pool, algorithm.settings.size)
+
+
+def fit(algorithm: Algorithm, queried: Indices, labels: Signs) -> Model:
+    """The model of this stage's labels alone."""
+    size = algorithm.settings.size
+    if len(queried) or algorithm.fits_empty_stage:
+        return as_model(algorithm.function_class.fit(queried, labels), size)
+    return Model(margins=np.zeros(size))  # the constant 1/2, which need not be in F
+
+
+def is_confident(algorithm: Algorithm, number: int, margins: Floats) -> Mask:
+    """Where the fit is further from the boundary than its error, 2^-l, can be."""
+    return algorithm.confidence_per_margin * np.abs(margins) > 2.0**-number
+
+
+def pseudo_label(
+    algorithm: Algorithm, number: int, pool: Indices, queried: Indices, labels: Signs, model: Model
+) -> Stage:
+    """The finished stage: C_l is the unqueried points where the fit is confident, with its sign."""
+    unqueried = np.setdiff1d(pool, queried, assume_unique=True)
+    confident = unqueried[is_confident(algorithm, number, model.margins[unqueried])]
+    return Stage(
+        queried=queried,
+        labels=labels,
+        confident=confident,
+        pseudo_labels=sign(model.margins[confident]),
+        threshold=threshold(algorithm, number),
+        weights=model.weights,
+        function=model.function,
     )
+
+
+def without(pool: Indices, *stages: Stage) -> Indices:
+    """P_l: the points of the pool that these stages neither queried nor pseudo-labelled."""
+    for stage in stages:
+        pool = pool[~np.isin(pool, np.append(stage.queried, stage.confident), kind="table")]
+    return pool
+
+
+def should_stop(algorithm: Algorithm, number: int, left: int) -> bool:
+    """Whether |P_l| < omega 4^(l-1). At omega = 0 that never happens, so stop at once."""
+    return algorithm.omega == 0 or left < ldexp(algorithm.omega, 2 * (number - 1))
+
+
+def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
+    """Train on the pseudo-labels, and label with the result every point that has none."""
+    confident = np.concatenate([stage.confident for stage in stages])
+    pseudo_labels = np.concatenate([stage.pseudo_labels for stage in stages])
+    queried = np.concatenate([stage.queried for stage in stages])
+    labels = np.concatenate([stage.labels for stage in stages])
+    final = algorithm.function_class.final_model(confident, pseudo_labels, queried, labels)
+    kind, model = as_final_model(final, algorithm.settings.size)
+    predictions = sign(model.margins)
+    predictions[confident] = pseudo_labels
+    return Trace(
+        **vars(algorithm.settings),
+        stages=tuple(stages),
+        final=kind,
+        weights=model.weights,
+        function=model.function,
+        predictions=predictions,
+        _margins_at=model.margins_at,
+    )
+
+
+def algorithm_1(settings: Settings, linear: RidgeClass, select: Selector) -> Algorithm:
+    """For f*(x) = (1 + w'x)/2 in d dimensions."""
     return Algorithm(
         settings,
-        function_class,
-        select or selection.select,
-        width=stage_width(settings, function_class),
-        omega=function_class.features.shape[1],
+        linear,
+        select,
+        width=stage_width(settings, linear),
+        omega=linear.features.shape[1],
         confidence_per_margin=1.0,
         fits_empty_stage=True,  # with no labels, the ridge fit is the paper's w = 0
     )
 
 
-def algorithm_2(
-    function_class: FunctionClass,
-    *,
-    width: str | float,
-    select: Selector | None,
-    omega: str | float,
-    empty_stage: str,
-    **shared: Any,
-) -> Algorithm:
-    function_class = as_function_class(function_class)
-    settings = Settings(
-        algorithm="nonlinear",
-        width=as_choice_or_positive(width, "width", ["paper", "finite"]),
-        empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
-        **_shared_settings(function_class, select, **shared),
-        pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
-        omega=(omega := _omega(omega, function_class)),
-    )
+def algorithm_2(settings: Settings, function_class: FunctionClass, select: Selector) -> Algorithm:
+    """For f* in any class F."""
+    assert settings.omega is not None
     return Algorithm(
         settings,
         function_class,
-        select or selection.select,
+        select,
         width=stage_width(settings, function_class),
-        omega=omega,
+        omega=settings.omega,
         confidence_per_margin=0.5,
-        fits_empty_stage=empty_stage == "repaired",
+        fits_empty_stage=settings.empty_stage == "repaired",
     )
 
 
 def stage_width(settings: Settings, function_class: FunctionClass) -> Callable[[int], float]:
+    """K_l as a function of l. In every width, `size` is T, the size of the original pool."""
     size, delta = settings.size, settings.delta
     if not isinstance(settings.width, str):
-        return partial(widths.constant_width, width=settings.width)
-    if settings.width == "finite":
-        if not isinstance(function_class, FiniteClass):
-            raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
-        return partial(widths.finite_width, functions=len(function_class.values), delta=delta)
+        return partial(constant_width, width=settings.width)
+    if settings.width == "finite" and isinstance(function_class, FiniteClass):
+        return partial(finite_width, functions=len(function_class.values), delta=delta)
     if settings.pseudo_dimension is None or isinstance(function_class, KernelClass):
-        return partial(widths.linear_width, size=size, delta=delta)
+        return partial(linear_width, size=size, delta=delta)
     return partial(
-        widths.covering_width, size=size, delta=delta, pseudo_dimension=settings.pseudo_dimension
+        covering_width, size=size, delta=delta, pseudo_dimension=settings.pseudo_dimension
     )
 
 
-def _omega(omega: str | float, function_class: FunctionClass) -> float:
-    if (
-        not isinstance(omega, str)
-        and omega == 0
-        and diversity_dimension_bracket(function_class)[1] == 0
-    ):
-        return 0.0
-    match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
-        case "bound":
-            return diversity_dimension_bracket(function_class)[1]
-        case "exact":
-            return float(diversity_dimension(function_class))
-        case number:
-            return float(number)
+def linear_width(stage: int, *, size: int, delta: float) -> float:
+    """Algorithm 1's K_l, which serves the kernel class too."""
+    return sqrt(2 * (log(2 * stage * (stage + 1) * size) - log(delta))) + 1
 
 
-def class_name(function_class: FunctionClass) -> str | None:
-    """What a trace calls the class; None for a user's own."""
-    names = {FiniteClass: "finite", KernelClass: "kernel", RidgeClass: "linear"}
-    return next((name for kind, name in names.items() if isinstance(function_class, kind)), None)
+def covering_width(stage: int, *, size: int, delta: float, pseudo_dimension: float) -> float:
+    """Algorithm 2's K_l, at the scale gamma = 1/T, so that 2 gamma T = 2."""
+    log_cover = pseudo_dimension * (1 + log(size**2 / pseudo_dimension))  # (e T / (V gamma))^V
+    union = log(stage * (stage + 1)) - log(delta)
+    return sqrt(
+        8 * (log(2) + union + log_cover) + 2 * (8 + sqrt(8 * (log(8 * size**2) + union))) + 1
+    )
 
 
-def _shared_settings(
-    function_class: FunctionClass,
-    select: Selector | None,
-    *,
-    delta: float,
-    batch_size: int | None,
-    positive: Hashable,
-) -> dict[str, Any]:
-    if select is not None and not callable(select):
-        raise ValueError("select must be a function of (function_class, candidates, threshold)")
-    level = getattr(select or selection.select, "selection", "admissible")
-    return {
-        "size": function_class.size,
-        "function_class": class_name(function_class),
-        "selection": as_choice(level, "select.selection", ["greedy", "admissible"]),
-        "delta": as_number(delta, "delta", "(0, 1]"),
-        "batch_size": None if batch_size is None else as_whole_number(batch_size, "batch_size"),
-        "positive": plain(positive),
-    }
+def finite_width(stage: int, *, functions: int, delta: float) -> float:
+    """Not in the paper: a union bound over a finite F gives the same guarantee with less."""
+    return sqrt(1 + 2 * (log(stage * (stage + 1) * functions) - log(delta)))
+
+
+def constant_width(stage: int, *, width: float) -> float:
+    """The same K in every stage. This gives up the claims that hold with probability 1 - delta."""
+    return width

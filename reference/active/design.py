@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from reference.active.selection import best_pick
-from reference.support import design_programs
+from reference.numerics import design_programs
 from reference.support.arrays import Floats, Record
 from reference.support.inputs import as_numbers, as_whole_number
 from reference.support.limits import refuse_above

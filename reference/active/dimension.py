@@ -11,10 +11,10 @@ from reference.active.finite import FiniteClass
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
+from reference.numerics.rational import ExactDiversity, squared_gaps
+from reference.numerics.subsets import distinct_columns, distinct_points, refuse_search
 from reference.support.arrays import Indices
-from reference.support.own_class import as_bracket
-from reference.support.rational import ExactDiversity, squared_gaps
-from reference.support.subsets import distinct_columns, distinct_points, refuse_search
+from reference.support.class_checks import as_bracket
 
 # From how many times each point has been queried, and some points, to their D^2.
 Diversity = Callable[[Sequence[int], list[int]], Sequence[Any]]

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from reference.active.information import ROUNDING, dimension_range
 from reference.active.protocol import Model
 from reference.active.selection import TIE
+from reference.numerics.rational import as_fraction
 from reference.support.arrays import Floats, Indices, Signs, read_only, sign
 from reference.support.inputs import as_probabilities, as_whole_number, dense
-from reference.support.rational import as_fraction
 
 _MOST_GAPS = 4e8  # past this, part of the class gives Dim's lower end; fewer pairs only lower it
 

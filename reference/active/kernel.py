@@ -5,9 +5,9 @@ from typing import Any
 
 from reference.active.linear import RidgeClass
 from reference.active.protocol import Model
+from reference.numerics.kernels import Kernel, kernel_features
 from reference.support.arrays import Floats
 from reference.support.inputs import as_numbers
-from reference.support.kernels import Kernel, kernel_features
 
 
 class KernelClass(RidgeClass):

@@ -1,16 +1,25 @@
 """The stage loop turned inside out: ask which labels are wanted, and tell them when they come."""
 
 from collections.abc import Hashable
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.active.algorithms import Algorithm, algorithm_1, algorithm_2
+from reference.active.algorithms import (
+    Algorithm,
+    conclude,
+    fit,
+    pseudo_label,
+    select_queries,
+    should_stop,
+    without,
+)
 from reference.active.protocol import FunctionClass
+from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import Selector
-from reference.active.stages import advance, open_stage
-from reference.active.trace import Trace
+from reference.active.trace import Stage, Trace
 from reference.support.arrays import NOTHING, Indices, Signs
 from reference.support.inputs import as_indices
 from reference.support.labels import LabelCode, as_label_array
@@ -20,12 +29,19 @@ class Learner:
     """A run that waits for its labels. Make one with `Learner.linear` or `Learner.nonlinear`.
 
     It is plain data, so it pickles at any point if its class, kernel and selector do.
+
+    >>> learner = Learner.linear([[1.0], [0.5], [0.9]], batch_size=2)
+    >>> learner.ask().tolist()
+    [0, 2]
+    >>> learner.tell([0, 2], [1, 1])
+    >>> learner.ask().tolist(), learner.done
+    ([1], False)
     """
 
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm
         self._code = LabelCode(algorithm.settings.positive)
-        self._trace, self._queried = advance(algorithm, (), open_stage(algorithm, ()), NOTHING)
+        self._trace, self._queried = _resume(algorithm, (), NOTHING, NOTHING)
         self._labels: Signs = NOTHING  # those told so far, of the open stage's picks
 
     @classmethod
@@ -39,9 +55,8 @@ class Learner:
         positive: Hashable = None,
         select: Selector | None = None,
     ) -> Self:
-        """Algorithm 1, with the arguments of `run_linear`."""
-        shared: dict[str, Any] = {"delta": delta, "batch_size": batch_size, "positive": positive}
-        return cls(algorithm_1(pool, width=width, select=select, **shared))
+        """Returns a learner for Algorithm 1, with the arguments of `run_linear`."""
+        return cls(checked_algorithm_1(pool, delta, width, batch_size, positive, select))
 
     @classmethod
     def nonlinear(
@@ -56,10 +71,11 @@ class Learner:
         positive: Hashable = None,
         select: Selector | None = None,
     ) -> Self:
-        """Algorithm 2, with the arguments of `run_nonlinear`."""
-        own: dict[str, Any] = {"omega": omega, "empty_stage": empty_stage}
-        shared: dict[str, Any] = {"delta": delta, "batch_size": batch_size, "positive": positive}
-        return cls(algorithm_2(function_class, width=width, select=select, **own, **shared))
+        """Returns a learner for Algorithm 2, with the arguments of `run_nonlinear`."""
+        algorithm = checked_algorithm_2(
+            function_class, omega, empty_stage, delta, width, batch_size, positive, select
+        )
+        return cls(algorithm)
 
     @property
     def done(self) -> bool:
@@ -90,8 +106,29 @@ class Learner:
         sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
         known = np.append(self._labels, [sign_at[point] for point in batch.tolist()]).astype(int)
         if len(known) == len(self._queried) > 0:
-            self._trace, self._queried = advance(
+            self._trace, self._queried = _resume(
                 self._algorithm, self._trace.stages, self._queried, known
             )
             known = NOTHING
         self._labels, self._code = known, code
+
+
+def _resume(
+    algorithm: Algorithm, stages: tuple[Stage, ...], queried: Indices, labels: Signs
+) -> tuple[Trace, Indices]:
+    """`algorithms.run`, from the labels that it waited for, if any, to its next call of the oracle.
+
+    Returns the trace so far, and the picks that wait for labels: none, once the run is over.
+    """
+    pool = without(np.arange(algorithm.settings.size), *stages)
+    for number in count(len(stages) + 1):
+        if not len(queried):
+            queried = select_queries(algorithm, number, pool)
+        if len(labels) < len(queried):
+            return Trace(**vars(algorithm.settings), stages=stages), queried
+        model = fit(algorithm, queried, labels)
+        stages += (pseudo_label(algorithm, number, pool, queried, labels, model),)
+        pool, queried, labels = without(pool, stages[-1]), NOTHING, NOTHING
+        if should_stop(algorithm, number, len(pool)):
+            break
+    return conclude(algorithm, stages), NOTHING

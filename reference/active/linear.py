@@ -7,10 +7,10 @@ import numpy as np
 
 from reference.active.information import dimension_range
 from reference.active.protocol import Model
+from reference.numerics.least_squares import least_squares_in_ball
+from reference.numerics.svm import hard_margin, soft_margin
 from reference.support.arrays import Floats, Indices, Signs
 from reference.support.inputs import as_unit_ball_pool
-from reference.support.least_squares import least_squares_in_ball
-from reference.support.svm import hard_margin, soft_margin
 
 
 class RidgeClass:

@@ -1,14 +1,20 @@
-"""A whole run: a `Learner`, answered from an array of labels or by an oracle."""
+"""The door to `algorithms`: a user's arguments are checked here, and the loop is started."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
-from reference.active.algorithms import Algorithm, algorithm_1, algorithm_2
-from reference.active.learner import Learner
+from reference.active import selection
+from reference.active.algorithms import Algorithm, algorithm_1, algorithm_2, run
+from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.finite import FiniteClass
+from reference.active.kernel import KernelClass
+from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
-from reference.active.selection import Selector
-from reference.active.trace import Trace
-from reference.support.labels import as_oracle
+from reference.active.selection import Selector, as_function_class
+from reference.active.trace import Settings, Trace
+from reference.support.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
+from reference.support.labels import as_oracle, plain
 
 
 def run_linear(
@@ -23,16 +29,22 @@ def run_linear(
 ) -> Trace:
     """Algorithm 1 on `pool`, which has one point to a row and no row longer than 1.
 
+    Returns the `Trace` of the run: its stages, its final classifier and a label for every point.
+
     labels: one for each point, or a function from an array of positions to their labels.
     delta: the chance, at most, that some stage's fit is further off than the analysis allows.
     width: "paper", or a number to use as K_l, which gives up that guarantee.
     batch_size: the most labels asked for at once. The stages are the same for any size.
     positive: the label that means +1, unless labels are -1/+1, 0/1 or booleans.
     select: replaces `reference.select`, and takes the same arguments.
+
+    >>> from reference import problems
+    >>> problem = problems.linear(size=2000, dimension=2)
+    >>> trace = run_linear(problem.pool, problem.labels)
+    >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
+    [(260, 807), (579, 37), (303, 0)]
     """
-    algorithm = algorithm_1(
-        pool, delta=delta, width=width, batch_size=batch_size, positive=positive, select=select
-    )
+    algorithm = checked_algorithm_1(pool, delta, width, batch_size, positive, select)
     return _run(algorithm, labels)
 
 
@@ -48,28 +60,107 @@ def run_nonlinear(
     positive: Hashable = None,
     select: Selector | None = None,
 ) -> Trace:
-    """Algorithm 2 on a function class. The arguments of `run_linear` mean the same here.
+    """Algorithm 2 on a function class. Returns a `Trace`; `run_linear` has the shared arguments.
 
     omega: stands for Dim in the stopping rule: "bound" (Dim's upper bound), "exact" or a number.
     empty_stage: a stage with no queries uses f = 1/2 ("paper") or the first f in F ("repaired").
     width: may also be "finite", a smaller K_l with the same guarantee, for a `FiniteClass`.
+
+    >>> from reference import problems
+    >>> problem = problems.ramps(size=2000)
+    >>> trace = run_nonlinear(problem.function_class, problem.labels, width="finite")
+    >>> trace.label_count, trace.classifier.function
+    (721, 1)
     """
-    algorithm = algorithm_2(
-        function_class,
-        omega=omega,
-        empty_stage=empty_stage,
-        delta=delta,
-        width=width,
-        batch_size=batch_size,
-        positive=positive,
-        select=select,
+    algorithm = checked_algorithm_2(
+        function_class, omega, empty_stage, delta, width, batch_size, positive, select
     )
     return _run(algorithm, labels)
 
 
 def _run(algorithm: Algorithm, labels: Any) -> Trace:
-    oracle = as_oracle(labels, algorithm.settings.size)
-    learner = Learner(algorithm)
-    while not learner.done:
-        learner.tell(learner.ask(), oracle(learner.ask()))
-    return learner.trace
+    settings = algorithm.settings
+    return run(algorithm, as_oracle(labels, settings.size, settings.batch_size, settings.positive))
+
+
+def checked_algorithm_1(
+    pool: Any,
+    delta: float,
+    width: str | float,
+    batch_size: int | None = None,
+    positive: Hashable = None,
+    select: Selector | None = None,
+) -> Algorithm:
+    linear = RidgeClass(pool)
+    width = as_choice_or_positive(width, "width", ["paper"])
+    settings = _settings("linear", linear, delta, width, batch_size, positive, select)
+    return algorithm_1(settings, linear, select or selection.select)
+
+
+def checked_algorithm_2(
+    function_class: FunctionClass,
+    omega: str | float,
+    empty_stage: str,
+    delta: float,
+    width: str | float,
+    batch_size: int | None = None,
+    positive: Hashable = None,
+    select: Selector | None = None,
+) -> Algorithm:
+    function_class = as_function_class(function_class)
+    width = as_choice_or_positive(width, "width", ["paper", "finite"])
+    if width == "finite" and not isinstance(function_class, FiniteClass):
+        raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
+    settings = replace(
+        _settings("nonlinear", function_class, delta, width, batch_size, positive, select),
+        empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
+        pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
+        omega=_omega(omega, function_class),
+    )
+    return algorithm_2(settings, function_class, select or selection.select)
+
+
+def _settings(
+    algorithm: str,
+    function_class: FunctionClass,
+    delta: float,
+    width: str | float,
+    batch_size: int | None,
+    positive: Hashable,
+    select: Selector | None,
+) -> Settings:
+    if select is not None and not callable(select):
+        raise ValueError("select must be a function of (function_class, candidates, threshold)")
+    level = getattr(select or selection.select, "selection", "admissible")
+    return Settings(
+        algorithm=algorithm,
+        size=function_class.size,
+        function_class=class_name(function_class),
+        width=width,
+        selection=as_choice(level, "select.selection", ["greedy", "admissible"]),
+        delta=as_number(delta, "delta", "(0, 1]"),
+        batch_size=None if batch_size is None else as_whole_number(batch_size, "batch_size"),
+        positive=plain(positive),
+    )
+
+
+def _omega(omega: str | float, function_class: FunctionClass) -> float:
+    if (
+        not isinstance(omega, str)
+        and omega == 0
+        and diversity_dimension_bracket(function_class)[1] == 0
+    ):
+        return 0.0
+    match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
+        case "bound":
+            return diversity_dimension_bracket(function_class)[1]
+        case "exact":
+            return float(diversity_dimension(function_class))
+        case number:
+            return float(number)
+
+
+def class_name(function_class: FunctionClass) -> str | None:
+    """What a trace calls the class; None for a user's own."""
+    names = {FiniteClass: "finite", KernelClass: "kernel", RidgeClass: "linear"}
+    return next((name for kind, name in names.items() if isinstance(function_class, kind)), None)

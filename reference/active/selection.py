@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from reference.active.protocol import FunctionClass
 from reference.support.arrays import Floats, Indices
+from reference.support.class_checks import require_members
 from reference.support.inputs import as_indices, as_number
-from reference.support.own_class import require_members
 from reference.support.progress import report_progress
 
 Selector = Callable[[FunctionClass, Indices, float], ArrayLike]

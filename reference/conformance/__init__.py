@@ -1,10 +1,9 @@
 """Judges another implementation: would the definition allow its runs?"""
 
+from reference.conformance.cases import case_strategy, fixed_cases, selection_strategy
 from reference.conformance.checks import ConformanceError, check_implementation, check_selector
-from reference.conformance.fixed import fixed_cases
-from reference.conformance.judge import validate
-from reference.conformance.strategies import case_strategy, selection_strategy
-from reference.conformance.verdict import Verdict
+from reference.conformance.judge.replay import validate
+from reference.conformance.judge.verdict import Verdict
 from reference.files.cases import Case
 
 __all__ = [

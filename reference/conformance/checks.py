@@ -2,22 +2,71 @@
 
 import json
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from reference.conformance.fixed import as_algorithms, fixed_cases
-from reference.conformance.in_process import Run, as_program
-from reference.conformance.judge import LEVELS
+import numpy as np
+
+from reference.active.linear import RidgeClass
+from reference.active.trace import Settings
+from reference.conformance.cases import (
+    as_algorithms,
+    case_strategy,
+    fixed_cases,
+    selection_strategy,
+)
+from reference.conformance.judge.picks import judge_picks
+from reference.conformance.judge.replay import LEVELS
+from reference.conformance.judge.rules import Replay, as_tolerance, threshold
+from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.conformance.peeking import look_for_peeking
-from reference.conformance.search import find_failure
-from reference.conformance.selectors import Select, selection_case, selection_cases, try_selector
-from reference.conformance.shrinking import shrink
-from reference.conformance.strategies import case_strategy, selection_strategy
-from reference.conformance.tolerances import as_tolerance
-from reference.conformance.trials import Trial, try_case
-from reference.conformance.verdict import Verdict
+from reference.conformance.programs import Run, Trial, as_program, blaming_the_program, try_case
+from reference.conformance.search import find_failure, shrink
 from reference.files.cases import Case
-from reference.support.inputs import as_choice
+from reference.support.arrays import Floats, Indices
+from reference.support.inputs import as_choice, as_indices
+
+Select = Callable[[Floats, float], Any]
+
+
+def selection_cases() -> Iterator[Case]:
+    """Each fixed pool, at the thresholds of its first two stages."""
+    for case in fixed_cases("linear"):
+        for stage in (1, 2):
+            yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
+
+
+def selection_case(pool: Floats, eps: float) -> Case:
+    labels = np.ones(len(pool), dtype=np.int64)
+    return Case(id="generated", algorithm="linear", width=0.5 / eps, pool=pool, labels=labels)
+
+
+def try_selector(select: Select, case: Case, level: str, tolerance: str | float) -> Trial:
+    settings, linear = _setting(case)
+    eps = threshold(settings, linear, 1)
+    try:
+        with blaming_the_program():
+            result = select(np.array(case.pool), eps)
+        replay = Replay(settings, linear, level, as_tolerance(tolerance))
+        judge_picks(replay, np.ones(case.size, dtype=bool), _as_picks(result, case.size), eps)
+    except BrokenRuleError as broken:
+        call = f"The call was select(case.pool, {eps!r})."
+        return Trial(case, replace(broken.verdict, stage=1, notes=(*broken.verdict.notes, call)))
+    return Trial(case, Verdict(True, "the definition allows these picks"))
+
+
+def _setting(case: Case) -> tuple[Settings, RidgeClass]:
+    settings = Settings(algorithm="linear", size=case.size, delta=case.delta, width=case.width)
+    return settings, RidgeClass(case.pool)
+
+
+def _as_picks(result: Any, size: int) -> Indices:
+    try:
+        return as_indices(result, "the selector's result", size, repeats=True)
+    except ValueError as error:
+        raise BrokenRuleError("format", str(error)) from None
+
 
 _LONGEST_CASE_SHOWN = 4000
 

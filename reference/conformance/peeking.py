@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reference.active.trace import Trace
-from reference.conformance.trials import Program, Trial
-from reference.conformance.verdict import BrokenRuleError
+from reference.conformance.judge.verdict import BrokenRuleError
+from reference.conformance.programs import Program, Trial
 from reference.files.cases import Case
 from reference.support.arrays import Mask
 from reference.support.progress import report_progress

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_ndtr
 
-from reference.crowd.gibbs import draw_preferences
+from reference.crowd.gibbs import draw_auxiliaries, draw_preferences, hazard
 from reference.crowd.model import Observations, Prior
-from reference.crowd.probit import draw_auxiliaries, hazard
 from reference.support.arrays import Floats, Signs, sign
 
 

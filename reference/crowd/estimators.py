@@ -1,12 +1,20 @@
-"""What one more label would do to the target's weights, beta_r: by brute force or by weighting."""
+"""Wauthier and Jordan's estimator: move every state by one step of the chain with the new label.
+
+The step draws t and then gamma, with Z held fixed, so its moments have a closed form. It covers
+only part of the way to the new posterior: the result ranks queries, and understates their scores.
+
+R_l = z_l' (x) I maps gamma to beta_l, and a candidate's regressor is g = R_l' x. Below, arrays
+run over states first, then over tasks.
+"""
 
 from typing import Protocol
 
 import numpy as np
 from scipy.special import log_ndtr, softmax
 
-from reference.crowd.fitting import resume
-from reference.crowd.posterior import Posterior
+from reference.crowd.gibbs import auxiliary_mean, auxiliary_variance, kronecker_sum, precision
+from reference.crowd.model import Observations, Prior, State
+from reference.crowd.posterior import Posterior, resume
 from reference.support.arrays import Floats, Indices
 
 
@@ -80,3 +88,86 @@ class Importance:
         margins = self._posterior.data.features[tasks] @ self._posterior.samples(labeller).T
         shares: Floats = softmax(log_ndtr(label * margins), axis=1)
         return shares
+
+
+def step_moments(state: State, data: Observations, prior: Prior) -> tuple[Floats, Floats, Floats]:
+    """Sigma, and the mean mubar and covariance V of gamma one step after `state`."""
+    margins, memberships = data.margins(state), state.memberships
+    conditional = np.linalg.inv(precision(memberships, data, prior)).astype(np.float64)
+    evidence = memberships.T @ data.weighted_sums(auxiliary_mean(margins, data.labels))
+    scatter = data.weighted_scatter(auxiliary_variance(margins, data.labels))
+    covariance = conditional + conditional @ kronecker_sum(memberships, scatter) @ conditional
+    return conditional, conditional @ evidence.ravel(), covariance
+
+
+class OneStep:
+    """The moments of beta_r after one step, pooled over the states."""
+
+    def __init__(self, posterior: Posterior, target: int) -> None:
+        self._posterior, self._target = posterior, target
+        states = map(posterior.state, range(len(posterior.preferences)))
+        moments = [step_moments(state, posterior.data, posterior.prior) for state in states]
+        self._conditionals, self._means, self._covariances = map(
+            np.array, zip(*moments, strict=True)
+        )
+        # The step without the label is the baseline, not the raw samples, so shared noise cancels.
+        self._target_means = self._mean_of(target)
+        self._within: Floats = self._block(self._covariances, target, target).mean(axis=0)
+        self.mean: Floats = self._target_means.mean(axis=0)
+        self.covariance = self._within + spread(self._target_means)
+
+    def means(self, tasks: Indices, labeller: int, label: int) -> Floats:
+        """The mean over states of R (mubar + k (e - g' mubar))."""
+        points = self._posterior.data.features[tasks]
+        gains, surprises = self._gains(points, labeller), self._surprises(points, labeller, label)
+        shifts: Floats = np.einsum("st,std->td", surprises, gains) / len(gains)
+        return self.mean + shifts
+
+    def covariances(self, tasks: Indices, labeller: int, label: int) -> Floats:
+        """R [(I - k g') V (I - k g')' + (1 + w) k k'] R', multiplied out and pooled."""
+        points = self._posterior.data.features[tasks]
+        gains, surprises = self._gains(points, labeller), self._surprises(points, labeller, label)
+        means = self._target_means[:, None, :] + surprises[:, :, None] * gains
+
+        noise = 1 + auxiliary_variance(self._posterior.samples(labeller) @ points.T, label)
+        noise += self._quadratic(self._covariances, points, labeller)
+        coupling = points @ self._block(self._covariances, labeller, self._target)  # R V g
+        cross = _mean_outer(gains, coupling)
+        within = self._within - cross - cross.swapaxes(1, 2)
+        within += _mean_outer(gains, noise[:, :, None] * gains)
+        return within + spread(means.swapaxes(0, 1))
+
+    def _gains(self, points: Floats, labeller: int) -> Floats:
+        """R k, where k = Sigma g / (1 + g' Sigma g)."""
+        pull = points @ self._block(self._conditionals, labeller, self._target)
+        return pull / (1 + self._quadratic(self._conditionals, points, labeller))[:, :, None]
+
+    def _surprises(self, points: Floats, labeller: int, label: int) -> Floats:
+        """e(g' gamma, y) - g' mubar."""
+        margins = self._posterior.samples(labeller) @ points.T
+        return auxiliary_mean(margins, label) - self._mean_of(labeller) @ points.T
+
+    def _quadratic(self, matrices: Floats, points: Floats, labeller: int) -> Floats:
+        """g' M g."""
+        block = self._block(matrices, labeller, labeller)
+        forms: Floats = np.einsum("std,td->st", points @ block, points)
+        return forms
+
+    def _mean_of(self, labeller: int) -> Floats:
+        """R_l mubar."""
+        means: Floats = np.einsum("sdk,sk->sd", self._reader(labeller), self._means)
+        return means
+
+    def _block(self, matrices: Floats, left: int, right: int) -> Floats:
+        """R_left M R_right'."""
+        return self._reader(left) @ matrices @ self._reader(right).swapaxes(1, 2)
+
+    def _reader(self, labeller: int) -> Floats:
+        """R_l."""
+        identity = np.eye(self._posterior.data.features.shape[1])
+        return np.kron(self._posterior.memberships[:, labeller, None, :], identity).astype(float)
+
+
+def _mean_outer(left: Floats, right: Floats) -> Floats:
+    """For each task, the mean over states of left right'."""
+    return left.transpose(1, 2, 0) @ right.swapaxes(0, 1) / len(left)

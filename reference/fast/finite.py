@@ -11,9 +11,88 @@ import math
 import numpy as np
 
 from reference.active.selection import TIE
-from reference.fast.gap_tree import GapTree
 from reference.support.arrays import Floats, Indices
 from reference.support.progress import report_progress
+
+_FAN = 16
+_SMALLEST_LEAF = 8
+_MAX_CELLS = 2**25  # in the tree's lowest level, and in the gaps of one leaf
+_CELLS_IN_CACHE = 2**14
+
+
+def fits_in_memory(functions: int, size: int) -> bool:
+    pairs = math.comb(functions, 2)
+    return pairs * _leaf_size(pairs, size) <= _MAX_CELLS
+
+
+def _leaf_size(pairs: int, size: int) -> int:
+    return max(_SMALLEST_LEAF, math.ceil(pairs * size / _MAX_CELLS))
+
+
+class GapTree:
+    """A leaf is a run of neighbouring points. Each level has a row for a node, a column for a pair.
+
+    Gaps at single points are computed when needed: a table of them all would not fit in memory.
+    """
+
+    def __init__(self, values: Floats) -> None:
+        functions, size = values.shape
+        self._left, self._right = np.triu_indices(functions, 1)
+        pairs = len(self._left)
+        leaf_size = _leaf_size(pairs, size)
+        # Leaves by points by functions. A point of zeros has no gap, so it is as good as absent.
+        self._leaves = np.zeros((math.ceil(size / leaf_size), leaf_size, functions))
+        self._leaves.reshape(-1, functions)[:size] = values.T
+        level = np.empty((len(self._leaves), pairs))
+        step = math.ceil(_CELLS_IN_CACHE / (pairs * leaf_size))
+        for start in range(0, len(level), step):
+            level[start : start + step] = self._gaps(self._leaves[start : start + step]).max(axis=1)
+        self._levels = [level]
+        while len(level) > 1:
+            parents = range(math.ceil(len(level) / _FAN))
+            level = np.array([_children(level, parent).max(axis=0) for parent in parents])
+            self._levels.append(level)
+
+    @property
+    def widest(self) -> Floats:
+        """Each pair's widest gap at a point that is still in the tree."""
+        return np.asarray(self._levels[-1][0])
+
+    def pop_first(self, pairs: Indices, divisors: Floats, least: float) -> tuple[int, Floats]:
+        """Remove the first point where one of `pairs` has gap / divisor >= `least`; there is one.
+
+        Returns that point, and the gaps of all pairs there.
+        """
+
+        def first_row(gaps: Floats) -> int:
+            return int((gaps.take(pairs, axis=1) / divisors >= least).argmax()) // len(pairs)
+
+        leaf = 0
+        for level in self._levels[-2::-1]:
+            leaf = leaf * _FAN + first_row(_children(level, leaf))
+        gaps = self._gaps(self._leaves[leaf])
+        row = first_row(gaps)
+        removed = gaps[row].copy()
+        gaps[row] = self._leaves[leaf, row] = 0
+        self._update(leaf, gaps)
+        return leaf * len(gaps) + row, removed
+
+    def _update(self, node: int, below: Floats) -> None:
+        for level in self._levels:
+            np.maximum.reduce(below, out=level[node])
+            node //= _FAN
+            below = _children(level, node)
+
+    def _gaps(self, values: Floats) -> Floats:
+        gaps = values.take(self._left, axis=-1)
+        gaps -= values.take(self._right, axis=-1)
+        gaps *= gaps
+        return gaps
+
+
+def _children(level: Floats, parent: int) -> Floats:
+    return level[parent * _FAN : (parent + 1) * _FAN]
+
 
 _REPORT_EVERY = 256
 

@@ -6,8 +6,7 @@ from reference.active import selection
 from reference.active.finite import FiniteClass
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
-from reference.fast.finite import finite_picks
-from reference.fast.gap_tree import fits_in_memory
+from reference.fast.finite import finite_picks, fits_in_memory
 from reference.fast.linear import linear_picks
 from reference.support.arrays import Indices
 

@@ -7,11 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from reference.active.finite import FiniteClass
-from reference.files.documents import envelope, open_envelope, read_json, read_settings, write_json
-from reference.files.fields import Fields
-from reference.files.reading import FilePath, naming
-from reference.files.table import refuse_shape
-from reference.problems.known import Problem
+from reference.files.disk import FilePath, naming
+from reference.files.documents import (
+    Fields,
+    envelope,
+    open_envelope,
+    read_json,
+    read_settings,
+    write_json,
+)
+from reference.files.tables.cells import refuse_shape
+from reference.problems.problem import Problem
 from reference.support.arrays import Floats, Record, Signs
 from reference.support.inputs import as_numbers, as_probabilities, as_unit_ball_pool
 

@@ -8,12 +8,18 @@ from typing import Any
 import numpy as np
 
 from reference.active.trace import Stage, Trace
-from reference.files import limits
-from reference.files.documents import envelope, open_envelope, read_json, read_settings, write_json
-from reference.files.fields import Fields
-from reference.files.reading import FilePath, naming
+from reference.files import disk as limits
+from reference.files.disk import FilePath, naming
+from reference.files.documents import (
+    Fields,
+    envelope,
+    open_envelope,
+    read_json,
+    read_settings,
+    write_json,
+)
+from reference.support.class_checks import FINAL_KINDS
 from reference.support.limits import refuse_above
-from reference.support.own_class import FINAL_KINDS
 
 _SETTINGS = (
     *("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage"),

@@ -8,8 +8,8 @@ import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from reference.files.numerals import plain_number
-from reference.files.reading import FilePath
+from reference.files.disk import FilePath
+from reference.files.tables.numerals import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 

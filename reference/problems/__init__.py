@@ -1,6 +1,5 @@
 """Seeded synthetic problems whose truth is known."""
 
-from reference.problems.curves import bumps, logistic_grid, ramps
-from reference.problems.halfspaces import linear
+from reference.problems.synthetic import bumps, linear, logistic_grid, ramps
 
 __all__ = ["bumps", "linear", "logistic_grid", "ramps"]

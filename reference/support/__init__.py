@@ -1,1 +1,1 @@
-"""What the algorithms need that is not in the papers: input checks, solvers, progress."""
+"""Plumbing: input checks, label codes, limits, progress and text tables."""

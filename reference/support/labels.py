@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from reference.support.arrays import Indices, Signs
 
-Oracle = Callable[[Indices], Any]
-
 _MOST_VALUES_LISTED = 8
 
 
@@ -23,11 +21,23 @@ def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDAr
     return array.reshape(count)
 
 
-def as_oracle(labels: Any, size: int) -> Oracle:
-    if callable(labels):
-        oracle: Oracle = labels
-        return oracle
-    return as_label_array(labels, size).take
+def as_oracle(
+    labels: Any, size: int, batch_size: int | None, positive: Hashable
+) -> Callable[[Indices], Signs]:
+    """From a stage's picks to their signs. It asks `labels`, an array or a function, in batches."""
+    ask = labels if callable(labels) else as_label_array(labels, size).take
+    code, step = LabelCode(positive), batch_size or size
+
+    def oracle(queried: Indices) -> Signs:
+        nonlocal code
+        signs = np.zeros_like(queried)
+        for start in range(0, len(queried), step):
+            batch = queried[start : start + step]
+            told = as_label_array(ask(batch.copy()), len(batch), each="index")
+            signs[start : start + step], code = code.encode(told)
+        return signs
+
+    return oracle
 
 
 @dataclass(frozen=True)

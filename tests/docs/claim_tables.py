@@ -4,11 +4,11 @@ import inspect
 import re
 from pathlib import Path
 
-from bounds.claims.catalogue import CLAIMS
-from bounds.claims.run_claims import RunClaim
-from tests.bounds.claims import generated
-from tests.bounds.claims.search import Tally, search
-from tests.bounds.claims.test_can_fail import CAUGHT, TIGHTENED
+from bounds.catalogue import CLAIMS
+from bounds.framework.runs import RunClaim
+from tests.bounds.paper import generated
+from tests.bounds.paper.search import Tally, search
+from tests.bounds.paper.test_can_fail import CAUGHT, TIGHTENED
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "docs/claims.md", ROOT / "docs/map.md"]
@@ -83,8 +83,8 @@ def _claim_map():
         return [
             claim.id,
             f"[`{claim.measure.__name__}`](../{path.as_posix()})",
-            f"[`{holds}`](../tests/bounds/claims/test_properties.py), "
-            f"[`{fails}`](../tests/bounds/claims/test_can_fail.py)",
+            f"[`{holds}`](../tests/bounds/paper/test_properties.py), "
+            f"[`{fails}`](../tests/bounds/paper/test_can_fail.py)",
         ]
 
     return _table(["claim", "function", "tests"], map(row, PAPER))

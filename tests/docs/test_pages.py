@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from bounds.commands.dispatch import build_parser
 from bounds.commands.entry import COMMANDS
-from reference.commands.dispatch import build_parser
 from tests.docs import claim_tables
 
 ROOT = Path(__file__).parents[2]

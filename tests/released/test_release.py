@@ -10,7 +10,7 @@ import pytest
 
 import bounds
 from reference import conformance, load_trace, problems, run_linear, run_nonlinear
-from reference.conformance.fixed import reference_trace
+from reference.conformance.cases import reference_trace
 from tests.examples import is_lively
 
 STORED = Path(__file__).parent / "version1"

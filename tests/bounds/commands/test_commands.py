@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bounds.claims.catalogue import CLAIMS, ERRATA
+from bounds.catalogue import CLAIMS, ERRATA
 from bounds.commands.entry import main
 from reference import problems
 

@@ -11,9 +11,9 @@ from dataclasses import replace
 import pytest
 
 from bounds.commands import study
+from bounds.commands.dispatch import dispatch
 from bounds.studies.framework import load_study
 from bounds.studies.runner import conduct
-from reference.commands.dispatch import dispatch
 from tests.bounds.studies.toy import TOY, VERSION_1, Inline, contents
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bounds.formulas import pac
 from bounds.pac import (
     consistent_sample_size,
     rectangle_sample_size,
     uniform_sample_size,
 )
+from bounds.pac import formulas as pac
 from bounds.pac.rationals import as_printed
 from bounds.pac.sizes import least_sample_size, sample_size
 

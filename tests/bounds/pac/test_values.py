@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.stats import beta
 
-from bounds.formulas.pac import SMALL_BOX, UNIFORM_WIDTH
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
 from bounds.pac.deviations import hoeffding_failure
+from bounds.pac.formulas import SMALL_BOX, UNIFORM_WIDTH
 from bounds.pac.independent import consistent_failure, deviation_failure, minimiser_failure
 from bounds.pac.learners import learner_failure
 from bounds.pac.rectangles import rectangle_failure

@@ -10,7 +10,7 @@ from hypothesis import given
 import reference
 from reference import FiniteClass, KernelClass, LinearClass, problems, squared_diversity
 from reference.active.linear import RidgeClass
-from reference.support.kernels import GaussianKernel
+from reference.numerics.kernels import GaussianKernel
 from tests.examples import is_lively, seeds, tables
 
 NONE = np.arange(0)

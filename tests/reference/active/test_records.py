@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from reference import FiniteClass, Learner, Model, Trace, run_linear, run_nonlinear
-from reference.active.algorithms import algorithm_1
 from reference.active.design import Design
+from reference.active.runs import checked_algorithm_1
 from reference.active.trace import Classifier, Settings, Stage
 
 SETTINGS = {"algorithm": "linear", "size": 2, "delta": 0.1, "width": "paper"}
@@ -21,9 +21,7 @@ RECORDS = {
 }
 PARTS = {
     "model": lambda: Model(np.array(PAIR)),
-    "algorithm": lambda: algorithm_1(
-        [[1]], width=1, select=None, delta=0.1, batch_size=None, positive=None
-    ),
+    "algorithm": lambda: checked_algorithm_1([[1]], delta=0.1, width=1),
 }
 
 

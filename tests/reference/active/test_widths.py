@@ -4,7 +4,7 @@ from math import e, log
 
 import pytest
 
-from reference.active.widths import covering_width, finite_width, linear_width
+from reference.active.algorithms import covering_width, finite_width, linear_width
 
 
 def test_the_linear_width():

@@ -4,10 +4,9 @@ from dataclasses import replace
 from functools import cache
 
 from reference.conformance import fixed_cases
-from reference.conformance.fixed import reference_trace
-from reference.conformance.in_process import as_program
+from reference.conformance.cases import reference_trace
 from reference.conformance.peeking import look_for_peeking
-from reference.conformance.trials import try_case
+from reference.conformance.programs import as_program, try_case
 from reference.files.traces import trace_from_json, trace_to_json
 from tests.reference.conformance.plain import SETTINGS
 from tests.reference.conformance.wrong import Peeker

@@ -5,8 +5,8 @@ from dataclasses import astuple
 from pathlib import Path
 
 from reference.conformance import fixed_cases
-from reference.conformance.tolerances import TOLERANCES
-from reference.conformance.verdict import RULES
+from reference.conformance.judge.rules import TOLERANCES
+from reference.conformance.judge.verdict import RULES
 from tests.reference.conformance.harness import first_failure
 from tests.reference.conformance.wrong import WRONG
 

@@ -18,7 +18,7 @@ from reference.conformance import (
     check_selector,
     selection_strategy,
 )
-from reference.conformance.fixed import reference_trace
+from reference.conformance.cases import reference_trace
 from tests.reference.conformance import wrong
 from tests.reference.conformance.correct import RandomTies, pivoted_cholesky
 from tests.reference.conformance.harness import CASES

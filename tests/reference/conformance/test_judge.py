@@ -9,10 +9,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reference
-from reference.active import finite, linear, stages, widths
+from reference.active import algorithms, finite, linear
 from reference.active.trace import Settings
-from reference.conformance import case_strategy, definition, validate
-from reference.conformance.fixed import reference_trace
+from reference.conformance import case_strategy, validate
+from reference.conformance.cases import reference_trace
+from reference.conformance.judge import rules as definition
 from reference.files.traces import trace_to_json
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
 
@@ -48,9 +49,9 @@ def test_the_judge_calls_none_of_the_references_rules(name, monkeypatch):
     for owner in (finite.FiniteClass, linear.RidgeClass):
         for method in ("squared_diversity", "fit", "final_model"):
             monkeypatch.setattr(owner, method, lambda *_: 1 / 0)
-    for function in (widths.linear_width, widths.covering_width, widths.finite_width):
+    for function in (algorithms.linear_width, algorithms.covering_width, algorithms.finite_width):
         monkeypatch.setattr(function, "__code__", (lambda *_, **__: 1 / 0).__code__)
-    for function in (stages.threshold, stages.close_stage, stages.is_finished):
+    for function in (algorithms.threshold, algorithms.is_confident, algorithms.should_stop):
         monkeypatch.setattr(function, "__code__", (lambda *_: 1 / 0).__code__)
     assert validate(trace, case)
 

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 import reference
 from reference.active.trace import Stage
-from reference.conformance import case_strategy, optima, validate
-from reference.conformance.definition import Replay
-from reference.conformance.final import judge_final
-from reference.conformance.tolerances import TOLERANCES
-from reference.conformance.verdict import BrokenRuleError
-from reference.support import least_squares, svm
-from reference.support.kernels import GaussianKernel
+from reference.conformance import case_strategy, validate
+from reference.conformance.judge import optima
+from reference.conformance.judge.final import judge_final
+from reference.conformance.judge.rules import TOLERANCES, Replay
+from reference.conformance.judge.verdict import BrokenRuleError
+from reference.numerics import least_squares, svm
+from reference.numerics.kernels import GaussianKernel
 from tests.reference.conformance.harness import CASES, solved, with_stage
 
 

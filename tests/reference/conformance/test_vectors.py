@@ -7,10 +7,10 @@ import pytest
 
 from reference.conformance import fixed_cases, validate, vectors
 from reference.conformance.peeking import PEEKING_CASES
-from reference.conformance.vectors import finite_edges, linear_edges, make
+from tests.reference.conformance.case_makers import finite_edges, linear_edges, make
 from tests.reference.conformance.harness import CASES, solved
 
-FILES = sorted(Path(vectors.__file__).parent.glob("*.json"))
+FILES = sorted(Path(vectors.__path__[0]).glob("*.json"))
 
 
 def test_there_are_enough_cases_each_named_and_explained_in_little_space():

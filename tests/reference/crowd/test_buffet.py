@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import beta, poisson
 
-from reference.crowd.buffet import (
+from reference.crowd.exact import (
     expected_components,
     log_buffet_prior,
     log_class_prior,

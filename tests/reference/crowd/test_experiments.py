@@ -3,8 +3,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from reference.crowd.recovery import recovery_experiment, synthetic_crowd
-from reference.crowd.shapes import shapes_crowd, shapes_experiment
+from reference.crowd.experiments import (
+    recovery_experiment,
+    shapes_crowd,
+    shapes_experiment,
+    synthetic_crowd,
+)
 
 
 @cache

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from reference import crowd
-from reference.crowd import fitting
+from reference.crowd import posterior as fitting
 from reference.crowd.exact import exact_posterior
 from reference.crowd.posterior import split_r_hat
 from tests.reference.crowd import tiny

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from reference.crowd import gibbs
-from reference.crowd.geweke import geweke_scores
+from reference.crowd.exact import geweke_scores
+from reference.crowd.gibbs import draw_auxiliaries
 from reference.crowd.model import Prior, State
-from reference.crowd.probit import draw_auxiliaries
 from tests.reference.crowd import tiny
 
 GEWEKE_PRIOR = Prior(components=2, alpha=2.0, variance=1.5)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import kstest, truncnorm
 
-from reference.crowd.probit import auxiliary_mean, auxiliary_variance, draw_auxiliaries
+from reference.crowd.gibbs import auxiliary_mean, auxiliary_variance, draw_auxiliaries
 
 CASES = [(margin, label) for margin in (-40.0, -2.0, 0.0, 0.7, 40.0) for label in (-1, 1)]
 

@@ -3,11 +3,10 @@ import pytest
 from scipy.stats import norm
 
 from reference import crowd
-from reference.crowd import scores
-from reference.crowd.estimators import Naive
+from reference.crowd import queries as scores
+from reference.crowd.estimators import Naive, OneStep
 from reference.crowd.exact import exact_posterior
 from reference.crowd.model import State
-from reference.crowd.one_step import OneStep
 from tests.reference.crowd import tiny
 
 STATES = [

@@ -4,7 +4,7 @@ import numpy as np
 
 import reference
 from reference import fast
-from reference.problems.sampling import uniform_in_ball as ball
+from reference.problems.synthetic import uniform_in_ball as ball
 
 
 def unit_rows(rng, size, dimension):

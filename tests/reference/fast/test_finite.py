@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reference import FiniteClass
-from reference.fast import gap_tree, selection
+from reference.fast import finite as gap_tree
+from reference.fast import selection
 from tests.reference.fast.pools import TABLES, random_table, same_picks
 
 

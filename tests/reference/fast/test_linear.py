@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from scipy.linalg.lapack import dpstrf
 
 from reference import KernelClass, LinearClass, fast
-from reference.fast import linear, rank_one, short_list
-from reference.fast.bar import Bar
-from reference.fast.design import Design
-from reference.support.kernels import GaussianKernel
+from reference.fast import linear
+from reference.fast import linear as rank_one
+from reference.fast import linear as short_list
+from reference.fast.linear import Bar, Design
+from reference.numerics.kernels import GaussianKernel
 from tests.reference.fast.pools import POOLS, ball, same_picks, unit_rows
 
 

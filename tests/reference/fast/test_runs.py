@@ -8,7 +8,7 @@ import pytest
 import reference
 from reference import FiniteClass, Learner, LinearClass, conformance, fast, problems
 from reference.active import selection
-from reference.fast import short_list
+from reference.fast import linear as short_list
 from reference.support.progress import listening
 from tests.reference.fast.pools import ball, random_table, same_picks
 

@@ -13,11 +13,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from reference.files.cases import Case
-from reference.files.pools import Reading, read_pool
-from reference.files.records import Source
+from reference.files.tables.pools import Reading, read_pool
+from reference.files.tables.problems import read_truth, read_values
+from reference.files.tables.provenance import Source
 from reference.files.traces import load_trace, trace_from_json, trace_to_json
-from reference.files.truths import read_truth
-from reference.files.values import read_values
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 

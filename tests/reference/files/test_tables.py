@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference.files import limits
-from reference.files.columns import as_floats, as_fractions, numeric_columns
-from reference.files.labels import as_labels
-from reference.files.tables import parse_table, read_table
-from reference.files.values import read_values
+from reference.files import disk as limits
+from reference.files.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
+from reference.files.tables.problems import read_values
+from reference.files.tables.reader import parse_table, read_table
 from reference.support.limits import TooLargeError
 
 ROWS = "0.5,-1250,yes\n0.25,3,no\n-0.125,4000,yes\n1.5,7,no\n"

@@ -14,7 +14,7 @@ from reference.active.trace import Stage, Trace
 from reference.files.cases import Case
 from reference.files.documents import schemas
 from reference.files.traces import load_trace, save_trace, trace_from_json, trace_to_json
-from reference.support.kernels import GaussianKernel
+from reference.numerics.kernels import GaussianKernel
 
 STORED = Path(__file__).parent / "version1"
 POOL = np.random.default_rng(0).uniform(-0.7, 0.7, (60, 2))

@@ -15,7 +15,7 @@ from reference.pac import (
     learn_dnf_as_cnf,
     proper,
 )
-from reference.pac.elimination import clause_count, every_clause
+from reference.pac.learners import clause_count, every_clause
 from reference.support.limits import TooLargeError
 from tests.reference.pac.formulas import (
     cnf_labels,

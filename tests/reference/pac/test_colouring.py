@@ -3,7 +3,7 @@ from itertools import combinations, compress, product
 import pytest
 
 from reference.pac import colour_graph
-from reference.pac.colouring import colouring_formula, colouring_sample
+from reference.pac.proper import colouring_formula, colouring_sample
 
 
 def proper(colours, edges):

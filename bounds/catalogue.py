@@ -1,0 +1,122 @@
+"""Every claim and formula, by id."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from types import ModuleType
+from typing import Any, TypeVar
+
+from scipy.stats import binomtest
+
+from bounds.framework.claims import Claim
+from bounds.framework.formulas import Formula
+from bounds.framework.report import Report
+from bounds.framework.runs import DELTA_PRIME, Run, RunClaim
+from bounds.pac import pac_classes, pac_finite, pac_normal_forms
+from bounds.paper import algorithm_1, algorithm_2, errata, rates, tools
+from bounds.walk import claims as walk
+from reference.active.trace import Trace
+from reference.support.inputs import as_number
+
+Entry = TypeVar("Entry", Claim, Formula)
+
+
+def _defined_in(kind: type[Entry], *modules: ModuleType) -> dict[str, Entry]:
+    values = (value for module in modules for value in vars(module).values())
+    return {value.id: value for value in values if isinstance(value, kind)}
+
+
+_PAPER = (algorithm_1, algorithm_2, tools)
+CLAIMS = _defined_in(Claim, *_PAPER, pac_finite, pac_classes, pac_normal_forms, walk)
+ERRATA = _defined_in(Claim, errata)
+FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
+FORMULAS |= _defined_in(Formula, rates)
+
+
+def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
+    """Hold a run against every claim about runs.
+
+    problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
+    delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
+    """
+    run = Run(trace, problem, delta_prime)
+    about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
+    return Report(tuple(row for one in about_runs for row in one.rows(run)))
+
+
+def claim(id: str) -> Claim:
+    """The claim with this id, such as "lemma-10"; or an erratum, such as "erratum-1"."""
+    if id in FORMULAS and id not in CLAIMS:
+        raise ValueError(f"{id} is no claim but a formula, {FORMULAS[id]}; see bounds.formula")
+    return _look_up(id, "claim", CLAIMS | ERRATA)
+
+
+def formula(id: str) -> Formula:
+    """A bound without a run: `formula("lemma-10")(dimension=3, threshold=0.08)`."""
+    if id in CLAIMS and id not in FORMULAS:
+        others = ", ".join(one.id for one in CLAIMS[id].formulas) or "none"
+        raise ValueError(f"claim {id!r} has no formula of that id; its formulas: {others}")
+    return _look_up(id, "formula", FORMULAS)
+
+
+def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
+    if id not in entries:
+        close = get_close_matches(str(id).lower(), entries)
+        hint = f"did you mean {' or '.join(close)}? " if close else ""
+        raise ValueError(f"there is no {noun} {id!r}; {hint}'poolproof claims' lists them")
+    return entries[id]
+
+
+@dataclass(frozen=True)
+class FailureRate:
+    """`low` and `high` are a 95% Clopper-Pearson interval for the chance of failure."""
+
+    id: str
+    runs: int
+    failures: int
+    low: float
+    high: float
+    allowed: float
+
+    @property
+    def ok(self) -> bool:
+        """The runs are consistent with the claim."""
+        return self.low <= self.allowed
+
+
+def failure_rates(
+    reports: Iterable[Report], *, delta: float = 0.05, delta_prime: float = DELTA_PRIME
+) -> list[FailureRate]:
+    """A rate for each likely claim, from the reports of independent runs made with these deltas.
+
+    A run counts for a claim if the claim was decided in it, and fails if any row was unlucky.
+    """
+    as_number(delta, "delta", "(0, 1]")
+    as_number(delta_prime, "delta_prime", "(0, 1)")
+    outcomes: dict[str, list[bool]] = {}
+    for report in reports:
+        for claim_id, failed in likely_outcomes(report).items():
+            outcomes.setdefault(claim_id, []).append(failed)
+    return [
+        failure_rate(name, sum(failed), len(failed), delta, delta_prime)
+        for name, failed in outcomes.items()
+    ]
+
+
+def likely_outcomes(report: Report) -> dict[str, bool]:
+    """Whether each likely claim that was decided in this run failed."""
+    outcomes = {}
+    for claim_id in dict.fromkeys(row.id for row in report if row.kind == "likely"):
+        statuses = {row.status for row in report[claim_id]} - {"not-applicable"}
+        if "unlucky" in statuses or statuses == {"holds"}:
+            outcomes[claim_id] = "unlucky" in statuses
+    return outcomes
+
+
+def failure_rate(
+    claim_id: str, failures: int, runs: int, delta: float, delta_prime: float
+) -> FailureRate:
+    low, high = binomtest(failures, runs).proportion_ci(method="exact")
+    deltas, primes = claim(claim_id).spends
+    allowed = min(1.0, deltas * delta + primes * delta_prime)
+    return FailureRate(claim_id, runs, failures, float(low), float(high), allowed)

@@ -1,1 +1,0 @@
-"""A claim is an id, its conditions, an observed value and a bound."""

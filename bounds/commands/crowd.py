@@ -1,0 +1,298 @@
+"""poolproof crowd: fits the labeller model to two tables, and ranks the next queries."""
+
+import argparse
+import difflib
+import shutil
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+
+from bounds.commands.crowd_tables import (
+    Answers,
+    Tasks,
+    headings,
+    is_an_answer,
+    read_answers,
+    read_tasks,
+)
+from bounds.commands.output import print_table, say
+from reference.crowd import Posterior, rank_queries
+from reference.crowd.model import Observations, Prior
+from reference.crowd.posterior import AGREEMENT, kept_sweeps, predictive, sample
+from reference.crowd.queries import check_ranking
+from reference.files.disk import naming, note, quoted, read_bytes
+from reference.files.tables.cells import listed
+from reference.files.writing import write_csv
+from reference.problems.scaling import scale_to_unit_ball
+from reference.support.arrays import Floats
+from reference.support.inputs import as_whole_number
+from reference.support.limits import TooLargeError
+from reference.support.text import show_number
+
+NAME = "crowd"
+SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("features", metavar="FEATURES", help="a table with a row for each task")
+    parser.add_argument("labels", metavar="LABELS", help="a table of (task, labeller, label) rows")
+
+    flag = parser.add_argument_group("predictions and queries").add_argument
+    flag("--target", metavar="LABELLER", help="whose labels to predict and to learn about")
+    flag("--predictions", metavar="OUT.csv", help="write the prediction for every task here")
+    flag("--queries", type=int, default=10, metavar="N", help="how many to list (default: 10)")
+    flag(
+        "--ask",
+        action="append",
+        metavar="LABELLER",
+        help="rank queries to this labeller only; may be repeated",
+    )
+    flag(
+        "--method",
+        choices=("one-step", "importance", "naive"),
+        default="one-step",
+        help="how to estimate a query's effect (default: one-step)",
+    )
+    flag(
+        "--utility",
+        choices=("shift", "squared-shift", "entropy"),
+        default="shift",
+        help="what makes a query useful (default: shift, of the target's mean weights)",
+    )
+
+    flag = parser.add_argument_group("the model").add_argument
+    flag("--components", type=int, default=6, metavar="K", help="shared preferences (default: 6)")
+    flag("--alpha", type=float, default=1.0, help="about how many a labeller holds (default: 1)")
+    flag("--variance", type=float, default=1.0, help="of a preference's weights (default: 1)")
+    flag("--sweeps", type=int, default=2000, metavar="N", help="in each chain (default: 2000)")
+    flag("--chains", type=int, default=4, metavar="N", help="independent chains (default: 4)")
+    flag("--seed", type=int, default=0, help="decides every random draw (default: 0)")
+    flag("--raw", action="store_true", help="do not standardise the features or add an intercept")
+
+    flag = parser.add_argument_group("the tables (a COLUMN is a name or a position)").add_argument
+    flag("--id", metavar="COLUMN", help="the task ids in FEATURES")
+    flag("--ignore", action="append", metavar="COLUMN", help="leave out a feature; may be repeated")
+    for role in ("task", "labeller", "label"):
+        flag(f"--{role}", metavar="COLUMN", help=f"the {role}s in LABELS")
+    flag("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
+    flag("--header", choices=("yes", "no"), help="whether both tables start with names")
+    flag("--decimal", choices=("point", "comma"), help="the decimal mark in FEATURES")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from bounds.commands.output import print_json
+    from reference.files.writing import check_outputs
+
+    if arguments.target is None and (arguments.predictions or arguments.ask):
+        raise ValueError("--predictions and --ask need --target, the labeller to predict")
+    check_outputs([arguments.predictions], [arguments.features, arguments.labels])
+    report = analyse(arguments)
+    if arguments.predictions:
+        write_predictions(arguments.predictions, report)
+    if arguments.json:
+        print_json(report)
+    else:
+        print_report(report)
+    return 0
+
+
+_MODEL = ("components", "alpha", "variance", "sweeps", "chains", "seed", "raw")
+_RANKING = ("queries", "method", "utility")
+
+
+def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Read, check everything that can be checked before the sampling, then fit and rank."""
+    tasks, answers = _read(arguments)
+    names = answers.names
+    target = None if arguments.target is None else _find(arguments.target, names, "--target")
+    chosen = {_find(name, names, "--ask") for name in arguments.ask or ()}
+    asked = sorted(chosen or range(len(names)))
+    features, to_table = (tasks.features, None) if arguments.raw else _standardised(tasks)
+    data = Observations(features, len(names), answers.tasks, answers.labellers, answers.signs)
+    ranking = as_whole_number(arguments.queries, "--queries", least=0) > 0
+    if target is not None and ranking:
+        _check_ranking(data, asked, arguments)
+
+    prior = Prior(arguments.components, arguments.alpha, arguments.variance)
+    posterior = sample(data, prior, arguments.sweeps, arguments.chains, arguments.seed)
+    weights = posterior.weights if to_table is None else posterior.weights @ to_table
+    counts = np.bincount(data.labellers)
+    report: dict[str, Any] = {
+        "settings": {name: getattr(arguments, name) for name in (*_MODEL, *_RANKING)},
+        "task_count": len(tasks.ids),
+        "label_count": len(data.labels),
+        "positive": answers.words.positive or "+1",
+        "negative": answers.words.negative or "-1",
+        "features": tasks.feature_names,
+        "labellers": [
+            {
+                "labeller": name,
+                "label_count": counts[number],
+                "weights": weights[number, : len(tasks.feature_names)],
+                "intercept": 0.0 if to_table is None else weights[number, -1],
+                "r_hat": posterior.r_hat[number],
+            }
+            for number, name in enumerate(names)
+        ],
+        "chains_agree": _chains_agree(posterior, names, target) if posterior.chains > 1 else None,
+        "target": arguments.target,
+        "predictions": [],
+        "queries": [],
+    }
+    if target is not None:
+        chances = posterior.predict(features, target).tolist()
+        words = report["negative"], report["positive"]
+        report["predictions"] = [
+            {"task": task, "probability": chance, "label": words[chance >= 0.5]}
+            for task, chance in zip(tasks.ids, chances, strict=True)
+        ]
+    if target is not None and ranking:
+        how = {name: getattr(arguments, name) for name in ("method", "utility", "seed")}
+        best = rank_queries(posterior, target, labellers=asked, **how)[: arguments.queries]
+        report["queries"] = [
+            {"task": tasks.ids[task], "labeller": names[labeller], "score": score}
+            for task, labeller, score in best
+        ]
+    return report
+
+
+def _read(arguments: argparse.Namespace) -> tuple[Tasks, Answers]:
+    header = {"yes": True, "no": False}.get(arguments.header)
+    decimal = {"point": ".", "comma": ","}.get(arguments.decimal)
+    path, columns = arguments.labels, (arguments.task, arguments.labeller, arguments.label)
+    with naming(path):
+        content = read_bytes(path)
+    names = headings(content, path, columns) if header is None else []
+    tasks = read_tasks(
+        arguments.features,
+        arguments.id,
+        alias=names[0] if names else arguments.task,
+        ignored=arguments.ignore or (),
+        header=header,
+        decimal=decimal,
+    )
+    if names and is_an_answer(names, tasks):
+        header = False
+    answers = read_answers(
+        content, path, tasks, columns, header=header, positive=arguments.positive
+    )
+    return tasks, answers
+
+
+def _find(name: str, names: list[str], flag: str) -> int:
+    if name not in names:
+        close = difflib.get_close_matches(name, names, n=1)
+        known = listed([quoted(each) for each in dict.fromkeys([*close, *names])])
+        raise ValueError(f"{flag} {quoted(name)} has given no label; the labellers are {known}")
+    return names.index(name)
+
+
+def _standardised(tasks: Tasks) -> tuple[Floats, Floats]:
+    """Features on the prior's scale, with a constant; and the map from their weights back.
+
+    Weights times that matrix apply to the table's own columns, with the intercept last.
+    """
+    varies = tasks.features.max(axis=0) > tasks.features.min(axis=0)
+    if not varies.all():
+        constant = [quoted(tasks.feature_names[each]) for each in np.flatnonzero(~varies)]
+        note(tasks.path, f"gave no weight to {listed(constant)}: the intercept covers a constant")
+    rows, scaling = scale_to_unit_ball(tasks.features, intercept=True)
+    to_table = np.diag(np.append(1 / scaling.spread, 1))
+    to_table[:-1, -1] = -scaling.mean / scaling.spread
+    kept = np.append(varies, True)
+    return scaling.longest * rows[:, kept], to_table[kept]
+
+
+def _check_ranking(data: Observations, asked: list[int], arguments: argparse.Namespace) -> None:
+    states = arguments.chains * kept_sweeps(arguments.sweeps)
+    try:
+        check_ranking(
+            data, asked, arguments.method, arguments.utility, arguments.components, states
+        )
+    except TooLargeError as error:
+        raise TooLargeError(f"{error} (see --ask, --method, and --queries 0)") from None
+
+
+def _chains_agree(posterior: Posterior, names: list[str], target: int | None) -> bool:
+    """If they do not, warn, and say how much that matters for the predictions."""
+    worst_first = np.argsort(-posterior.r_hat, kind="stable")
+    doubtful = [quoted(names[each]) for each in worst_first if posterior.r_hat[each] > AGREEMENT]
+    if not doubtful:
+        return True
+    effect = ""
+    if target is not None:
+        by_chain = np.split(posterior.samples(target), posterior.chains)
+        votes = np.array([predictive(each, posterior.data.features) >= 0.5 for each in by_chain])
+        split = np.sum(votes.any(axis=0) & ~votes.all(axis=0))
+        effect = f", and about the target's label on {split:,} of {votes.shape[1]:,} tasks"
+    warnings.warn(
+        f"the chains disagree about the weights of {listed(doubtful, most=3)} "
+        f"(R-hat up to {posterior.r_hat.max():.2f}){effect}; "
+        "the results pool all chains, so raise --chains or --sweeps",
+        stacklevel=2,
+    )
+    return False
+
+
+_PREDICTIONS_SHOWN, _COLUMN_WIDTH = 10, 12
+
+
+def print_report(report: dict[str, Any]) -> None:
+    settings = report["settings"]
+    say(
+        f"Tasks: {report['task_count']:,}. Labellers: {len(report['labellers']):,}. "
+        f"Labels: {report['label_count']:,}. Chains: {settings['chains']} x "
+        f"{settings['sweeps']:,} sweeps."
+    )
+    say()
+    say(f"Mean weights, in the table's units; a positive sum favours {report['positive']!r}")
+    _print_weights(report)
+    if report["target"] is None:
+        say("For predictions and the next queries, name a labeller with --target.")
+        return
+
+    shown = report["predictions"][:_PREDICTIONS_SHOWN]
+    rest = f", the first {len(shown)} (all: --predictions or --json)"
+    say(f"Predictions for {report['target']!r}{rest if shown != report['predictions'] else ''}")
+    chance = f"Pr[{report['positive']}]"
+    rows = ([row["task"], row["label"], f"{row['probability']:.3f}"] for row in shown)
+    print_table(["task", "label", chance], rows, numeric=[chance])
+    if report["queries"]:
+        say()
+        say(f"Best next queries ({settings['method']}, {settings['utility']}), each scored alone")
+        rows = (
+            [row["task"], row["labeller"], show_number(row["score"])] for row in report["queries"]
+        )
+        print_table(["task", "labeller", "score"], rows, numeric=["score"])
+    elif settings["queries"]:
+        say()
+        say("No query is left: those who could be asked have labelled every task.")
+
+
+def _print_weights(report: dict[str, Any]) -> None:
+    """A wide table goes in several parts, so that no number is folded."""
+    names = ["labels", "R-hat", *report["features"]]
+    if not report["settings"]["raw"]:
+        names.append("intercept")
+    cells = {
+        row["labeller"]: [
+            f"{row['label_count']:,}",
+            f"{row['r_hat']:.2f}",
+            *(f"{weight:.4g}" for weight in (*row["weights"], row["intercept"])),
+        ][: len(names)]
+        for row in report["labellers"]
+    }
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 160
+    across = max(1, width // _COLUMN_WIDTH - 1)
+    for start in range(0, len(names), across):
+        part = slice(start, start + across)
+        rows = ([name, *row[part]] for name, row in cells.items())
+        print_table(["labeller", *names[part]], rows, numeric=names)
+        say()
+
+
+def write_predictions(path: str, report: dict[str, Any]) -> None:
+    header = ["task", "label", "probability"]
+    write_csv(path, header, ([row[name] for name in header] for row in report["predictions"]))

@@ -1,0 +1,82 @@
+"""Parses a command line, runs its command, and turns failures into exit statuses."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn, Protocol
+
+from bounds.commands.output import progress_display, tell
+
+FINE, FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
+
+
+class Command(Protocol):
+    """A module that is one subcommand. It imports slow libraries inside `execute`."""
+
+    NAME: str
+    SUMMARY: str
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Declare the command's flags; every command gets --json without asking."""
+
+    def execute(self, arguments: argparse.Namespace) -> int:
+        """Do the work and return the exit status. Bad input raises ValueError."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see '{self.prog} --help')")
+
+
+def build_parser(commands: Sequence[Command]) -> argparse.ArgumentParser:
+    # Abbreviated flags would break whenever a later release adds one with the same start.
+    parser = _Parser(
+        prog="poolproof",
+        description="A reference for pool-based batch active learning, with its bounds.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=version("poolproof"))
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
+    for command in commands:
+        subparser = subparsers.add_parser(
+            command.NAME, help=command.SUMMARY, description=command.SUMMARY, allow_abbrev=False
+        )
+        command.add_arguments(subparser)
+        subparser.add_argument("--json", action="store_true", help="print only JSON on stdout")
+        subparser.set_defaults(execute=command.execute)
+    return parser
+
+
+def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> int:
+    """Run the command that `argv` names, and return the exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal
+    try:
+        arguments = build_parser(commands).parse_args(argv)
+        with warnings.catch_warnings(), progress_display():
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            status: int = arguments.execute(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        tell("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except (ValueError, OSError, MemoryError) as error:
+        tell(f"error: {_cause(error)}")
+        return BAD_INPUT
+    return status
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory; try a smaller input"
+    if isinstance(error, OSError) and error.filename is not None:
+        return f"{error.filename}: {error.strerror}"
+    return str(error)

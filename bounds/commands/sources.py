@@ -1,0 +1,172 @@
+"""The flags that say where a trace's pool is and how to read it, and the problem they lead to."""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reference.active.linear import LinearClass
+from reference.active.trace import Trace
+from reference.files.cases import Case
+from reference.files.tables.pools import Reading, fingerprint
+from reference.files.tables.problems import read_inputs, read_truth
+from reference.files.tables.provenance import Source
+from reference.problems.problem import Problem, Truth
+from reference.problems.scaling import METHODS
+
+_HEADERS = {"yes": True, "no": False}
+_DECIMALS = {"point": ".", "comma": ","}
+_READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "intercept")
+
+
+def add_source_arguments(parser: argparse.ArgumentParser, *, truth: bool = False) -> None:
+    """The flags that `problem_for` reads."""
+    group = parser.add_argument_group("what the trace was run on")
+    group.add_argument("--pool", metavar="FILE", help="a table with one point to a row")
+    group.add_argument("--values", metavar="FILE", help="a finite class, one function to a row")
+    group.add_argument("--case", metavar="CASE.json", help="a case file, in place of those two")
+    if truth:
+        group.add_argument("--truth", metavar="FILE", help="Pr[y = +1] of every point, if known")
+    add_reading_arguments(parser, "not needed for a trace that 'poolproof run' wrote")
+
+
+def add_reading_arguments(parser: argparse.ArgumentParser, description: str | None = None) -> None:
+    """The flags that `chosen_source` reads, apart from the files."""
+    group = parser.add_argument_group("how to read the pool", description)
+    add = group.add_argument
+    add("--label", metavar="COLUMN", help="the labels' column: a name, or a position (-1 is last)")
+    add("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
+    add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
+    add_layout_arguments(group)
+    add("--scale", choices=METHODS, help="standardise, then divide by the longest row or by each")
+    add("--intercept", action="store_true", help="with --scale, add a constant feature")
+    add("--bandwidth", type=float, metavar="B", help="use the Gaussian kernel of this bandwidth")
+
+
+def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
+    """The flags that `layout_of` reads."""
+    add = parser.add_argument
+    add("--header", choices=_HEADERS, help="whether the first row holds names (default: detect)")
+    add("--decimal", choices=_DECIMALS, help="the decimal mark (default: detect)")
+
+
+def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"header": _HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
+
+
+def word_or_number(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, Case | None]:
+    """The problem that the flags give for this trace, and its case if it came as one."""
+    recorded = Source.from_json(trace.source)
+    _require_the_right_files(arguments, trace, recorded)
+    case = None if arguments.case is None else _case(arguments.case, recorded)
+    if case is not None:
+        problem = case.problem()
+    else:
+        if trace.positive is not None and recorded.reading.positive is None:
+            reading = replace(recorded.reading, positive=str(trace.positive))
+            recorded = replace(recorded, reading=reading)
+        problem = read_inputs(chosen_source(arguments, recorded), recorded).problem
+        if trace.size != problem.size:
+            raise ValueError(
+                f"the trace is of {trace.size:,} points, and {arguments.values or arguments.pool}"
+                f" has {problem.size:,}; give the file that it was run on"
+            )
+        if trace.algorithm == "nonlinear" and problem.function_class is None:
+            problem = replace(problem, function_class=LinearClass(problem.pool))
+    labels = _as_the_trace_reads_them(problem.labels, trace)
+    return replace(problem, labels=labels, truth=_truth(arguments, problem.size)), case
+
+
+def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
+    """The files and how to read them: by the flags, and as recorded where there is no flag."""
+    flags = {name: getattr(arguments, name) for name in _READING_FLAGS} | {
+        **layout_of(arguments),
+        "ignore": tuple(arguments.ignore) if arguments.ignore else None,
+        "intercept": arguments.intercept or None,
+    }
+    defaults = Reading() if arguments.pool is None else recorded.reading
+    reading = replace(defaults, **_given(flags))
+    bandwidth = recorded.bandwidth if arguments.bandwidth is None else arguments.bandwidth
+    before = recorded.reading.scale, recorded.reading.intercept, recorded.bandwidth
+    if recorded.fingerprints and (reading.scale, reading.intercept, bandwidth) != before:
+        raise ValueError(
+            "the trace records another --scale, --intercept or --bandwidth; leave those flags out"
+        )
+    return Source(reading, bandwidth, _given({"pool": arguments.pool, "values": arguments.values}))
+
+
+def given_flags(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these flags that have a value, as keywords."""
+    return _given({name: getattr(arguments, name) for name in names})
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _class_kind(arguments: argparse.Namespace, trace: Trace) -> str:
+    if trace.algorithm == "linear":
+        return "linear"
+    if trace.function_class is not None:
+        return trace.function_class
+    if arguments.bandwidth is not None:
+        return "kernel"
+    weighted = any(stage.weights is not None for stage in trace.stages)
+    return "linear" if weighted and arguments.values is None else "finite"
+
+
+def _require_the_right_files(arguments: argparse.Namespace, trace: Trace, recorded: Source) -> None:
+    if arguments.case is not None:
+        for name in ("pool", "values", "bandwidth", *_READING_FLAGS):
+            if getattr(arguments, name) not in (None, False):
+                raise ValueError(f"a case holds the whole problem; leave out --{name}")
+        return
+    kind = _class_kind(arguments, trace)
+    role = "values" if kind == "finite" else "pool"
+    if getattr(arguments, role) is None or (role == "pool" and arguments.values is not None):
+        flag = f"--{role} {recorded.files.get(role, 'FILE')}"
+        raise ValueError(f"this trace is of a {kind} class; give {flag}, or --case CASE.json")
+    if kind == "kernel" and arguments.bandwidth is None and recorded.bandwidth is None:
+        raise ValueError(
+            "this trace does not record its kernel; give --bandwidth if it is Gaussian,"
+            " and otherwise use the Python interface"
+        )
+    if kind == "linear" and arguments.bandwidth is not None:
+        raise ValueError("this trace is of a linear class; leave out --bandwidth")
+
+
+def _case(path: str, recorded: Source) -> Case:
+    case = Case.load(path)
+    part, table = ("values", case.values) if case.pool is None else ("points", case.pool)
+    found = {part: fingerprint(np.asarray(table)), "labels": fingerprint(case.labels)}
+    recorded.confirm(found, path, "case")
+    return case
+
+
+def _as_the_trace_reads_them(signs: Any, trace: Trace) -> Any:
+    """Whoever checks a trace takes its `positive` for +1 among the problem's labels."""
+    if signs is None or trace.positive is None:
+        return signs
+    negative = 1 if trace.positive == -1 else -1
+    return [trace.positive if sign > 0 else negative for sign in signs.tolist()]
+
+
+def _truth(arguments: argparse.Namespace, size: int) -> Truth | None:
+    if (path := getattr(arguments, "truth", None)) is None:
+        return None
+    truth = read_truth(path)
+    if len(truth.probabilities) != size:
+        raise ValueError(
+            f"{path} has {len(truth.probabilities):,} probabilities; it needs {size:,},"
+            " one for each point"
+        )
+    return truth

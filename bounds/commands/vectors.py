@@ -1,0 +1,68 @@
+"""`poolproof vectors`: writes the cases, a reference trace for each, and the JSON Schemas."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from bounds.commands.dispatch import FINE
+from bounds.commands.output import print_json, say
+from reference.conformance.cases import fixed_cases, reference_trace
+from reference.files.documents import read_json, schemas, write_json
+from reference.files.traces import trace_to_json
+from reference.files.writing import check_outputs, write_whole
+from reference.support.progress import report_progress
+
+NAME = "vectors"
+SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON Schemas."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="made if it is not there")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    folder, cases = Path(arguments.folder), fixed_cases()
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"{folder} is not a folder; name a folder, or one to be made")
+    schema_texts = schemas()
+    documents = {name: json.loads(text) for name, text in schema_texts.items()}
+    for done, case in enumerate(cases):
+        report_progress("reference traces made", done, len(cases))
+        trace = trace_to_json(reference_trace(case))
+        documents[f"{case.id}.case.json"] = case.to_json()
+        documents[f"{case.id}.trace.json"] = trace | {"reference_for": case.id}
+    for name, document in documents.items():
+        _refuse_a_stranger(folder / name, document)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    check_outputs([folder / name for name in documents], [])
+    for name, document in documents.items():
+        if name in schema_texts:
+            write_whole(folder / name, schema_texts[name])
+        else:
+            write_json(folder / name, document)
+    if arguments.json:
+        listed = [{"id": c.id, "algorithm": c.algorithm, "catches": c.catches} for c in cases]
+        print_json({"folder": str(folder), "cases": listed, "files": list(documents)})
+    else:
+        say(f"Wrote {len(cases)} cases, a reference trace for each, and two schemas to {folder}.")
+        say("Correct programs differ in their picks, so do not compare traces: judge yours with")
+        say("poolproof validate TRACE.json --case ID.case.json")
+    return FINE
+
+
+def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
+    """Only a file that this command wrote may be replaced: not the user's own trace of a case."""
+    if not path.exists() and not path.is_symlink():
+        return
+    try:
+        found = read_json(path) if path.is_file() and not path.is_symlink() else None
+    except ValueError:
+        found = None
+    marks = ("format", "id", "catches", "reference_for", "title")
+    if not isinstance(found, dict) or any(found.get(key) != document.get(key) for key in marks):
+        raise ValueError(
+            f"{path} is in the way, and 'poolproof vectors' did not write it; nothing was written. "
+            "Move it, or choose another folder"
+        )

@@ -1,0 +1,187 @@
+"""How a claim is declared, and how its measurements become rows.
+
+A claim is one decorated function in a module that `catalogue` lists:
+
+    @define("lemma-10", "sure", "No stage is longer than this.", LEMMA_10)
+    def lemma_10(run: Run) -> Measurements:
+        require(run.threshold(1) <= 1 / 3, "it needs eps_1 <= 1/3")
+        yield Measurement("labels", observed=..., bound=LEMMA_10(...))
+"""
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+from bounds.framework.formulas import Formula, Provenance
+from bounds.framework.report import Report, Row, Status
+
+Kind = Literal["sure", "on-E", "likely"]
+Number = float | Fraction
+Range = tuple[Number, Number]
+
+ROUNDING = 1e-12  # floats are compared to this relative error; whole numbers and fractions exactly
+
+
+class NotApplicableError(Exception):
+    """A condition of the claim is not met. The message says which."""
+
+
+class UndecidedError(Exception):
+    """It cannot be told whether a condition of the claim is met."""
+
+
+def require(condition: object, reason: str) -> None:
+    if not condition:
+        raise NotApplicableError(reason)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The claim is `observed <= bound`. Either may be known only as a (low, high) range.
+
+    A bound of `trivial` or more is vacuous. `doubt` says why a value is a range.
+    """
+
+    quantity: str
+    observed: Number | Range
+    bound: Number | Range
+    stage: int | None = None
+    trivial: float | None = None
+    strict: bool = False
+    doubt: str = ""
+
+    def holds(self, rounding: float = ROUNDING) -> bool | None:
+        """None if the ranges overlap."""
+
+        def within(observed: Number, bound: Number) -> bool:
+            if self.strict:
+                return observed < bound
+            rounded = rounding and (isinstance(observed, float) or isinstance(bound, float))
+            return observed <= (bound + rounding * abs(float(bound)) if rounded else bound)
+
+        (least, most), (tightest, loosest) = _ends(self.observed), _ends(self.bound)
+        if within(most, tightest):
+            return True
+        return None if within(least, loosest) else False
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """One part of a claim does not apply, while others may."""
+
+    quantity: str
+    reason: str
+    stage: int | None = None
+
+
+Measurements = Iterable[Measurement | Skipped]
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`kind` is "sure", "on-E" (sure if every stage's fit is accurate) or "likely".
+
+    A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
+    """
+
+    id: str
+    kind: Kind
+    statement: str
+    formulas: tuple[Formula, ...]
+    provenance: Provenance
+    spends: tuple[int, int]
+    measure: Callable[..., Measurements] = field(repr=False)
+
+    @property
+    def arguments(self) -> str:
+        """What `evaluate` takes."""
+        found = inspect.signature(self._takes())
+        bare = [one.replace(annotation=one.empty) for one in found.parameters.values()]
+        return str(inspect.Signature(bare))[1:-1]
+
+    @property
+    def has_example(self) -> bool:
+        """`evaluate()` needs no argument."""
+        parameters = inspect.signature(self._takes()).parameters.values()
+        return all(one.default is not one.empty for one in parameters)
+
+    @property
+    def failure_probability(self) -> str:
+        """Such as "delta + 3 delta'"; empty for a claim that spends neither."""
+        terms = zip(self.spends, ("delta", "delta'"), strict=True)
+        return " + ".join(f"{count} {name}".removeprefix("1 ") for count, name in terms if count)
+
+    def evaluate(self, *arguments: Any, **keywords: Any) -> Report:
+        """A row for each quantity that the claim bounds."""
+        try:
+            inspect.signature(self._takes()).bind(*arguments, **keywords)
+        except TypeError as error:
+            raise ValueError(
+                f"{self.id} takes ({self.arguments}): {error}; bounds.formula gives a bound alone"
+            ) from None
+        return self._report(*arguments, **keywords)
+
+    def _takes(self) -> Callable[..., Any]:
+        return self.measure
+
+    def _report(self, *arguments: Any, **keywords: Any) -> Report:
+        return Report(self.rows(*arguments, **keywords))
+
+    def rows(self, *arguments: Any, **keywords: Any) -> tuple[Row, ...]:
+        try:
+            return tuple(map(self._row, self.measure(*arguments, **keywords)))
+        except NotApplicableError as reason:
+            return (self._unmeasured(Skipped("", str(reason)), "not-applicable"),)
+        except UndecidedError as reason:
+            return (self._unmeasured(Skipped("", str(reason)), "undecided"),)
+
+    def _unmeasured(self, part: Skipped, status: Status) -> Row:
+        return Row(self.id, part.quantity, part.stage, self.kind, None, None, status, part.reason)
+
+    def _row(self, part: Measurement | Skipped) -> Row:
+        if isinstance(part, Skipped):
+            return self._unmeasured(part, "not-applicable")
+        # Of a range, show the end that settles the matter.
+        status: Status
+        holds = part.holds()
+        if holds is False:
+            status = "unlucky" if self.kind == "likely" else "violated"
+            observed, bound = _ends(part.observed)[0], _ends(part.bound)[1]
+        else:
+            status = "holds" if holds else "undecided"
+            observed, bound = _ends(part.observed)[1], _ends(part.bound)[0]
+        return Row(
+            self.id,
+            part.quantity,
+            part.stage,
+            self.kind,
+            float(observed),
+            float(bound),
+            status,
+            reason=part.doubt if holds is None else "",
+            vacuous=bool(part.trivial is not None and bound >= part.trivial),
+        )
+
+
+def define(
+    claim_id: str,
+    kind: Kind,
+    statement: str,
+    *formulas: Formula,
+    provenance: Provenance | None = None,
+    spends: tuple[int, int] = (0, 0),
+    claim_type: type[Claim] = Claim,
+) -> Callable[[Callable[..., Measurements]], Claim]:
+    """Make a function that yields measurements into a claim. Its first formula is the main one."""
+
+    def decorate(measure: Callable[..., Measurements]) -> Claim:
+        source = provenance or formulas[0].provenance
+        return claim_type(claim_id, kind, statement, formulas, source, spends, measure)
+
+    return decorate
+
+
+def _ends(value: Number | Range) -> Range:
+    return value if isinstance(value, tuple) else (value, value)

@@ -1,0 +1,29 @@
+"""The paper's symbols. Each is passed to a formula by the keyword that comes first."""
+
+from sympy import log
+
+from bounds.framework.formulas import parameter
+
+size = parameter("size", "T", within="[1, inf)")
+dimension = parameter("dimension", "d")
+stage = parameter("stage", "l", r"\ell", within="[1, inf)")
+stages = parameter("stages", "L", within="[1, inf)")
+width = parameter("width", "K")
+threshold = parameter("threshold", "eps_l", r"\epsilon_\ell")
+delta = parameter("delta", "delta", r"\delta", within="(0, 1]")
+delta_prime = parameter("delta_prime", "delta'", r"\delta'", within="(0, 1)")
+alpha = parameter("alpha", "alpha", r"\alpha", within="[0, inf]")
+epsilon0 = parameter("epsilon0", "eps0", r"\epsilon_0", within="(0, 1]")
+margin = parameter("margin", "eps", r"\epsilon", within="[0, inf)")
+
+diversity_dimension = parameter("diversity_dimension", "Dim", r"\mathrm{Dim}", within="[0, inf)")
+pseudo_dimension = parameter("pseudo_dimension", "V")
+functions = parameter("functions", "|F|", r"\lvert F \rvert", within="[1, inf)")
+omega = parameter("omega", "omega", r"\omega", within="[0, inf)")
+
+labels = parameter("labels", "N", within="[0, inf)")
+stage_length = parameter("stage_length", "T_l", r"T_\ell", within="[0, inf)")
+batch_size = parameter("batch_size", "B", within="[1, inf)")
+regret = parameter("regret", "R", within="[0, inf)")
+
+confidence = log(1 / delta_prime)  # the price of a claim that may fail with probability delta'

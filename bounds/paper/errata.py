@@ -1,0 +1,177 @@
+"""Counterexamples to six statements of the paper, as we could read it.
+
+Each yields the printed statement, which is violated, and then the corrected one, which holds.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from bounds.framework.claims import Measurement, Measurements, define
+from bounds.framework.runs import Run
+from bounds.paper import classes, conditions, linear, nonlinear, quantities
+from reference.active.algorithms import fit, pseudo_label, select_queries, without
+from reference.active.dimension import diversity_dimension
+from reference.active.finite import FiniteClass
+from reference.active.linear import LinearClass
+from reference.active.protocol import FunctionClass
+from reference.active.runs import checked_algorithm_2, run_nonlinear
+from reference.problems.problem import Problem, Truth
+from reference.support.arrays import Indices
+
+PRINTED, CORRECTED = "as printed", "corrected"
+_DELTA = 0.1
+_PATIENCE = 100  # stages
+
+erratum = partial(define, kind="sure", provenance="derived")
+
+
+def _constants(levels: list[float], truth: float, size: int, **settings: Any) -> Run:
+    """A run of Algorithm 2 on constant functions, in which every label is +1."""
+    function_class = FiniteClass(np.repeat(levels, size).reshape(-1, size))
+    problem = Problem(function_class=function_class, truth=Truth(np.full(size, truth)))
+    options: dict[str, Any] = {"delta": _DELTA, "select": _select_among_equals, **settings}
+    trace = run_nonlinear(function_class, np.ones(size), **options)
+    return Run(trace, problem, _DELTA)
+
+
+def _select_among_equals(points: FunctionClass, candidates: Indices, threshold: float) -> Indices:
+    """Greedy, when all points are equal: only the number of picks is to be found."""
+    one = points.restrict(candidates[:1])
+
+    def enough(picks: int) -> bool:
+        return bool(one.squared_diversity(np.zeros(picks, dtype=np.int64))[0] <= threshold**2)
+
+    return candidates[: bisect_left(range(len(candidates)), True, key=enough)]
+
+
+def _named(version: str, measurement: Measurement) -> Measurement:
+    return replace(measurement, quantity=f"{version}: {measurement.quantity}", trivial=None)
+
+
+def _printed_delta(size: int) -> float:
+    """Eq. 5 spends delta over a grid of log2 T margins."""
+    return _DELTA / math.log2(size)
+
+
+@erratum(
+    "erratum-1",
+    statement="Lemma 16, and Theorem 3's bounds on N and L, fail when a stage of Algorithm 2 "
+    "queries nothing, because the constant 1/2 need not be in F. Take the first f in F instead "
+    "(empty_stage='repaired'). With F = {1, 99/100}, f* = 1 and T = 2 nothing is random, and E_2 "
+    "always fails. With F = {1, 999/1000} and T = 10^6, labels are asked for where none is needed.",
+)
+def empty_stage() -> Measurements:
+    size, gap = 10**6, 1e-3
+    dimension = float(np.sum(gap**2 / (1 + np.arange(size) * gap**2)))
+    known = {
+        "size": size,
+        "omega": dimension,
+        "alpha": math.inf,
+        "epsilon0": 1,
+        "delta_prime": _DELTA,
+    }
+    for version, setting in [(PRINTED, "paper"), (CORRECTED, "repaired")]:
+        small = _constants([1, 0.99], 1, 2, empty_stage=setting)
+        fails = not all(error.holds() for error in conditions.fit_errors(small))
+        yield Measurement(f"{version}: chance that E fails", int(fails), _DELTA)
+        large = _constants([1, 1 - gap], 1, size, empty_stage=setting, omega=dimension)
+        width = large.width(nonlinear.LEMMA_21(**known))
+        bound = nonlinear.COROLLARY_22(diversity_dimension=dimension, width=width, **known)
+        yield _named(version, quantities.labels(large, bound))
+
+
+@erratum(
+    "erratum-2",
+    statement="With Dim = 0 the stopping rule |P_l| < Dim 4^(l-1) never fires. Stop when P_l is "
+    "empty or omega = 0. Here F has one function, and the printed loop is cut off after 100 "
+    "stages.",
+)
+def endless_run() -> Measurements:
+    corrected = _constants([0.75], 0.75, 4, omega="exact")
+    algorithm = checked_algorithm_2(corrected.function_class, "exact", "paper", _DELTA, "paper")
+    pool = np.arange(4)
+    for number in range(1, _PATIENCE + 1):
+        queried = select_queries(algorithm, number, pool)
+        labels = np.ones_like(queried)
+        model = fit(algorithm, queried, labels)
+        pool = without(pool, pseudo_label(algorithm, number, pool, queried, labels, model))
+        if len(pool) < algorithm.omega * 4 ** (number - 1):
+            break
+    bound = nonlinear.LEMMA_21(size=4, omega=0, alpha=0, epsilon0=1, delta_prime=_DELTA)
+    yield Measurement(f"{PRINTED}: stages", number, bound)
+    yield _named(CORRECTED, quantities.stage_count(corrected, bound))
+
+
+def _count_at_three_quarters(printed_level: float) -> Measurements:
+    """f* = 3/4 on 100 points, for which Eq. 2 holds with eps0 = 1/2 and alpha = 4."""
+    margins = np.full(100, 0.5)
+    bound = linear.MARGIN_COUNT(
+        size=100, alpha=4, margin=printed_level, delta_prime=_printed_delta(100)
+    )
+    yield Measurement(f"{PRINTED}: points counted at {printed_level}", len(margins), bound)
+    corrected = conditions.tightest_margin_count(
+        margins, size=100, alpha=4, epsilon0=0.5, delta_prime=_DELTA
+    )
+    yield _named(CORRECTED, corrected)
+
+
+@erratum(
+    "erratum-3",
+    statement="Appendix B counts points with |f* - 1/2| <= eps, whose mass is (2 eps)^alpha and "
+    "not eps^alpha, so Lemma 21 needs 3 + log2 where it has 2 + log2. The count is of f* = 3/4 on "
+    "100 points, with alpha = 4. The run is of F = {5/8, 3/4} and f* = 3/4 on 16 points, repaired, "
+    "with K = 1, omega = 0.9, alpha = 50 and eps0 = delta' = 1/2.",
+)
+def half_margin() -> Measurements:
+    yield from _count_at_three_quarters(printed_level=0.25)
+    run = _constants([5 / 8, 3 / 4], 3 / 4, 16, width=1, omega=0.9, empty_stage="repaired")
+    conditions.require_good_event(run)
+    known = {"size": 16, "alpha": 50, "epsilon0": 0.5}
+    printed = linear.LEMMA_13(dimension=run.omega, delta_prime=0.5 / math.log2(16), **known)
+    yield _named(PRINTED, quantities.stage_count(run, printed))
+    corrected = nonlinear.LEMMA_21(omega=run.omega, delta_prime=0.5, **known)
+    yield _named(CORRECTED, quantities.stage_count(run, corrected))
+
+
+@erratum(
+    "erratum-4",
+    statement="Eq. 5 fails at eps = eps0, and its grid of margins is undefined at alpha = 0. "
+    "margin-count needs no grid, and stops short of eps0. Here |m| = eps0 = 1/2 on 100 points, "
+    "with alpha = 4.",
+)
+def closed_interval() -> Measurements:
+    return _count_at_three_quarters(printed_level=0.5)
+
+
+@erratum(
+    "erratum-5",
+    statement="Remark 6's ridge of 1/2 must be 1/4 for the class f = w'x that it displays, and "
+    "Dim <= logdet(I + G) holds only up to a constant. Both fail on the one point x = 1. A symbol "
+    "lost from our copy could explain the second.",
+)
+def remark_6_constants() -> Measurements:
+    values_at_one = np.linspace(-1, 1, 201)  # w'x over the unit ball
+    supremum = np.ptp(values_at_one) ** 2
+    yield Measurement(f"{PRINTED}: D^2", supremum, 1 / (1 / 2))
+    yield Measurement(f"{CORRECTED}: D^2", supremum, 1 / (1 / 4))
+    dimension, logdet = diversity_dimension(LinearClass([[1.0]])), math.log(2)
+    yield Measurement(f"{PRINTED}: Dim", dimension, logdet)
+    yield Measurement(f"{CORRECTED}: Dim", dimension, classes.REMARK_6(logdet=logdet, largest=1))
+
+
+@erratum(
+    "erratum-6",
+    statement="Appendix B writes the excess risk with |f* - 1/2|, and lacks a factor of 2. Here "
+    "f* = 1 and the classifier says -1. A symbol lost from our copy could explain it.",
+)
+def missing_factor() -> Measurements:
+    probability = 1.0
+    error_of_minus, error_of_plus = probability, 1 - probability
+    excess = error_of_minus - error_of_plus
+    yield Measurement(f"{PRINTED}: excess risk", excess, abs(probability - 1 / 2))
+    yield Measurement(f"{CORRECTED}: excess risk", excess, abs(2 * probability - 1))

@@ -1,0 +1,1 @@
+"""The crowd companion's claims, about a perturbed random walk."""

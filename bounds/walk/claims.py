@@ -1,0 +1,165 @@
+"""Bounds on how a random walk's stationary law p moves when its graph W changes by dW.
+
+Lengths are |u|^2 = sum_i u_i^2 / p_i unless they are said to be L1.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.formulas import Formula, parameter
+from reference.crowd.walk import PerturbedWalk
+from reference.support.arrays import Floats
+from reference.support.inputs import dense
+
+perturbation = parameter("perturbation", "|dA|", r"\lVert dA \rVert", within="[0, inf)")
+spectral_gap = parameter("spectral_gap", "gap", r"\mathrm{gap}", within="(0, 2]")
+modulus = parameter("modulus", "lambda_max", r"\lambda_{\max}", within="[0, 1]")
+contraction = parameter("contraction", "tau", r"\tau", within="[0, 1]")
+shift = parameter("shift", "s", within="[0, inf)")
+
+# phat = p + F dP' phat, where F = D^1/2 G D^-1/2 has norm 1 / gap, dP' has the spectral norm of
+# dA = D^-1/2 dW D^-1/2, and |p| = 1. The bound sums the series from its second-order term on.
+FIRST_ORDER = Formula(
+    "walk-first-order",
+    "|phat - p - delta|, when |dA| < gap = 1 - lambda_(n-1)",
+    perturbation**2 / (spectral_gap * (spectral_gap - perturbation)),
+    "derived",
+)
+ONE_STEP = Formula("walk-one-step", "|delta - dP' p|, for s = |delta|", modulus * shift, "derived")
+CONTRACTION = Formula(
+    "walk-contraction",
+    "|phat - Phat' p| in L1, for s = |phat - p| in L1",
+    contraction * shift,
+    "derived",
+)
+
+
+_WEIGHTS = np.array([[4, 1, 1], [1, 2, 1], [1, 1, 1]])
+_CHANGE = np.array([[-0.01, 0.01, 0], [0, 0, 0], [0, 0, 0]])
+_SYMMETRIC_CHANGE = np.array([[-0.01, 0.01, 0], [0.01, -0.01, 0], [0, 0, 0]])
+
+
+@define(
+    "walk-stationary",
+    "sure",
+    "The walk's stationary law p is proportional to D^1/2 v_n (Eq. 7), and so to the degrees.",
+    provenance="legible",
+)
+def stationary(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change)
+    law = walk.law()
+    yield Measurement("L1 of P' p - p", _l1(walk.transitions.T @ law - law), rounding)
+    yield Measurement("L1 from the degrees", _l1(law - walk.degrees / walk.degrees.sum()), rounding)
+
+
+@define(
+    "walk-first-order",
+    "sure",
+    "Eq. 8, corrected: phat - p is delta = D^1/2 G D^-1/2 dP' p, up to second order in dW.",
+    FIRST_ORDER,
+)
+def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change)
+    bound = _second_order(walk) + rounding
+    yield Measurement("error", _error(walk, walk.first_order_shift()), bound)
+
+
+@define(
+    "walk-erratum",
+    "sure",
+    "Erratum: Eq. 8 as printed has dP' and D^-1/2 in the wrong order, so it misses phat by more "
+    "than walk-first-order allows. Our copy of the slides is damaged text, which may be the cause. "
+    "It is right if all degrees are equal, or if dP is read as D^-1/2 dW D^-1/2.",
+    provenance="derived",
+)
+def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change)
+    allowed = _second_order(walk) + rounding
+    require(
+        walk.length(walk.printed_shift() - walk.first_order_shift()) > 2 * allowed,
+        "the two forms are too close to tell apart; use unequal degrees and a small change",
+    )
+    printed_error = _error(walk, walk.printed_shift())
+    yield Measurement(
+        "error allowed, below the printed form's", allowed, printed_error, strict=True
+    )
+
+
+@define(
+    "walk-symmetric",
+    "sure",
+    "If the columns of dW also sum to zero, as when it is symmetric, then phat = p exactly.",
+    provenance="derived",
+)
+def symmetric(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change, _SYMMETRIC_CHANGE)
+    balanced = np.abs(walk.change.sum(axis=0)) <= 1e-12 * walk.degrees
+    require(balanced.all(), "the columns of the change do not sum to 0")
+    yield Measurement("L1 of phat - p", _l1(walk.perturbed_law() - walk.law()), rounding)
+
+
+@define(
+    "walk-one-step",
+    "sure",
+    "One step of the perturbed walk recovers the share 1 - lambda_k of delta's mode k, so it "
+    "misses at most the share lambda_max = max |lambda_k|, over k < n.",
+    ONE_STEP,
+)
+def one_step(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change)
+    shift = walk.first_order_shift()
+    modulus = min(1.0, float(np.abs(walk.spectrum[0][:-1]).max()))
+    bound = ONE_STEP(modulus=modulus, shift=walk.length(shift))
+    yield Measurement("error", walk.length(shift - walk.one_step_shift()), bound + rounding)
+
+
+@define(
+    "walk-contraction",
+    "sure",
+    "However large dW is, one step from p shrinks the L1 distance to phat by the factor tau, the "
+    "largest total variation between two rows of Phat.",
+    CONTRACTION,
+)
+def contracts(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
+    walk, rounding = _walk(weights, change)
+    shift = walk.perturbed_law() - walk.law()
+    bound = CONTRACTION(contraction=min(1.0, walk.contraction()), shift=_l1(shift))
+    # No step of a chain moves a law away from the stationary one, so tau = 1 says nothing.
+    trivial = _l1(shift)
+    error = _l1(shift - walk.one_step_shift())
+    yield Measurement("L1 error", error, bound + rounding, trivial=trivial)
+
+
+CLAIMS = (stationary, first_order, erratum, symmetric, one_step, contracts)
+
+
+def _walk(
+    weights: ArrayLike | None, change: ArrayLike | None, example: ArrayLike = _CHANGE
+) -> tuple[PerturbedWalk, float]:
+    """The walk, and how far rounding may move its laws. Some of the claims are equalities."""
+    if (weights is None) != (change is None):
+        raise ValueError("give both weights and change, or neither for the example")
+    if weights is None or change is None:
+        weights, change = _WEIGHTS, example
+    walk = PerturbedWalk(dense(weights, "weights"), dense(change, "change"))
+    chains = walk.transitions, walk.transitions + walk.transition_change
+    condition = max(np.linalg.cond(np.eye(len(chain)) - chain + 1 / len(chain)) for chain in chains)
+    rounding = float(2e-12 * condition / np.sqrt(walk.degrees.min() / walk.degrees.sum()))
+    require(rounding < 1e-5, "the walk mixes too slowly, or is too uneven, for floating point")
+    return walk, rounding
+
+
+def _second_order(walk: PerturbedWalk) -> float:
+    perturbation = float(np.linalg.norm(walk.normalised(walk.change), 2))
+    gap = min(2.0, float(1 - walk.spectrum[0][-2]))
+    require(perturbation < gap, "it needs |dA| below the spectral gap; make the change smaller")
+    return FIRST_ORDER(perturbation=perturbation, spectral_gap=gap)
+
+
+def _error(walk: PerturbedWalk, shift: Floats) -> float:
+    return walk.length(walk.perturbed_law() - walk.law() - shift)
+
+
+def _l1(vector: Floats) -> float:
+    return float(np.abs(vector).sum())

@@ -1,0 +1,1 @@
+"""The judge. It restates the rules, and never calls `active` for them."""

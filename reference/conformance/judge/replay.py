@@ -1,0 +1,229 @@
+"""`validate`: replays a trace against the definition, following the trace's own picks."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reference.active.runs import class_name
+from reference.active.trace import Stage, Trace
+from reference.conformance.judge import rules as definition
+from reference.conformance.judge.final import gives_output, judge_final
+from reference.conformance.judge.fits import judge_confident, stage_fits
+from reference.conformance.judge.picks import judge_picks
+from reference.conformance.judge.rules import (
+    RECORDED_SETTING,
+    RECORDED_THRESHOLD,
+    Replay,
+    Tolerance,
+    as_tolerance,
+)
+from reference.conformance.judge.verdict import BrokenRuleError, Verdict
+from reference.files.cases import Case
+from reference.files.documents import Fields, read_settings
+from reference.files.traces import trace_from_json
+from reference.problems.problem import Problem, as_problem, class_of_run
+from reference.support.inputs import as_choice
+from reference.support.labels import LabelCode
+
+SETTINGS = ("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage")
+
+
+def as_trace(value: object) -> Trace:
+    if isinstance(value, Trace):
+        read_settings(Fields(vars(value), "the trace"))
+        return value
+    if not isinstance(value, Mapping):
+        raise ValueError(
+            f"a trace must be a Trace or its JSON form as a dict, not {type(value).__name__}; "
+            "read a file with reference.load_trace"
+        )
+    return trace_from_json(value)
+
+
+def settings_of_case(trace: Trace, case: Case, tolerance: Tolerance) -> Trace:
+    """The trace with the case's own settings, from which it may differ by rounding only."""
+    settings = {name: getattr(case, name) for name in SETTINGS}
+    if case.values is not None and trace.function_class is not None:
+        settings["function_class"] = "finite"
+    for name, allowed in settings.items():
+        if not _same(found := getattr(trace, name), allowed, tolerance):
+            message = f"the trace's {name} is {found!r}, and the case's is {allowed!r}"
+            raise BrokenRuleError("settings", message, found=found, allowed=allowed)
+    return replace(trace, **settings, positive=None)  # a case's labels are already signs
+
+
+def _same(found: Any, allowed: Any, tolerance: Tolerance) -> bool:
+    if isinstance(found, float) and isinstance(allowed, float):
+        return math.isclose(found, allowed, rel_tol=min(tolerance.diversity, RECORDED_SETTING))
+    return bool(found == allowed)
+
+
+def judge_form(trace: Trace) -> None:
+    """A file is checked as it is loaded, but a `Trace` can be built with anything in it."""
+    for number, stage in enumerate(trace.stages, start=1):
+        for name, labels in (("queried", stage.labels), ("confident", stage.pseudo_labels)):
+            points = getattr(stage, name)
+            if np.ndim(points) != 1 or np.shape(labels) != points.shape:
+                message = f"{name} must be a flat list of points, with one label for each"
+                raise BrokenRuleError("format", message, stage=number)
+            if (outside := points[(points < 0) | (points >= trace.size)]).size:
+                message = f"{name} holds {outside[0]}, outside the pool's 0 to {trace.size - 1}"
+                raise BrokenRuleError("format", message, stage=number, point=outside[0])
+    for weights in (trace.weights, *(stage.weights for stage in trace.stages)):
+        if weights is not None and (weights.ndim != 1 or not np.isfinite(weights).all()):
+            raise BrokenRuleError("format", "weights must be a flat list of finite numbers")
+    if trace.predictions is not None and trace.predictions.shape != (trace.size,):
+        raise BrokenRuleError("format", f"predictions must have {trace.size} entries")
+
+
+def pass_summary(replay: Replay, trace: Trace) -> str:
+    confident = sum(len(stage.confident) for stage in trace.stages)
+    deviations = ", ".join(f"{name} {size:.2g}" for name, size in replay.deviations.items())
+    return (
+        f"{_counted(len(trace.stages), 'stage')}, {_counted(trace.label_count, 'pick')} and "
+        f"{_counted(confident, 'pseudo-label')} at level {replay.level}; "
+        f"largest deviations: {deviations}"
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def pass_notes(replay: Replay, trace: Trace) -> list[str]:
+    gaps = {
+        "one stage only": len(trace.stages) == 1,
+        "nothing queried": trace.label_count == 0,
+        "every point queried": trace.label_count == trace.size,
+        "nothing pseudo-labelled": not any(len(stage.confident) for stage in trace.stages),
+        "no final classifier given": not gives_output(trace),
+    }
+    notes = []
+    if any(gaps.values()):
+        notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
+    if class_name(replay.function_class) is None:
+        notes.append("The diversities and fits are the class's own, and were taken as given.")
+    return notes
+
+
+def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
+    if verdict.rule == "pick-not-greedy" and trace.selection == "admissible":
+        return ["The trace claims only admissible picks; to judge that, use level 'admissible'."]
+    return []
+
+
+def settings_notes(trace: Trace, problem: Problem) -> list[str]:
+    """Without a case a trace names its own rules, so the reader has to see them."""
+    given = (f"{name} {value}" for name in SETTINGS if (value := getattr(trace, name)) is not None)
+    notes = [f"Judged by the trace's own settings: {', '.join(given)}."]
+    if problem.labels is None:
+        notes.append("The labels could not be checked, since the problem has none.")
+    return notes
+
+
+LEVELS = ("greedy", "admissible")
+
+
+def validate(
+    trace: Any, problem: Any, *, level: str = "greedy", tolerance: str | float = "float64"
+) -> Verdict:
+    """Would the definition allow this run?
+
+    trace: a `Trace`, or its JSON form.
+    problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
+    level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
+    tolerance: "float64", "float32", or one number for diversities, margins and losses.
+    """
+    level, allowance = as_choice(level, "level", LEVELS), as_tolerance(tolerance)
+    trace = as_trace(trace)
+    if isinstance(problem, dict):
+        problem = Case.from_json(problem)
+    case = problem if isinstance(problem, Case) else None
+    problem = as_problem(problem)
+    notes = [] if case else settings_notes(trace, problem)
+    try:
+        if case:
+            trace = settings_of_case(trace, case, allowance)
+        exact = case is not None and case.exact
+        replay = Replay(trace, class_of_run(trace, problem), level, allowance, exact)
+        judge_form(trace)
+        # Weights far too large overflow, and then fail their comparison.
+        with np.errstate(over="ignore", invalid="ignore"):
+            _judge_stages(replay, trace, problem)
+            judge_final(replay, trace)
+    except BrokenRuleError as broken:
+        return replace(broken.verdict, notes=(*failure_notes(trace, broken.verdict), *notes))
+    return Verdict(
+        conforms=True,
+        message=pass_summary(replay, trace),
+        deviations=replay.deviations,
+        notes=(*pass_notes(replay, trace), *notes),
+    )
+
+
+def _judge_stages(replay: Replay, trace: Trace, problem: Problem) -> None:
+    if not trace.stages:
+        raise BrokenRuleError("stopped-early", "there are no stages, and stage 1 always runs")
+    in_pool = np.ones(trace.size, dtype=bool)
+    code = LabelCode(trace.positive)
+    for number, stage in enumerate(trace.stages, start=1):
+        try:
+            threshold = definition.threshold(trace, replay.function_class, number)
+            _judge_threshold(replay, stage, threshold)
+            judge_picks(replay, in_pool, stage.queried, threshold)
+            in_pool[stage.queried] = False
+            code = _judge_labels(stage, problem, code)
+            judge_confident(replay, number, stage, in_pool, stage_fits(replay, stage))
+            in_pool[stage.confident] = False
+            _judge_stopping(replay, number, int(in_pool.sum()), number == len(trace.stages))
+        except BrokenRuleError as broken:
+            broken.amend(stage=number)
+            raise
+
+
+def _judge_threshold(replay: Replay, stage: Stage, threshold: float) -> None:
+    allowance = threshold * max(replay.tolerance.diversity, RECORDED_THRESHOLD)
+    if stage.threshold is not None and not abs(stage.threshold - threshold) <= allowance:
+        raise BrokenRuleError(
+            "threshold",
+            f"the threshold is {stage.threshold:.10g}, and eps_l = 2^-l / K_l is {threshold:.10g}",
+            found=stage.threshold,
+            allowed=threshold,
+        )
+
+
+def _judge_labels(stage: Stage, problem: Problem, code: LabelCode) -> LabelCode:
+    """Looks at the labels of the queried points only, as a run does."""
+    if problem.labels is None:
+        expected = np.where(stage.labels > 0, 1, -1)
+    else:
+        expected, code = code.encode(problem.labels[stage.queried])
+    if (wrong := np.flatnonzero(stage.labels != expected)).size:
+        point, found, allowed = (a[wrong[0]] for a in (stage.queried, stage.labels, expected))
+        reason = f"its label is {allowed}" if abs(found) == 1 else "a trace's labels are -1 or 1"
+        raise BrokenRuleError(
+            "labels",
+            f"the trace gives point {point} the label {found}, but {reason}",
+            step=wrong[0] + 1,
+            point=point,
+            found=found,
+            allowed=allowed,
+        )
+    return code
+
+
+def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> None:
+    fewest = definition.fewest_to_go_on(replay, number)
+    if is_last == (left < fewest):
+        return
+    omega = "d" if replay.settings.algorithm == "linear" else "omega"
+    reason = f"{left} points are left and {omega} 4^(l-1) = {fewest:.10g}"
+    if is_last:
+        message = f"the run ends here, but {reason}; it stops only when fewer are left"
+        raise BrokenRuleError("stopped-early", message, found=left, allowed=fewest)
+    reason = "omega is 0" if replay.settings.omega == 0 else reason
+    message = f"another stage follows, but the run must stop here, since {reason}"
+    raise BrokenRuleError("stopped-late", message, found=left, allowed=fewest)

@@ -1,0 +1,100 @@
+"""The threshold, confident and stopping rules, written out again for the judge.
+
+Nothing in the judge calls the algorithms' own code for a rule, or a mistake there would pass.
+"""
+
+from dataclasses import dataclass, field
+from math import log, sqrt
+
+from reference.active.finite import FiniteClass
+from reference.active.kernel import KernelClass
+from reference.active.linear import RidgeClass
+from reference.active.protocol import FunctionClass
+from reference.active.trace import Settings
+from reference.support.inputs import as_choice_or_positive, as_number
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    diversity: float  # relative, on a squared diversity
+    margin: float  # absolute, on a margin or a weight
+    loss: float  # absolute, on a fit's squared loss, for each queried point
+
+
+TOLERANCES = {
+    "float64": Tolerance(diversity=1e-9, margin=1e-9, loss=1e-9),
+    "float32": Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4),
+}
+
+# These come from iterative solvers and from printing, whatever the arithmetic.
+SVM_OBJECTIVE = 1e-3  # relative, on the final SVM's margin or soft-margin objective
+SVM_MARGIN = 1e-4  # absolute, on that margin, where this is the larger allowance
+SVM_RESOLUTION = 1e-6  # pseudo-labels with a narrower margin may count as not separable
+BALL_FIT = 1e-7  # the least allowance on the loss and length of a fit inside the unit ball
+RECORDED_THRESHOLD = 1e-5  # the least relative allowance on a stage's own record of eps_l
+RECORDED_SETTING = 1e-6  # the most relative allowance on a setting repeated from the case
+
+
+def as_tolerance(value: str | float) -> Tolerance:
+    """A row of the table, or one number for all three."""
+    chosen = as_choice_or_positive(value, "tolerance", list(TOLERANCES))
+    if isinstance(chosen, str):
+        return TOLERANCES[chosen]
+    number = as_number(chosen, "tolerance", "(0, 1)")
+    return Tolerance(number, number, number)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What one run is judged by, and the largest deviations met so far."""
+
+    settings: Settings
+    function_class: FunctionClass
+    level: str
+    tolerance: Tolerance
+    exact: bool = False
+    deviations: dict[str, float] = field(default_factory=dict)
+
+    def excuse(self, quantity: str, deviation: float) -> None:
+        self.deviations[quantity] = max(self.deviations.get(quantity, 0.0), float(deviation))
+
+
+def width(settings: Settings, function_class: FunctionClass, stage: int) -> float:
+    """K_l. T is the size of the original pool in every stage."""
+    if not isinstance(settings.width, str):
+        return settings.width
+    log_size = log(settings.size)
+    log_union = log(stage) + log(stage + 1) - log(settings.delta)  # of l (l + 1) / delta
+    if settings.width == "finite":
+        if not isinstance(function_class, FiniteClass):
+            raise ValueError("a trace with width 'finite' needs the FiniteClass that it ran on")
+        return sqrt(1 + 2 * (log_union + log(len(function_class.values))))
+    if settings.algorithm == "linear" or isinstance(function_class, KernelClass):
+        return 1 + sqrt(2 * (log(2) + log_union + log_size))
+    dimension = settings.pseudo_dimension or 1
+    log_cover = dimension * (1 + 2 * log_size - log(dimension))  # of (e T / (V gamma))^V
+    square = 8 * (log(2) + log_union + log_cover) + 1
+    square += 2 * (8 + sqrt(8 * (log(8) + log_union + 2 * log_size)))  # gamma T is 1
+    if square <= 0:
+        raise ValueError(f"pseudo_dimension {dimension:g} gives no K_l; it need not exceed size")
+    return sqrt(square)
+
+
+def threshold(settings: Settings, function_class: FunctionClass, stage: int) -> float:
+    """eps_l."""
+    return 0.5**stage / width(settings, function_class, stage)
+
+
+def confident_margin(settings: Settings, stage: int) -> float:
+    """What |margin| must exceed. Algorithm 2 tests |f - 1/2|, which is half of |2 f - 1|."""
+    return 0.5**stage * (1 if settings.algorithm == "linear" else 2)
+
+
+def fewest_to_go_on(replay: Replay, stage: int) -> float:
+    """omega 4^(l-1): with fewer points left after stage l, the run stops. At omega = 0 it must."""
+    if replay.settings.algorithm == "linear":
+        assert isinstance(replay.function_class, RidgeClass)
+        omega = float(replay.function_class.features.shape[1])
+    else:
+        omega = replay.settings.omega or 0.0
+    return omega * 2.0 ** (stage - 1) * 2.0 ** (stage - 1) if omega else float("inf")

@@ -1,0 +1,195 @@
+"""A program in any language: `PROGRAM [ARG...] CASE.json TRACE.json`, run without a shell."""
+
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from reference.active.trace import Trace
+from reference.conformance.judge.replay import as_trace, validate
+from reference.conformance.judge.verdict import BrokenRuleError, Verdict
+from reference.files.cases import Case
+from reference.files.disk import MOST_STAGES
+from reference.files.documents import read_json
+from reference.files.traces import trace_from_json
+from reference.support.inputs import as_indices
+
+# Raises BrokenRuleError if the program gives no trace.
+Program = Callable[[Case], Trace]
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    verdict: Verdict
+    trace: Trace | None = None
+
+
+def try_case(program: Program, case: Case, level: str, tolerance: str | float) -> Trial:
+    try:
+        trace = program(case)
+    except BrokenRuleError as broken:
+        return Trial(case, broken.verdict)
+    return Trial(case, validate(trace, case, level=level, tolerance=tolerance), trace)
+
+
+Run = Callable[[dict[str, Any], Callable[[Any], Any]], Any]
+
+_FRAMES_SHOWN = 4
+
+
+def as_program(run: Run) -> Program:
+    def program(case: Case) -> Trace:
+        document, asked = case.to_json(), np.zeros(case.size, dtype=np.int64)
+        del document["labels"]
+        calls = itertools.count()
+
+        def oracle(indices: Any) -> Any:
+            """The labels of some pool positions, or of one."""
+            if next(calls) > 2 * (case.size + MOST_STAGES):
+                raise RuntimeError("the oracle is still being called; does the run ever stop?")
+            given = list(indices) if isinstance(indices, set | frozenset | Iterator) else indices
+            points = as_indices(np.atleast_1d(given), "the query", case.size, repeats=True)
+            np.add.at(asked, points, 1)
+            return case.labels[points] if np.ndim(given) else int(case.labels[points[0]])
+
+        with blaming_the_program():
+            result = run(document, oracle)
+        try:
+            trace = as_trace(result)
+        except ValueError as error:
+            raise BrokenRuleError("format", f"the result cannot be read: {error}") from None
+        _judge_queries(trace, asked)
+        return trace
+
+    return program
+
+
+@contextmanager
+def blaming_the_program() -> Iterator[None]:
+    """An exception inside the block is the program's crash."""
+    try:
+        yield
+    except Exception as error:
+        frames = "".join(traceback.format_tb(error.__traceback__, limit=-_FRAMES_SHOWN))
+        message = f"the program raised {type(error).__name__}: {error}"
+        raise BrokenRuleError("crash", message, notes=tuple(frames.splitlines())) from error
+
+
+def _judge_queries(trace: Trace, asked: Any) -> None:
+    queried = [point for stage in trace.stages for point in stage.queried.ravel().tolist()]
+    if len(set(queried)) < len(queried) or not all(0 <= point < len(asked) for point in queried):
+        return  # the replay rejects this trace, and says more about why
+    listed = np.isin(np.arange(len(asked)), queried)
+    if (wrong := np.flatnonzero(asked != listed)).size:
+        point = wrong[0]
+        if not listed[point]:
+            cause = "was asked for, but the trace does not list the point as queried"
+        elif asked[point]:
+            cause = f"was asked for {asked[point]} times, and each label can be asked for once"
+        else:
+            cause = "is in the trace, but was never asked for"
+        message = f"the label of point {point} {cause}"
+        raise BrokenRuleError(
+            "oracle", message, point=point, found=asked[point], allowed=int(listed[point])
+        )
+
+
+_BYTES_KEPT = 4096
+_LINES_SHOWN = 12
+_SECONDS_TO_DRAIN = 1.0
+
+
+@dataclass(frozen=True)
+class ExternalProgram:
+    """Runs `command` on a case, with its two files in `folder`."""
+
+    command: Sequence[str]
+    folder: Path
+    timeout: float
+
+    def __post_init__(self) -> None:
+        name = self.command[0]
+        if shutil.which(name) is None:
+            mend = "check its name"
+            if Path(name).is_file():
+                mend = "give its path, as ./NAME, and make it executable, or name its interpreter"
+            raise ValueError(f"there is no program {name!r} to run; {mend}")
+
+    def __call__(self, case: Case) -> Trace:
+        case_path, trace_path = self.folder / "case.json", self.folder / "trace.json"
+        case.save(case_path)
+        _remove(trace_path)
+        status, stderr = _run([*self.command, str(case_path), str(trace_path)], self.timeout)
+        try:
+            self._judge_status(status)
+            return _read_trace(trace_path)
+        except BrokenRuleError as broken:
+            broken.amend(notes=tuple(f"stderr: {line}" for line in stderr[-_LINES_SHOWN:]))
+            raise
+
+    def _judge_status(self, status: int | None) -> None:
+        if status is None:
+            message = f"the program was stopped after {self.timeout:g} seconds; see --timeout"
+            raise BrokenRuleError("timeout", message, allowed=self.timeout)
+        if status != 0:
+            how = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
+            raise BrokenRuleError("crash", f"the program {how}", found=status, allowed=0)
+
+
+def _remove(path: Path) -> None:
+    """An earlier run's trace must not pass for this run's."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def _read_trace(path: Path) -> Trace:
+    if not path.is_file():
+        message = "the program wrote no trace; its last argument names the file to write"
+        raise BrokenRuleError("format", message)
+    try:
+        return trace_from_json(read_json(path))
+    except (ValueError, OSError) as error:
+        raise BrokenRuleError("format", f"the trace cannot be read: {error}") from None
+
+
+def _run(command: Sequence[str], timeout: float) -> tuple[int | None, list[str]]:
+    """The exit status, or None if time ran out, and the last lines of stderr."""
+    process = subprocess.Popen(
+        command,
+        bufsize=0,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        start_new_session=True,  # a group of its own, so that its children can be ended with it
+    )
+    tail = bytearray()
+    reader = threading.Thread(target=_keep_tail, args=(process.stderr, tail), daemon=True)
+    try:
+        reader.start()
+        status: int | None = process.wait(timeout)
+    except subprocess.TimeoutExpired:
+        status = None
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+    reader.join(_SECONDS_TO_DRAIN)  # a child that left the group may hold the pipe open
+    return status, bytes(tail).decode(errors="replace").splitlines()
+
+
+def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:
+    with stream:
+        while block := stream.read(2**16):
+            tail[:] = (tail + block)[-_BYTES_KEPT:]

@@ -1,0 +1,1 @@
+"""Users' tables, as people save them, and the pools and problems that they hold."""

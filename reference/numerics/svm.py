@@ -1,0 +1,71 @@
+"""Support vector machines through the origin, for up to millions of points.
+
+Both take `signed`, the rows y x, so that a positive `signed @ w` means a correct sign.
+"""
+
+import numpy as np
+
+from reference.numerics.convex import solve
+from reference.support.arrays import Floats
+
+_POINTS_PER_ROUND = 200
+_RELATIVE_GAP = 1e-7
+
+
+def hard_margin(signed: Floats) -> Floats | None:
+    """The unit vector of widest margin, or None if no vector gets every sign right.
+
+    Solves on a working set, and adds the worst points outside it until none is left.
+    """
+    working = np.zeros(len(signed), dtype=bool)
+    working[:: 1 + len(signed) // _POINTS_PER_ROUND] = True
+    while True:
+        weights = _widest_margin(signed[working])
+        margins = signed @ weights
+        least = margins[working].min()
+        if least <= 0:
+            return None
+        inside = np.flatnonzero(margins < least * (1 - _RELATIVE_GAP))
+        if inside.size == 0:
+            return weights / float(np.linalg.norm(weights))
+        working[inside[np.argsort(margins[inside])[:_POINTS_PER_ROUND]]] = True
+
+
+def _widest_margin(signed: Floats) -> Floats:
+    # The usual form, min |w|^2 with margins >= 1, is reported infeasible at small margins.
+    import cvxpy as cp
+
+    weights, margin = cp.Variable(signed.shape[1]), cp.Variable()
+    rescaled = signed / (np.abs(signed).max() or 1.0)
+    solve(cp.Problem(cp.Maximize(margin), [rescaled @ weights >= margin, cp.norm(weights) <= 1]))
+    return np.asarray(weights.value)
+
+
+def soft_margin(signed: Floats) -> Floats:
+    """The minimiser of |w|^2/2 plus the sum of hinge losses.
+
+    Replacing a group of points by copies of its mean can only lower the loss, and changes nothing
+    if the group lies on one side of the hinge. So solve on groups, split those that straddle the
+    hinge, and stop when the two losses meet.
+    """
+    groups = np.zeros(len(signed), dtype=np.int64)
+    while True:
+        counts = np.bincount(groups).astype(float)
+        means = np.column_stack([np.bincount(groups, column) / counts for column in signed.T])
+        weights = _weighted_soft_margin(means, counts)
+        shortfall = 1 - signed @ weights
+        loss = np.maximum(shortfall, 0).sum()
+        grouped_loss = counts @ np.maximum(1 - means @ weights, 0)
+        groups = np.unique(2 * groups + (shortfall > 0), return_inverse=True)[1]
+        if groups.max() + 1 == len(counts) or loss - grouped_loss <= _RELATIVE_GAP * loss:
+            return weights
+
+
+def _weighted_soft_margin(signed: Floats, counts: Floats) -> Floats:
+    import cvxpy as cp
+
+    weights = cp.Variable(signed.shape[1])
+    solve(
+        cp.Problem(cp.Minimize(cp.sum_squares(weights) / 2 + counts @ cp.pos(1 - signed @ weights)))
+    )
+    return np.asarray(weights.value)

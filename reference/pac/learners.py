@@ -1,0 +1,137 @@
+"""Learners that start from "always false" and delete whatever a positive example falsifies.
+
+They ignore negative examples. The result implies every member of the class that accepts the
+positive ones, so it accepts a negative example only if no member is consistent with the sample.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+
+from reference.pac.boolean import (
+    CNF,
+    MAX_CLAUSES,
+    Conjunction,
+    Literals,
+    as_answers,
+    as_bits,
+    as_labels,
+    as_points,
+    every_literal,
+    truth,
+)
+from reference.support.arrays import Mask
+from reference.support.inputs import as_whole_number, dense
+from reference.support.limits import refuse_above
+
+
+def minimise_empirical_risk(predictions: Any, labels: Any) -> int:
+    """The first of the hypotheses with the least empirical error R_S.
+
+    `predictions[h][i]` is what hypothesis h says of example i, written as a label is.
+    """
+    table = dense(predictions, "predictions")
+    if table.ndim != 2 or len(table) == 0:
+        raise ValueError(
+            f"predictions has shape {table.shape}; it needs a row for each hypothesis, "
+            "at least one, and a column for each example"
+        )
+    mistakes = as_answers(table, "predictions") != as_labels(labels, table.shape[1])
+    return int(mistakes.sum(axis=1).argmin())
+
+
+@dataclass(frozen=True)
+class Rectangle:
+    """[left, right] x [bottom, top]. It is empty if left > right."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+    def predict(self, points: Any) -> Mask:
+        x, y = as_points(points, 2).T
+        inside: Mask = (self.left <= x) & (x <= self.right) & (self.bottom <= y) & (y <= self.top)
+        return inside
+
+
+def learn_rectangle(points: Any, labels: Any) -> Rectangle:
+    """The tightest rectangle around the positive examples: the empty one, if there are none."""
+    plane = as_points(points, 2)
+    x, y = plane[as_labels(labels, len(plane))].T
+    if len(x) == 0:
+        return Rectangle(math.inf, -math.inf, math.inf, -math.inf)
+    return Rectangle(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
+
+
+@dataclass(frozen=True)
+class Subset:
+    variables: int
+    members: frozenset[tuple[bool, ...]]
+
+    def predict(self, points: Any) -> Mask:
+        rows = as_bits(points, self.variables).tolist()
+        return np.array([tuple(row) in self.members for row in rows], dtype=bool)
+
+
+def learn_subset(points: Any, labels: Any) -> Subset:
+    """Remember the positive examples, and predict 0 everywhere else."""
+    bits = as_bits(points)
+    positives = bits[as_labels(labels, len(bits))]
+    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))
+
+
+MAX_CLAUSE_TESTS = 1_000_000_000
+
+
+def learn_conjunction(points: Any, labels: Any) -> Conjunction:
+    """The conjunction of every literal that is true of all positive examples."""
+    bits = as_bits(points)
+    positives = bits[as_labels(labels, len(bits))]
+    literals = every_literal(bits.shape[1])
+    return Conjunction(
+        bits.shape[1], tuple(one for one in literals if truth((one,), positives).all())
+    )
+
+
+def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
+    """The k-CNF of every clause that is true of all positive examples. `clause_size` is k."""
+    bits = as_bits(points)
+    positives = bits[as_labels(labels, len(bits))]
+    count = clause_count(bits.shape[1], as_whole_number(clause_size, "clause_size"))
+    refuse_above(count, MAX_CLAUSES, of="clauses", instead="use a smaller k or fewer variables")
+    refuse_above(
+        count * len(positives),
+        MAX_CLAUSE_TESTS,
+        of="tests of a clause on an example",
+        instead="use a smaller k or fewer examples",
+    )
+    clauses = every_clause(bits.shape[1], clause_size)
+    return CNF(
+        bits.shape[1], tuple(one for one in clauses if truth(one, positives).any(axis=1).all())
+    )
+
+
+def learn_dnf_as_cnf(points: Any, labels: Any, terms: int) -> CNF:
+    """Learn a k-term DNF in polynomial time, by answering with a k-CNF. `terms` is k.
+
+    Every k-term DNF is a k-CNF: see `DNF.to_cnf`.
+    """
+    return learn_cnf(points, labels, as_whole_number(terms, "terms"))
+
+
+def every_clause(variables: int, clause_size: int) -> Iterator[Literals]:
+    """Each clause of 1 to k literals that is not always true, once."""
+    for size in range(1, min(clause_size, variables) + 1):
+        for chosen in combinations(range(1, variables + 1), size):
+            yield from product(*((number, -number) for number in chosen))
+
+
+def clause_count(variables: int, clause_size: int) -> int:
+    """M, the number of clauses in `every_clause`."""
+    sizes = range(1, min(clause_size, variables) + 1)
+    return sum(math.comb(variables, size) << size for size in sizes)

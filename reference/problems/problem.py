@@ -1,0 +1,123 @@
+"""What a trace is checked against: a pool or a class, its labels, and the truth if it is known."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from reference.active.linear import LinearClass, RidgeClass
+from reference.active.protocol import FunctionClass
+from reference.active.runs import class_name
+from reference.active.selection import as_function_class
+from reference.active.trace import Classifier, Settings
+from reference.support.arrays import Floats, read_only
+from reference.support.inputs import as_number, as_numbers, as_probabilities, dense
+from reference.support.labels import as_label_array
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """How the labels were drawn. A claim that needs a field left out is not applicable.
+
+    probabilities: f*(x) = Pr[y = +1 | x] for each pool point.
+    weights: w*, if f*(x) = (1 + w*'x)/2.
+    alpha, epsilon0: Eq. 2's constants, Pr[|2 f*(x) - 1| < e] <= e^alpha for all e <= epsilon0.
+        A hard margin is alpha = inf.
+    excess_risk: gives a classifier's excess risk under the distribution of the pool.
+    """
+
+    probabilities: Floats
+    _: KW_ONLY
+    weights: Floats | None = None
+    alpha: float | None = None
+    epsilon0: float | None = None
+    excess_risk: Callable[[Classifier], float] | None = None
+
+    def __post_init__(self) -> None:
+        _set(self, "probabilities", as_probabilities(self.probabilities, "probabilities", axes=1))
+        if self.weights is not None:
+            _set(self, "weights", as_numbers(self.weights, "weights", axes=1))
+        if self.alpha is not None:
+            _set(self, "alpha", as_number(self.alpha, "alpha", "[0, inf]"))
+        if self.epsilon0 is not None:
+            _set(self, "epsilon0", as_number(self.epsilon0, "epsilon0", "(0, 1]"))
+        if self.excess_risk is not None and not callable(self.excess_risk):
+            raise ValueError("excess_risk must be a function of a classifier")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Problem:
+    """A pool (for Algorithm 1), a function class (for Algorithm 2) or both, on the same points."""
+
+    pool: Any = None
+    function_class: FunctionClass | None = None
+    labels: Any = None
+    truth: Truth | None = None
+
+    def __post_init__(self) -> None:
+        if self.pool is None and self.function_class is None:
+            raise ValueError("a Problem needs a pool or a function_class")
+        if self.pool is not None:
+            # Half precision is kept, since it excuses rows a little longer than 1.
+            given = dense(self.pool, "pool")
+            points = as_numbers(given, "pool", axes=2)
+            _set(
+                self, "pool", read_only(given, np.float16) if given.dtype == np.float16 else points
+            )
+        if self.function_class is not None:
+            self._same_size("function_class", as_function_class(self.function_class).size)
+        if self.labels is not None:
+            _set(self, "labels", as_label_array(self.labels, self.size))
+        if self.truth is not None:
+            if not isinstance(self.truth, Truth):
+                raise ValueError("truth must be a Truth(probabilities)")
+            self._same_size("truth.probabilities", len(self.truth.probabilities))
+
+    @property
+    def size(self) -> int:
+        if self.pool is not None:
+            return len(self.pool)
+        return as_function_class(self.function_class).size
+
+    def _same_size(self, name: str, size: int) -> None:
+        if size != self.size:
+            raise ValueError(f"{name} has {size} points, but the problem has {self.size}")
+
+
+def as_problem(value: Any) -> Problem:
+    """A Problem, from a bare pool, a function class or a conformance case too."""
+    if callable(getattr(value, "problem", None)):
+        value = value.problem()
+    if isinstance(value, Problem):
+        return value
+    if isinstance(value, FunctionClass):
+        return Problem(function_class=value)
+    return Problem(pool=value)
+
+
+def class_of_run(settings: Settings, problem: Problem) -> FunctionClass:
+    """The class that a run with these settings worked on; for Algorithm 1, a `RidgeClass`."""
+    if settings.size != problem.size:
+        raise ValueError(
+            f"the trace is of {settings.size} points, but the problem has {problem.size}"
+        )
+    given = problem.function_class
+    if settings.algorithm == "linear":
+        if problem.pool is not None:
+            return RidgeClass(problem.pool)
+        if isinstance(given, RidgeClass) and class_name(given) == "linear":
+            return RidgeClass(given.features)
+        raise ValueError("a trace of Algorithm 1 needs the pool, not a function class")
+    if given is not None and settings.function_class in {None, class_name(given)}:
+        return given
+    if problem.pool is not None and settings.function_class == "linear":
+        return LinearClass(problem.pool)
+    raise ValueError(
+        f"this trace of Algorithm 2 needs the {settings.function_class or 'function'} class that "
+        "it ran on, as Problem(function_class=...)"
+    )
+
+
+def _set(record: object, name: str, value: object) -> None:
+    object.__setattr__(record, name, value)

@@ -1,0 +1,41 @@
+"""Numbers and tables as text. Users' text is never read as markup or as terminal codes."""
+
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_WIDTH_OFF_TERMINAL = 160
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with control characters spelled out."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def show_number(value: float | None) -> str:
+    """A number as a table shows it: whole numbers in full, others to four digits."""
+    if value is None:
+        return "-"
+    if abs(value) < 1e10 and (value == int(value) or abs(value) >= 1000):
+        return f"{round(value):,}"
+    return f"{value:.4g}"
+
+
+def table_text(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()
+) -> str:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for header in headers:
+        justify: Any = "right" if header in numeric else "left"
+        table.add_column(Text(printable(header)), justify=justify, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL, color_system=None)
+    with console.capture() as capture:
+        console.print(table)
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())

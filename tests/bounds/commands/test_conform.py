@@ -1,0 +1,211 @@
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from bounds.commands import conform
+from bounds.commands.dispatch import dispatch
+from tests.reference.conformance.harness import CASES, program_for
+from tests.reference.conformance.plain import Plain
+
+ROOT = Path(__file__).parents[3]
+SOURCE = ROOT / "docs" / "examples" / "linear.c"
+PLAIN = ROOT / "tests" / "reference" / "conformance" / "plain.py"
+FEW = ["linear-one-point", "linear-all-zero", "linear-grid"]
+
+
+def poolproof(*arguments):
+    return dispatch([conform], ["conform", *map(str, arguments)])
+
+
+def report(capsys, status, *arguments):
+    assert poolproof("--json", *arguments) == status
+    return json.loads(capsys.readouterr().out)
+
+
+def rules(found):
+    return [case["rule"] for case in found["cases"]]
+
+
+@pytest.fixture
+def few_cases(monkeypatch):
+    monkeypatch.setattr(conform, "fixed_cases", lambda _: [CASES[name] for name in FEW])
+
+
+@pytest.fixture
+def build(tmp_path):
+    """Compiles the C example, after replacing some of its text."""
+    if shutil.which("cc") is None and not os.environ.get("CI"):
+        pytest.skip("there is no C compiler")
+
+    def compiled(old="", new=""):
+        assert old in SOURCE.read_text()
+        source, program = tmp_path / "linear.c", tmp_path / "the program; $HOME"
+        header = "#include <unistd.h>\n" if "getpid" in new else ""
+        source.write_text(header + SOURCE.read_text().replace(old, new))
+        subprocess.run(["cc", "-std=c99", "-O2", "-o", program, source, "-lm"], check=True)
+        return program
+
+    return compiled
+
+
+def test_the_c_example_conforms(build, capsys):
+    assert poolproof("--algorithm", "linear", "--", build()) == 0
+    out = capsys.readouterr().out
+    count = sum(case.algorithm == "linear" for case in CASES.values())
+    assert f"{count} of {count} cases conform" in out
+    assert "No peeking was seen" in out
+
+
+def test_a_program_for_one_algorithm_is_told_of_the_flag(build, capsys):
+    assert poolproof("--", build()) == 1
+    out = capsys.readouterr().out
+    assert "stderr: the case lacks pool" in out
+    assert "give --algorithm linear" in out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule"),
+    [
+        ("<= eps * eps", "<= eps", "stage-ended-early"),
+        ("fabs(margin) <= ldexp", "fabs(margin) < ldexp", "confident-extra"),
+        ("scores[i] > scores[best]", "scores[i] > scores[best] - 1e-14 * y[i]", "peeking"),
+    ],
+)
+def test_the_c_example_with_one_slip_does_not(build, capsys, old, new, rule):
+    found = report(capsys, 1, "--algorithm", "linear", "--", build(old, new))
+    assert not found["conforms"]
+    assert rule in rules(found)
+
+
+def test_level_and_tolerance_reach_the_judge(build):
+    rough = build("scores[i] > scores[best]", "scores[i] > scores[best] * 1.0001")
+    assert poolproof("--algorithm", "linear", "--", rough) == 1
+    assert poolproof("--algorithm", "linear", "--tolerance", "float32", "--", rough) == 0
+    first = build("scores[i] > scores[best]", "scores[best] <= eps * eps")
+    assert poolproof("--algorithm", "linear", "--level", "admissible", "--", first) == 0
+
+
+def test_a_program_that_differs_between_runs_is_not_tested_for_peeking(build, capsys):
+    by_chance = "scores[i] > scores[best] || (scores[i] == scores[best] && (getpid() + i) % 7 < 3)"
+    program = build("scores[i] > scores[best]", by_chance)
+    found = report(capsys, 0, "--algorithm", "linear", "--", program)
+    assert not found["peeking"]["tested"]
+
+
+@pytest.mark.thorough
+def test_a_python_program_conforms_on_both_algorithms(capsys):
+    assert report(capsys, 0, "--", sys.executable, PLAIN)["peeking"]["tested"]
+
+
+def test_a_whole_check_takes_few_enough_runs_for_a_slow_starting_program(monkeypatch, capsys):
+    runs = []
+
+    def counted(case):
+        runs.append(case.id)
+        return program_for(Plain.minimal)(case)
+
+    monkeypatch.setattr(conform, "ExternalProgram", lambda *_: counted)
+    assert report(capsys, 0, "--", "any")["peeking"]["tested"]
+    assert len(CASES) < len(runs) <= 120
+
+
+@pytest.mark.usefixtures("few_cases")
+@pytest.mark.parametrize(
+    ("script", "rule", "words"),
+    [
+        ("echo oh dear >&2; exit 3", "crash", "stderr: oh dear"),
+        ("kill -KILL $$", "crash", "signal 9"),
+        ("echo '{}'", "format", "wrote no trace"),
+        ('echo "{" > "$2"; echo half way >&2', "format", "stderr: half way"),
+        ('cp "$1" "$2"', "format", "poolproof-trace"),
+        ('mkdir "$2"', "format", "wrote no trace"),
+        ('mkfifo "$2"', "format", "wrote no trace"),
+        ("cat", "format", "wrote no trace"),
+        (r"printf '\033[2J\377' >&2; exit 1", "crash", r"\x1b[2J"),
+    ],
+)
+def test_a_broken_run_fails_its_case_and_the_others_still_run(capsys, script, rule, words):
+    assert poolproof("--", "sh", "-c", script, "sh") == 1
+    out = capsys.readouterr().out
+    assert f"Rules broken: {rule} ({len(FEW)})" in out
+    assert words in out
+    assert "peeking was not tested" in out
+
+
+@pytest.mark.usefixtures("few_cases")
+def test_an_earlier_trace_does_not_pass_for_a_later_run(capsys):
+    script = f'if grep -q one-point "$1"; then "{sys.executable}" "{PLAIN}" "$1" "$2"; fi'
+    assert rules(report(capsys, 1, "--", "sh", "-c", script, "sh")) == [None, "format", "format"]
+
+
+@pytest.mark.usefixtures("few_cases")
+def test_only_the_end_of_a_flood_of_output_is_kept(capsys):
+    script = "head -c 20000000 /dev/zero | tee /dev/stderr; echo; echo last words >&2; exit 1"
+    notes = report(capsys, 1, "--", "sh", "-c", script)["cases"][0]["notes"]
+    assert notes[-1].endswith("last words")
+    assert sum(map(len, notes)) < 5000
+
+
+def open_pipe(path):
+    os.mkfifo(path)
+    return os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+
+
+def until_closed(reader):
+    """What was written to the pipe, once no process holds it open."""
+    text = b""
+    while select.select([reader], [], [], 20)[0]:
+        if not (block := os.read(reader, 1000)):
+            os.close(reader)
+            return text
+        text += block
+    pytest.fail("a process is still running")
+
+
+@pytest.mark.usefixtures("few_cases")
+@pytest.mark.parametrize(("ending", "rule"), [("wait", "timeout"), ("exit 1", "crash")])
+def test_a_programs_children_end_with_it(tmp_path, capsys, ending, rule):
+    # Each child holds the pipe open, so its end is seen as soon as they are all gone.
+    reader = open_pipe(tmp_path / "pipe")
+    script = f'exec 3> "$0"; echo started >&3; sleep 60 & {ending}'
+    found = report(capsys, 1, "--timeout", 0.5, "--", "sh", "-c", script, tmp_path / "pipe")
+    assert rules(found) == [rule] * len(FEW)
+    assert until_closed(reader) == b"started\n" * len(FEW)
+
+
+def test_terminating_the_command_ends_the_program_too(tmp_path):
+    reader = open_pipe(tmp_path / "pipe")
+    code = (
+        "from bounds.commands import conform, dispatch;"
+        "raise SystemExit(dispatch.dispatch([conform]))"
+    )
+    program = ["sh", "-c", 'exec 3> "$0"; echo started >&3; sleep 60', tmp_path / "pipe"]
+    with subprocess.Popen([sys.executable, "-c", code, "conform", "--", *program]) as command:
+        select.select([reader], [], [], 60)
+        command.send_signal(signal.SIGTERM)
+    assert command.returncode == 130
+    assert until_closed(reader) == b"started\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--", "./no-such-program"], "no program"),
+        (["--", SOURCE], "executable"),
+        ([], "PROGRAM"),
+        (["--timeout", "0", "--", "true"], "--timeout"),
+        (["--algorithm", "kernel", "--", "true"], "--algorithm"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(capsys, arguments, cause):
+    assert poolproof(*arguments) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err

@@ -1,0 +1,272 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bounds.commands import crowd as command
+from bounds.commands.dispatch import dispatch
+from reference import crowd
+from reference.crowd import posterior as fitting
+from reference.crowd import queries
+from reference.crowd.queries import UTILITIES
+from tests.reference.crowd import tiny
+
+TASKS = ["t1", "t2", "t3", "t4", "t5", "t6"]
+PEOPLE = ["ann", "bob", "cai"]
+
+
+def table(header, rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in [*filter(None, [header]), *rows])
+
+
+def features(tasks=TASKS, values=tiny.FEATURES, header=("task", "x", "y")):
+    return table(header, ([task, *row] for task, row in zip(tasks, values, strict=True)))
+
+
+def answers(tasks=TASKS, people=PEOPLE, words=(-1, 1), given=tiny.LABELS):
+    return [
+        [tasks[task], people[who], words[int(given[task, who] > 0)]]
+        for task, who in np.argwhere(given)
+    ]
+
+
+def labels(header=("task", "labeller", "label"), **changes):
+    return table(header, answers(**changes))
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fitting, "_SWEEPS_PER_STEP", 1)
+
+    def run(*flags, features=features(), labels=labels(), files=("f.csv", "l.csv")):  # noqa: B008
+        Path("f.csv").write_text(features)
+        Path("l.csv").write_text(labels)
+        quick = ["--components", "2", "--sweeps", "20", "--chains", "1"]
+        return dispatch([command], ["crowd", *files, *quick, *flags]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def report(run):
+    def report(*flags, **tables):
+        status, out, err = run("--json", *flags, **tables)
+        assert status == 0, err
+        return json.loads(out) | {"stderr": err}
+
+    return report
+
+
+def weights(document):
+    return [[*row["weights"], row["intercept"]] for row in document["labellers"]]
+
+
+def chances(document):
+    return [row["probability"] for row in document["predictions"]]
+
+
+@pytest.mark.parametrize("method", queries.METHODS)
+@pytest.mark.parametrize("utility", UTILITIES)
+def test_raw_tables_give_what_the_library_gives(report, method, utility):
+    model = "--raw", "--seed", "3", "--alpha", "9", "--variance", "2"
+    found = report(*model, "--target", "bob", "--method", method, "--utility", utility)
+    posterior = crowd.fit(
+        tiny.FEATURES, tiny.LABELS, components=2, sweeps=20, seed=3, alpha=9, variance=2
+    )
+    assert weights(found) == [[*row, 0] for row in posterior.weights.tolist()]
+    assert chances(found) == posterior.predict(tiny.FEATURES, 1).tolist()
+    assert found["queries"] == [
+        {"task": TASKS[task], "labeller": PEOPLE[who], "score": score}
+        for task, who, score in crowd.rank_queries(
+            posterior, 1, method=method, utility=utility, seed=3
+        )
+    ]
+    assert found["stderr"] == ""
+
+
+def test_two_opposed_labellers_are_told_apart_in_the_tables_units(report):
+    heights = np.linspace(1500, 2000, 40)
+    tall = np.where(heights > 1800, 1, -1)
+    tasks = [f"person {number}" for number in range(40)]
+    found = report(
+        *("--target", "bob", "--sweeps", "300"),
+        features=features(tasks, heights[:, None], ("id", "millimetres")),
+        labels=labels(tasks=tasks, words=("no", "yes"), given=np.column_stack([tall, -tall])),
+    )
+    slopes, intercepts = np.transpose(weights(found))
+    assert np.sign(slopes).tolist() == [1, -1]
+    assert -intercepts / slopes == pytest.approx([1800, 1800], abs=25)
+    assert [row["label"] for row in found["predictions"]][::39] == ["yes", "no"]
+    assert found["queries"] == []
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e6, 1e200])
+def test_the_scale_of_a_feature_makes_no_difference(report, scale):
+    scaled = report("--target", "ann", features=features(values=(tiny.FEATURES + 7) * [scale, 1]))
+    assert chances(scaled) == pytest.approx(chances(report("--target", "ann")))
+
+
+def test_a_constant_feature_gets_no_weight(report):
+    values = np.column_stack([tiny.FEATURES, np.full(6, 1e9)])
+    found = report(features=features(values=values, header=("task", "x", "y", "year")))
+    assert weights(found) == [[x, y, 0, constant] for x, y, constant in weights(report())]
+    assert "'year'" in found["stderr"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "tables"),
+    [
+        ((), {"labels": labels(words=(0, 1))}),
+        ((), {"labels": labels(words=("no", "yes"))}),
+        (("--positive", "cat"), {"labels": labels(words=("dog", "Cat"))}),
+        ((), {"labels": labels(None)}),
+        ((), {"labels": labels(None, words=("no", "yes"))}),
+        ((), {"labels": labels(("image", "who", "said"), words=("no", "yes"))}),
+        ((), {"labels": labels(people=["2", "9", "10"])}),
+        ((), {"labels": table(None, answers()[::-1])}),
+        ((), {"labels": table(["Label", "worker", "task"], (row[::-1] for row in answers()))}),
+        ((), {"features": features(header=None)}),
+        (
+            ("--ignore", "cost"),
+            {
+                "features": features(
+                    range(6), np.c_[tiny.FEATURES, range(6)], ("image", "x", "y", "cost")
+                ),
+                "labels": labels(("image", "who", "said"), tasks=range(6)),
+            },
+        ),
+        ((), {"features": features(header=("", "x", "y"))}),
+        ((), {"features": features().replace(",", ";").replace(".", ",")}),
+        ((), {"features": table(None, tiny.FEATURES), "labels": labels(tasks=np.arange(6.0))}),
+        (
+            ("--id", "0"),
+            {
+                "features": features(range(11, 17), header=None),
+                "labels": labels(None, tasks=range(11, 17), people=[1, 2, 3], words=(0, 1)),
+            },
+        ),
+        (
+            ("--task", "b", "--labeller", "c", "--label", "-1"),
+            {"labels": table("abcd", ([9, *row] for row in answers()))},
+        ),
+    ],
+)
+def test_other_ways_to_write_the_tables_give_the_same_weights(report, flags, tables):
+    assert weights(report(*flags, **tables)) == weights(report())
+
+
+def test_numpy_files_give_the_same_weights(report):
+    np.save("f.npy", tiny.FEATURES)
+    np.save("l.npy", np.array(answers(range(6), range(3)), dtype=float))
+    found = report("--target", "0", files=("f.npy", "l.npy"))
+    assert weights(found) == weights(report())
+    assert "row numbers" in found["stderr"]
+
+
+def test_ids_are_text_and_stay_text(run, report):
+    tasks = ["007", "7", "=1+1", "#4", "NA", "[red]é\x1b[2J"]
+    tables = {"features": features(tasks), "labels": labels(tasks=tasks)}
+    assert weights(report(**tables)) == weights(report())
+    _, out, _ = run("--target", "ann", "--predictions", "out.csv", **tables)
+    assert "[red]é\\x1b[2J" in out
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [row["task"] for row in rows] == ["007", "7", "'=1+1", *tasks[3:]]
+    assert [float(row["probability"]) for row in rows] == chances(report("--target", "ann"))
+
+
+@pytest.mark.parametrize("header", [None, ("task", "labeller", "label")])
+@pytest.mark.parametrize("first", ["#1", "task"])
+def test_the_first_row_is_neither_lost_nor_invented(report, first, header):
+    tasks = [first, *TASKS[1:]]
+    given = labels(header, tasks=tasks, people=["gold", 1, 2], words=("no", "yes"))
+    found = report(features=features(tasks, header=("id", "x", "y")), labels=given)
+    assert found["label_count"] == 11
+
+
+def test_a_repeated_row_counts_once(report):
+    found = report(labels=labels() + "t1,ann,1\n")
+    assert weights(found) == weights(report())
+    assert "repeated row once (1, the first on line 13" in found["stderr"]
+
+
+def test_labels_of_one_kind_draw_a_warning(report):
+    assert "every label is the same" in report(labels=labels(words=(1, 1)))["stderr"]
+
+
+def test_queries_can_be_limited(report):
+    found = report("--target", "ann", "--ask", "bob", "--ask", "cai", "--queries", "2")
+    assert len(found["queries"]) == 2
+    assert {row["labeller"] for row in found["queries"]} <= {"bob", "cai"}
+
+
+def test_chains_that_disagree_draw_a_warning(report):
+    stuck = features(values=30 * tiny.FEATURES)
+    found = report("--raw", "--chains", "3", "--target", "ann", features=stuck)
+    assert found["chains_agree"] is False
+    assert "chains disagree" in found["stderr"]
+    assert "of 6 tasks" in found["stderr"]
+
+
+def test_chains_that_agree_do_not(report):
+    found = report("--raw", "--chains", "2", "--sweeps", "800")
+    assert (found["chains_agree"], found["stderr"]) == (True, "")
+
+
+def test_the_text_shows_weights_predictions_and_queries(run, report):
+    found = report("--target", "ann")
+    lines = [line.split() for line in run("--target", "ann")[1].splitlines()]
+    shown = next(line for line in lines if line[:2] == ["bob", "5"])
+    assert list(map(float, shown[3:])) == pytest.approx(weights(found)[1], rel=1e-3)
+    assert ["t6", found["predictions"][5]["label"], f"{chances(found)[5]:.3f}"] in lines
+    assert lines[-7][:2] == [found["queries"][0]["task"], found["queries"][0]["labeller"]]
+    assert "--target" in run()[1]
+
+
+def test_too_many_pairs_are_refused_before_any_sampling(run, monkeypatch):
+    monkeypatch.setattr(queries, "MAX_PAIRS", 3)
+    assert run("--target", "ann", "--queries", "0")[0] == 0
+    monkeypatch.delattr(fitting, "warm_up")
+    status, _, err = run("--target", "ann")
+    assert status == 2
+    assert "7 task-labeller pairs" in err
+    assert "--ask" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "tables", "message"),
+    [
+        ((), {"labels": labels() + "t9,ann,1\n"}, "line 13 (row 11), column 'task': f.csv has no"),
+        ((), {"labels": labels() + "t1,ann,-1\n"}, "opposite label on line 2"),
+        ((), {"labels": labels() + "t5,,1\n"}, "labeller is missing"),
+        ((), {"labels": labels() + "t5,ann,\n"}, "label is missing"),
+        ((), {"labels": labels() + "t5,ann,2\n"}, "two values"),
+        ((), {"labels": "task,label\nt1,1\n"}, "three columns"),
+        ((), {"labels": table("abcd", ([*row, 9] for row in answers()))}, "--task"),
+        ((), {"features": features() + "t1,0,0\n"}, "'t1' is also on line 2"),
+        ((), {"features": features() + "t7,nan,0\n"}, "line 8"),
+        ((), {"features": "task,colour\nt1,red\n"}, "no feature holds numbers"),
+        (
+            (),
+            {"features": table(None, tiny.FEATURES), "labels": labels(tasks=range(1, 7))},
+            "numbered 0 to 5",
+        ),
+        ((), {"files": ("f.csv", "gone.csv")}, "gone.csv"),
+        (("--task", "0", "--label", "0"), {}, "different columns"),
+        (("--target", "anne"), {}, "the labellers are 'ann'"),
+        (("--target", "ann", "--ask", "dee"), {}, "--ask 'dee'"),
+        (("--predictions", "out.csv"), {}, "need --target"),
+        (("--target", "ann", "--predictions", "l.csv"), {}, "also an input"),
+        (("--queries", "-1"), {}, "--queries"),
+        (("--sweeps", "0"), {}, "sweeps"),
+        (("--components", "1000"), {}, "limit is 2,000"),
+        (("--raw",), {"features": features(values=1e9 * tiny.FEATURES)}, "standardise"),
+    ],
+)
+def test_bad_input_is_named(run, flags, tables, message):
+    status, out, err = run(*flags, **tables)
+    assert (status, out) == (2, "")
+    assert err.splitlines()[-1].startswith("poolproof: error:")
+    assert message in err.splitlines()[-1]

@@ -1,0 +1,226 @@
+import argparse
+import hashlib
+import json
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import reference
+from bounds.commands import run
+from bounds.commands.dispatch import dispatch
+from bounds.commands.sources import add_source_arguments, problem_for
+from reference.files.traces import load_trace
+from reference.problems.problem import class_of_run
+from reference.support.labels import LabelCode
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+POOL = np.round(np.random.default_rng(2).uniform(-0.7, 0.7, (30, 2)), 3)
+SIGNS = np.where(POOL[:, 0] > 0, 1, -1)
+TEXT = "kind,x,y,age\n" + "".join(
+    f"{'a' if sign > 0 else 'b'},{x},{y},{i % 7}\n"
+    for i, ((x, y), sign) in enumerate(zip(POOL, SIGNS, strict=True))
+)
+VALUES = np.round([0.5 + POOL[:, 0] / 2, 0.5 + POOL[:, 1] / 2], 4)
+SCALED = "--scale rows --intercept"
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("pool.csv").write_text(TEXT)
+    np.savetxt("plain.csv", POOL, delimiter=",")
+    np.savetxt("values.csv", VALUES, fmt="%.4f", delimiter=",")
+
+
+def made(flags=""):
+    line = f"run pool.csv --label kind --positive a --ignore age --width 1 --trace t {flags}"
+    assert dispatch([run], line.split()) == 0
+    return load_trace("t")
+
+
+def find(trace, flags):
+    add_source_arguments(parser := argparse.ArgumentParser(), truth=True)
+    return problem_for(parser.parse_args(flags.split()), trace)
+
+
+def signs_of(problem, trace):
+    return LabelCode(trace.positive).encode(problem.labels)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("flags", "later"),
+    [
+        ("", "--pool pool.csv"),
+        (SCALED, "--pool pool.csv"),
+        (SCALED, f"--pool pool.csv --label 0 {SCALED}"),
+        (f"{SCALED} --write-case c", "--case c"),
+        ("--algorithm nonlinear --scale longest", "--pool pool.csv"),
+        ("--bandwidth 1.5", "--pool pool.csv"),
+        ("--values values.csv", "--values values.csv --pool pool.csv"),
+        ("--values values.csv --write-case c", "--case c"),
+    ],
+)
+def test_a_recorded_trace_needs_no_flags_to_find_the_problem_that_reproduces_it(flags, later):
+    trace = made(flags)
+    problem, case = find(trace, later)
+    assert (case is not None) == ("--case" in later)
+    assert signs_of(problem, trace) == SIGNS.tolist()
+    if trace.algorithm == "linear":
+        again = reference.run_linear(problem.pool, SIGNS, width=1)
+    else:
+        again = reference.run_nonlinear(class_of_run(trace, problem), SIGNS, width=1)
+    assert again.stages == trace.stages
+
+
+def test_a_finite_class_needs_no_labels():
+    problem, _ = find(made("--values values.csv --header yes"), "--values values.csv")
+    assert problem.labels is None
+    assert problem.function_class.values.tolist() == VALUES.tolist()
+
+
+def test_the_same_numbers_saved_another_way_are_the_same_file():
+    trace = made(SCALED)
+    Path("copy.txt").write_text(TEXT.replace(",", ";").replace(".", ",").upper(), "utf-16")
+    assert np.array_equal(
+        find(trace, "--pool copy.txt")[0].pool, find(trace, "--pool pool.csv")[0].pool
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        (lambda text: text.replace("0.", "0.0", 1), "features"),
+        (lambda text: text.replace("\na,", "\nb,", 1), "labels"),
+        (lambda text: text + "a,0,0,0\n", "features"),
+        (lambda text: "\n".join([text.split()[0], *text.split()[:0:-1]]), "features"),
+    ],
+)
+def test_a_different_pool_is_refused(change, part):
+    trace = made(SCALED)
+    Path("other.csv").write_text(change(TEXT))
+    with pytest.raises(ValueError, match=rf"other\.csv: its {part} are not .*'pool\.csv'"):
+        find(trace, "--pool other.csv")
+
+
+def test_different_values_and_a_different_case_are_refused():
+    np.savetxt("other.csv", VALUES[::-1])
+    with pytest.raises(ValueError, match="its values are not"):
+        find(made("--values values.csv"), "--values other.csv")
+    made("--scale longest --write-case c")
+    with pytest.raises(ValueError, match="its points are not"):
+        find(made(SCALED), "--case c")
+
+
+@pytest.mark.parametrize(
+    ("flags", "later", "cause"),
+    [
+        ("", "", "give --pool pool.csv"),
+        ("", "--values values.csv", "give --pool pool.csv"),
+        ("--values values.csv", "--pool pool.csv", "give --values values.csv"),
+        (SCALED, "--pool pool.csv --scale longest", "records another --scale"),
+        ("", "--pool pool.csv --positive b", "its labels are not"),
+        ("", "--pool pool.csv --bandwidth 1", "leave out --bandwidth"),
+        ("--write-case c", "--case c --pool pool.csv", "leave out --pool"),
+    ],
+)
+def test_flags_that_contradict_the_trace_are_refused(flags, later, cause):
+    with pytest.raises(ValueError, match=cause):
+        find(made(flags), later)
+
+
+def test_another_programs_trace_works_with_a_plain_table_or_with_flags():
+    trace = replace(reference.run_linear(POOL, SIGNS), source={"program": "theirs"})
+    problem, _ = find(trace, "--pool plain.csv")
+    assert (problem.pool.tolist(), problem.labels) == (POOL.tolist(), None)
+    problem, _ = find(trace, "--pool pool.csv --label kind --positive a --ignore age")
+    assert (problem.pool.tolist(), problem.labels.tolist()) == (POOL.tolist(), SIGNS.tolist())
+    with pytest.raises(ValueError, match="--label if a column holds labels"):
+        find(trace, "--pool pool.csv")
+    with pytest.raises(ValueError, match=r"of 29 points, and plain\.csv has 30"):
+        find(replace(trace, size=29), "--pool plain.csv")
+
+
+def test_the_positive_label_of_a_python_run_is_used():
+    trace = reference.run_linear(POOL, np.where(SIGNS > 0, "a", "b"), positive="a")
+    problem, _ = find(trace, "--pool pool.csv --label kind --ignore age")
+    assert signs_of(problem, trace) == SIGNS.tolist()
+
+
+def test_a_class_that_the_trace_does_not_describe_is_not_guessed():
+    finite = reference.run_nonlinear(reference.FiniteClass(VALUES), SIGNS)
+    with pytest.raises(ValueError, match="give --values"):
+        find(replace(finite, function_class=None), "--pool plain.csv")
+    with pytest.raises(ValueError, match="does not record its kernel"):
+        find(replace(finite, function_class="kernel"), "--pool plain.csv")
+
+
+@pytest.mark.parametrize("damage", [{"scale": "huge"}, {"ignore": [1]}, {"fingerprints": 3}])
+def test_a_damaged_record_is_refused(damage):
+    trace = made()
+    with pytest.raises(ValueError, match="the trace's source"):
+        find(replace(trace, source=trace.source | damage), "--pool pool.csv")
+
+
+TRUE = VALUES[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(map(str, TRUE)),
+        "p\n" + "\n".join(map(str, TRUE)),
+        "sep=;\n" + "\n".join(map(str, TRUE)).replace(".", ","),
+        "x,Probability\n" + "".join(f"7,{p}\n" for p in TRUE),
+        ",".join(map(str, TRUE)),
+        json.dumps(TRUE),
+        json.dumps({"probabilities": TRUE}),
+    ],
+    ids=range(7),
+)
+def test_the_truth_may_be_a_column_or_json(text):
+    Path("truth").write_text(text)
+    truth = find(made(), "--pool pool.csv --truth truth")[0].truth
+    assert (truth.probabilities.tolist(), truth.alpha) == (TRUE, None)
+
+
+@pytest.mark.parametrize(("written", "alpha"), [(1, 1), ("inf", np.inf)])
+def test_json_can_give_more_of_the_truth(written, alpha):
+    document = {"probabilities": TRUE, "weights": [1, 0], "alpha": written, "epsilon0": 0.5}
+    Path("truth").write_text(json.dumps(document), "utf-16")
+    truth = find(made(), "--pool pool.csv --truth truth")[0].truth
+    assert (truth.weights.tolist(), truth.alpha, truth.epsilon0) == ([1, 0], alpha, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0.5\n0.5\n", "has 2 probabilities; it needs 30"),
+        ("0.5\n1.5\n", r"probabilities\[1\] is 1.5"),
+        ("0,5\n0,25\n", "2 columns of numbers"),
+        ('{"weights": [1]}', "'probabilities'"),
+    ],
+)
+def test_a_truth_that_does_not_fit_is_refused(text, cause):
+    Path("truth").write_text(text)
+    with pytest.raises(ValueError, match=f"^truth.*{cause}"):
+        find(made(), "--pool pool.csv --truth truth")
+
+
+def test_a_version_1_record_keeps_finding_its_file():
+    def digest(shape, *numbers):
+        packed = struct.pack(f"<{len(numbers)}d", *numbers)
+        return "sha256:" + hashlib.sha256(shape + packed).hexdigest()
+
+    source = {
+        "label": "y",
+        "scale": "longest",
+        "files": {"pool": "old.csv"},
+        "fingerprints": {"features": digest(b"2x1:", 0, 4), "labels": digest(b"2:", 1, -1)},
+    }
+    Path("old.csv").write_text("y,x\n1,-0.0\n0,4\n")
+    trace = replace(reference.run_linear([[-1], [1]], [1, -1]), source=source)
+    assert find(trace, "--pool old.csv")[0].pool.tolist() == [[-1], [1]]

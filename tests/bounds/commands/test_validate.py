@@ -1,0 +1,112 @@
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bounds.commands import run, validate
+from bounds.commands.dispatch import dispatch
+from reference.files.traces import save_trace
+from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
+
+DATA = os.environ.get("POOLPROOF_DATA") and Path(os.environ["POOLPROOF_DATA"]).absolute()
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def poolproof(line, *more):
+    return dispatch([run, validate], [*line.split(), *more])
+
+
+def test_a_trace_is_judged_against_its_case(capsys):
+    case, trace = solved("linear-ball")
+    case.save("case")
+    save_trace(trace, "right")
+    save_trace(with_stage(trace, 1, weights=[0.0, 0.0]), "wrong")
+    save_trace(replace(trace, delta=0.1), "other")
+
+    assert poolproof("validate right --case case") == 0
+    assert capsys.readouterr().out.startswith("Conforms: 3 stages")
+    assert poolproof("validate other --case case") == 1
+    assert "rule settings" in capsys.readouterr().out
+    assert poolproof("validate wrong --case case --json") == 1
+    verdict = json.loads(capsys.readouterr().out)
+    assert (verdict["conforms"], verdict["rule"], verdict["stage"]) == (False, "fit", 2)
+
+
+def test_level_and_tolerance_reach_the_judge():
+    case, trace = solved("linear-near-ties")
+    stage = trace.stages[0]
+    case.save("case")
+    save_trace(with_stage(trace, 0, queried=stage.queried[::-1], labels=stage.labels[::-1]), "t")
+    flags = [
+        "",
+        "--tolerance 1e-6",
+        "--tolerance 1e-4",
+        "--tolerance float32",
+        "--level admissible",
+    ]
+    assert [poolproof(f"validate t --case case {flag}") for flag in flags] == [1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "flag"), [("linear-ball", "--pool"), ("finite-ramps", "--values")]
+)
+def test_a_bare_table_will_do_and_the_verdict_says_what_it_took_on_trust(capsys, name, flag):
+    case, trace = solved(name)
+    np.savetxt("table.csv", case.values if case.pool is None else case.pool, delimiter=",")
+    Path("t").write_text(json.dumps(required_only(trace)))
+    assert poolproof(f"validate t {flag} table.csv") == 0
+    out = capsys.readouterr().out
+    assert "the trace's own settings" in out
+    assert "labels could not be checked" in out
+
+
+@pytest.mark.parametrize("flags", ["", "--algorithm nonlinear", "--bandwidth 3 --positive no"])
+def test_the_traces_of_poolproof_run_conform(capsys, flags):
+    case = CASES["linear-ball"]
+    words = np.where(case.labels > 0, "yes", "no")
+    rows = (f"{9 * x},{y},{word}\n" for (x, y), word in zip(case.pool, words, strict=True))
+    Path("pool.csv").write_text("x,y,label\n" + "".join(rows))
+    assert poolproof(f"run pool.csv --label label --scale rows --width 1 --trace t {flags}") == 0
+    assert poolproof("validate t --pool pool.csv") == 0
+    assert "could not be checked" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("missing --case case", "missing"),
+        ("cut --case case", "not JSON"),
+        ("t", "--pool"),
+        ("t --case t", "format"),
+        ("t --case case --tolerance loose", "float32"),
+        ("t --case case --tolerance nan", "float32"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(capsys, line, cause):
+    case, trace = solved("linear-one-point")
+    case.save("case")
+    save_trace(trace, "t")
+    Path("cut").write_text("{")
+    assert poolproof(f"validate {line}") == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err
+
+
+@pytest.mark.parametrize("scale", ["longest", "rows"])
+@pytest.mark.parametrize("name", ["magic.dat", "shuttle.csv.gz"])
+def test_runs_on_real_data_conform(capsys, name, scale):
+    if not DATA or not (DATA / name).exists():
+        pytest.skip(f"set POOLPROOF_DATA to a folder that holds {name}")
+    path = str(DATA / name)
+    assert poolproof(f"run --label -1 --scale {scale} --intercept --trace t", path) == 0
+    capsys.readouterr()
+    assert poolproof("validate t --pool", path) == 0
+    assert "Not exercised" not in capsys.readouterr().out

@@ -1,0 +1,54 @@
+"""The two quantities that are solved for, where a closed form exists."""
+
+import math
+
+import pytest
+from scipy.optimize import brentq
+
+from bounds.framework.formulas import Formula
+from bounds.framework.symbols import alpha, delta_prime, dimension, size
+from bounds.paper.implicit import CriticalMargin, greedy_score
+from bounds.paper.linear import STAGE_GREEDY
+
+ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
+
+
+@pytest.mark.parametrize("root", [1e-9, 1 / 4, 1, 5])
+def test_the_critical_margin_at_alpha_zero(root):
+    # With T = 1 and lam = 2, Eq. 7 is d = 9 eps^2.
+    found = ROOT(dimension=9 * root**2, size=1, alpha=0, delta_prime=math.exp(-2))
+    assert found == pytest.approx(min(root, 1), rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize(("dimension", "root"), [(3 / 64, 1 / 2), (3 / 4, 1), (30, 1)])
+def test_the_critical_margin_under_a_hard_margin(dimension, root):
+    # With lam = 1/16, Eq. 7's right side is 3 eps^2/16 below 1, and infinite above.
+    found = ROOT(dimension=dimension, size=100, alpha=math.inf, delta_prime=math.exp(-1 / 16))
+    assert found == pytest.approx(root, rel=1e-14)
+
+
+def test_the_first_greedy_scores_on_a_line():
+    # b(3) and b(4) are (1 + 2 b)^(1/2) - 1, for b = b(2) and b = b(3).
+    third = math.sqrt(3) - 1
+    expected = [1, 1, third, math.sqrt(1 + 2 * third) - 1]
+    assert [greedy_score(step, 1) for step in (1, 2, 3, 4)] == pytest.approx(expected)
+
+
+def test_a_long_greedy_stage_has_about_two_and_a_half_d_over_eps_squared_picks():
+    # b(n) = c d/n is a fixed point of the halving when c = 2 log(1 + c).
+    constant = brentq(lambda c: c - 2 * math.log1p(c), 1, 4)
+
+    def longest(length):
+        return STAGE_GREEDY(dimension=3, threshold=math.sqrt(constant * 3 / length))
+
+    assert longest(0.9 * 2**63) == pytest.approx(0.9 * 2**63, rel=1e-6)
+    assert longest(1.1 * 2**63) == math.inf  # more than 64-bit indices can count
+
+
+@pytest.mark.parametrize(("excess", "longest"), [(0.9e-9, 2), (1.1e-9, 0)])
+def test_a_score_within_rounding_of_the_threshold_may_still_be_picked(excess, longest):
+    assert STAGE_GREEDY(dimension=1, threshold=math.sqrt(1 + excess)) == longest
+
+
+def test_a_critical_margin_that_is_a_float_is_found_exactly():
+    assert ROOT(dimension=3 * 1025 / 16, size=1024, alpha=0, delta_prime=1 / math.e) == 1 / 4
