@@ -1,4 +1,8 @@
-"""poolproof crowd: fits the labeller model to two tables, and ranks the next queries."""
+"""`poolproof crowd`: fits the labeller model to two tables, and ranks the next queries.
+
+`analyse` turns the arguments into the document that --json prints. `print_report` shows that
+document to a person, and `write_predictions` saves its predictions as a table.
+"""
 
 import argparse
 import difflib
@@ -17,14 +21,14 @@ from bounds.commands.crowd_tables import (
     read_answers,
     read_tasks,
 )
-from bounds.commands.output import print_table, say
+from bounds.commands.output import print_json, print_table, say
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
 from reference.crowd.posterior import AGREEMENT, kept_sweeps, predictive, sample
 from reference.crowd.queries import check_ranking
 from reference.files.disk import naming, note, quoted, read_bytes
 from reference.files.tables.cells import listed
-from reference.files.writing import write_csv
+from reference.files.writing import check_outputs, write_csv
 from reference.problems.scaling import scale_to_unit_ball
 from reference.support.arrays import Floats
 from reference.support.inputs import as_whole_number
@@ -82,9 +86,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bounds.commands.output import print_json
-    from reference.files.writing import check_outputs
-
     if arguments.target is None and (arguments.predictions or arguments.ask):
         raise ValueError("--predictions and --ask need --target, the labeller to predict")
     check_outputs([arguments.predictions], [arguments.features, arguments.labels])

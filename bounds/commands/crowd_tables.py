@@ -1,4 +1,7 @@
-"""The table of (task, labeller, label) rows that poolproof crowd reads."""
+"""The two tables that `poolproof crowd` reads.
+
+That of tasks has an id and some features to a row. That of answers has (task, labeller, label).
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -22,6 +25,13 @@ from reference.support.arrays import Floats, Indices, Signs
 TASK_NAMES = ("task", "task_id", "task id", "item", "item_id", "id")
 
 
+_USUAL_NAMES = {
+    "task": TASK_NAMES,
+    "labeller": ("labeller", "labeler", "worker", "worker_id", "annotator", "rater"),
+    "label": ("label", "answer", "response", "vote"),
+}
+
+
 @dataclass(frozen=True, eq=False)
 class Tasks:
     """The features table. If it has no ids, it is `numbered`: its ids are its row numbers."""
@@ -31,6 +41,17 @@ class Tasks:
     numbered: bool
     feature_names: list[str]
     features: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The labels table: one entry for each pair of a task and a labeller, in a fixed order."""
+
+    names: list[str]
+    tasks: Indices
+    labellers: Indices
+    signs: Signs
+    words: Labels
 
 
 def read_tasks(
@@ -68,59 +89,6 @@ def read_tasks(
     return Tasks(path, ids, position is None, feature_names, features)
 
 
-def named_column(table: Table, names: Sequence[str]) -> int | None:
-    """The column with the first of these names that the table has."""
-    present = [folded(name) for name in table.names or ()]
-    return next((table.find(name) for name in names if folded(name) in present), None)
-
-
-def as_ids(table: Table, column: int, role: str) -> list[str]:
-    """A column as text, in which 007 is not 7. A binary file's 7.0 is."""
-    ids = table.text(column)
-    if table.columns[column].dtype.kind == "f":
-        return [cell.removesuffix(".0") for cell in ids]
-    if "" in ids:
-        problem = f"the {role} is missing; fill it in or remove the row"
-        raise table.complaint(ids.index(""), column, problem)
-    return ids
-
-
-_USUAL_NAMES = {
-    "task": TASK_NAMES,
-    "labeller": ("labeller", "labeler", "worker", "worker_id", "annotator", "rater"),
-    "label": ("label", "answer", "response", "vote"),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Answers:
-    """The labels table: one entry for each pair of a task and a labeller, in a fixed order."""
-
-    names: list[str]
-    tasks: Indices
-    labellers: Indices
-    signs: Signs
-    words: Labels
-
-
-def headings(content: bytes, path: str, columns: Sequence[str | None]) -> list[str]:
-    """What the header, if there seems to be one, calls the task, the labeller and the label."""
-    with warnings.catch_warnings(action="ignore"):
-        table = parse_table(content, path, expected=_expected(columns))
-    # pandas numbers unnamed columns, which names nothing.
-    if table.names is None or table.names[:3] == ("0", "1", "2"):
-        return []
-    return [table.names[column] for column in _roles(table, columns)]
-
-
-def is_an_answer(seeming_header: Sequence[str], tasks: Tasks) -> bool:
-    """Among words alone, only a known task gives away a first row that is no header."""
-    task, _, label = seeming_header
-    # The reader takes a leading # off a header.
-    known = {task, f"#{task}", f"# {task}"}.intersection(tasks.ids)
-    return bool(known) and folded(label) not in _USUAL_NAMES["label"]
-
-
 def read_answers(
     content: bytes,
     path: str,
@@ -156,6 +124,24 @@ def read_answers(
         first = table.place(repeats[0])
         note(path, f"counted each repeated row once ({len(repeats):,}, the first on {first})")
     return Answers(names, rows[kept], labellers[kept], labels.signs[kept], labels)
+
+
+def headings(content: bytes, path: str, columns: Sequence[str | None]) -> list[str]:
+    """What the header, if there seems to be one, calls the task, the labeller and the label."""
+    with warnings.catch_warnings(action="ignore"):
+        table = parse_table(content, path, expected=_expected(columns))
+    # pandas numbers unnamed columns, which names nothing.
+    if table.names is None or table.names[:3] == ("0", "1", "2"):
+        return []
+    return [table.names[column] for column in _roles(table, columns)]
+
+
+def is_an_answer(seeming_header: Sequence[str], tasks: Tasks) -> bool:
+    """Among words alone, only a known task gives away a first row that is no header."""
+    task, _, label = seeming_header
+    # The reader takes a leading # off a header.
+    known = {task, f"#{task}", f"# {task}"}.intersection(tasks.ids)
+    return bool(known) and folded(label) not in _USUAL_NAMES["label"]
 
 
 def _expected(columns: Sequence[str | None]) -> list[str]:
@@ -198,3 +184,20 @@ def _task_rows(table: Table, column: int, tasks: Tasks) -> Indices:
         problem = f"{tasks.path} has no task {listed(list(map(quoted, unknown)), most=3)}; {mend}"
         raise table.complaint(ids.index(unknown[0]), column, problem)
     return np.array([known[task] for task in ids])
+
+
+def named_column(table: Table, names: Sequence[str]) -> int | None:
+    """The column with the first of these names that the table has."""
+    present = [folded(name) for name in table.names or ()]
+    return next((table.find(name) for name in names if folded(name) in present), None)
+
+
+def as_ids(table: Table, column: int, role: str) -> list[str]:
+    """A column as text, in which 007 is not 7. A binary file's 7.0 is."""
+    ids = table.text(column)
+    if table.columns[column].dtype.kind == "f":
+        return [cell.removesuffix(".0") for cell in ids]
+    if "" in ids:
+        problem = f"the {role} is missing; fill it in or remove the row"
+        raise table.complaint(ids.index(""), column, problem)
+    return ids

@@ -1,4 +1,7 @@
-"""`poolproof run`: either algorithm on the user's own table."""
+"""`poolproof run`: either algorithm on the user's own table.
+
+`execute` reads the table, runs, and reports the same facts as JSON or as text.
+"""
 
 import argparse
 import contextvars

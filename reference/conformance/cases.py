@@ -1,7 +1,8 @@
-"""Hypothesis strategies for cases. Hypothesis is imported only when one is asked for.
+"""The cases that a program is tried on: those that ship with the package, and generated ones.
 
-Numbers lie on a coarse grid and widths are small, so that ties, duplicates and several stages are
-common in a few dozen points, and nothing is drawn that only breaks floating point.
+The shipped cases are the JSON files in `vectors/`. In generated ones, numbers lie on a coarse grid
+and widths are small, so that ties, duplicates and several stages are common in a few dozen points,
+and nothing is drawn that only breaks floating point. Hypothesis is imported only to generate them.
 """
 
 import json
@@ -18,11 +19,19 @@ from reference.files.cases import Case
 from reference.support.arrays import Floats
 from reference.support.inputs import as_choice
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+
 ALGORITHMS = ("linear", "nonlinear")
 
 
 def fixed_cases(algorithm: str | None = None) -> list[Case]:
-    """The cases for "linear", for "nonlinear" or for both, smallest first."""
+    """Returns the shipped cases for "linear", for "nonlinear" or for both, smallest first.
+
+    >>> {case.algorithm for case in fixed_cases("linear")}
+    {'linear'}
+    """
     return [case for case in _load() if case.algorithm in as_algorithms(algorithm)]
 
 
@@ -56,16 +65,13 @@ def reference_trace(case: Case) -> Trace:
     )
 
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
 _MOST_POINTS = 40
 _GRID = 16
 _WIDTHS = (1.0, 0.5, 0.75, 1.5, 2.5, "paper")
 
 
 def case_strategy(algorithm: str | None = None) -> "SearchStrategy[Case]":
-    """Small cases for "linear", for "nonlinear" or for both."""
+    """Returns a hypothesis strategy of small cases for "linear", for "nonlinear" or for both."""
     from hypothesis import strategies as st
 
     shared = {
@@ -93,7 +99,7 @@ def case_strategy(algorithm: str | None = None) -> "SearchStrategy[Case]":
 
 
 def selection_strategy() -> "SearchStrategy[tuple[Floats, float]]":
-    """Arguments for a selector: a pool in the unit ball, and a threshold eps_l."""
+    """Returns a hypothesis strategy of pairs: a pool in the unit ball, and a threshold eps_l."""
     from hypothesis import strategies as st
 
     pools = _labelled_rows(-_GRID, most_columns=4).map(lambda rows: _pool(np.array(rows)))

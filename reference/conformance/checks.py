@@ -1,10 +1,17 @@
-"""One line for a test suite: checks a whole implementation, or a selector, written in Python."""
+"""One line for a test suite: checks a whole implementation, or a selector, written in Python.
+
+Both checks try the fixed cases, then let hypothesis look for a failing one. A failure is cut down
+to a case from which no point, feature or function can be dropped, and raised with that case.
+"""
 
 import json
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from random import Random
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,52 +29,17 @@ from reference.conformance.judge.rules import Replay, as_tolerance, threshold
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import Run, Trial, as_program, blaming_the_program, try_case
-from reference.conformance.search import find_failure, shrink
 from reference.files.cases import Case
 from reference.support.arrays import Floats, Indices
 from reference.support.inputs import as_choice, as_indices
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+
 Select = Callable[[Floats, float], Any]
 
-
-def selection_cases() -> Iterator[Case]:
-    """Each fixed pool, at the thresholds of its first two stages."""
-    for case in fixed_cases("linear"):
-        for stage in (1, 2):
-            yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
-
-
-def selection_case(pool: Floats, eps: float) -> Case:
-    labels = np.ones(len(pool), dtype=np.int64)
-    return Case(id="generated", algorithm="linear", width=0.5 / eps, pool=pool, labels=labels)
-
-
-def try_selector(select: Select, case: Case, level: str, tolerance: str | float) -> Trial:
-    settings, linear = _setting(case)
-    eps = threshold(settings, linear, 1)
-    try:
-        with blaming_the_program():
-            result = select(np.array(case.pool), eps)
-        replay = Replay(settings, linear, level, as_tolerance(tolerance))
-        judge_picks(replay, np.ones(case.size, dtype=bool), _as_picks(result, case.size), eps)
-    except BrokenRuleError as broken:
-        call = f"The call was select(case.pool, {eps!r})."
-        return Trial(case, replace(broken.verdict, stage=1, notes=(*broken.verdict.notes, call)))
-    return Trial(case, Verdict(True, "the definition allows these picks"))
-
-
-def _setting(case: Case) -> tuple[Settings, RidgeClass]:
-    settings = Settings(algorithm="linear", size=case.size, delta=case.delta, width=case.width)
-    return settings, RidgeClass(case.pool)
-
-
-def _as_picks(result: Any, size: int) -> Indices:
-    try:
-        return as_indices(result, "the selector's result", size, repeats=True)
-    except ValueError as error:
-        raise BrokenRuleError("format", str(error)) from None
-
-
+EXAMPLES = 100
 _LONGEST_CASE_SHOWN = 4000
 
 
@@ -90,12 +62,18 @@ def check_implementation(
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
 ) -> None:
-    """Raise `AssertionError`, with a minimal case, unless `run` conforms.
+    """Returns None if `run` conforms, and otherwise raises `ConformanceError` with a minimal case.
 
     run(case, oracle): gets a case's JSON form without its labels, asks `oracle(indices)` for
         labels, and returns a `Trace` or its JSON form.
     algorithm: "linear" or "nonlinear", if `run` is not for both.
     cases: run these, such as a saved failure, in place of the fixed and the generated cases.
+
+    >>> import reference
+    >>> def run(case, oracle):
+    ...     settings = {"delta": case["delta"], "width": case["width"]}
+    ...     return reference.run_linear(case["pool"], oracle, **settings)
+    >>> check_implementation(run, cases=fixed_cases("linear")[:3])
     """
     __tracebackhide__ = True
     _check_arguments(run, "run must be a function of (case, oracle)", level, tolerance)
@@ -129,10 +107,16 @@ def check_selector(
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
 ) -> None:
-    """Raise `AssertionError`, with a minimal case, unless `select` picks as Algorithm 1 does.
+    """Returns None if `select` picks as Algorithm 1 does, and otherwise raises `ConformanceError`.
 
     select(pool, threshold): returns one stage's picks, in order. `threshold` is eps_l.
     cases: run the first stage of these, in place of the fixed and the generated cases.
+
+    >>> try:
+    ...     check_selector(lambda pool, threshold: [])
+    ... except ConformanceError as error:
+    ...     print(error.verdict.rule, error.case.size)
+    stage-ended-early 1
     """
     __tracebackhide__ = True
     _check_arguments(select, "select must be a function of (pool, threshold)", level, tolerance)
@@ -162,6 +146,88 @@ def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
     return listed
 
 
+def selection_cases() -> Iterator[Case]:
+    """Each fixed pool, at the thresholds of its first two stages."""
+    for case in fixed_cases("linear"):
+        for stage in (1, 2):
+            yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
+
+
+def selection_case(pool: Floats, eps: float) -> Case:
+    """A pool with a threshold is a case whose first stage has that eps_1."""
+    labels = np.ones(len(pool), dtype=np.int64)
+    return Case(id="generated", algorithm="linear", width=0.5 / eps, pool=pool, labels=labels)
+
+
+def try_selector(select: Select, case: Case, level: str, tolerance: str | float) -> Trial:
+    """Judges a selector alone, on the case's first stage."""
+    settings, linear = _setting(case)
+    eps = threshold(settings, linear, 1)
+    try:
+        with blaming_the_program():
+            result = select(np.array(case.pool), eps)
+        replay = Replay(settings, linear, level, as_tolerance(tolerance))
+        judge_picks(replay, np.ones(case.size, dtype=bool), _as_picks(result, case.size), eps)
+    except BrokenRuleError as broken:
+        call = f"The call was select(case.pool, {eps!r})."
+        return Trial(case, replace(broken.verdict, stage=1, notes=(*broken.verdict.notes, call)))
+    return Trial(case, Verdict(True, "the definition allows these picks"))
+
+
+def _setting(case: Case) -> tuple[Settings, RidgeClass]:
+    settings = Settings(algorithm="linear", size=case.size, delta=case.delta, width=case.width)
+    return settings, RidgeClass(case.pool)
+
+
+def _as_picks(result: Any, size: int) -> Indices:
+    try:
+        return as_indices(result, "the selector's result", size, repeats=True)
+    except ValueError as error:
+        raise BrokenRuleError("format", str(error)) from None
+
+
+def find_failure(cases: "SearchStrategy[Case]", attempt: Callable[[Case], Trial]) -> Trial | None:
+    """The simplest failure among a fixed number of cases, drawn from a fixed seed.
+
+    The search leaves nothing behind in the caller's own test suite.
+    """
+    from hypothesis import Phase, Verbosity, errors, find, settings
+
+    failures: list[Trial] = []
+
+    def fails(case: Case) -> bool:
+        if not (trial := attempt(case)).verdict:
+            failures.append(trial)
+        return not trial.verdict
+
+    ours = settings(
+        settings.get_profile("default"),
+        max_examples=EXAMPLES,
+        phases=[Phase.generate, Phase.shrink],
+        database=None,
+        deadline=None,
+        verbosity=Verbosity.quiet,
+    )
+    # A failure that does not recur is a failure all the same.
+    with _temporary_storage(), suppress(errors.NoSuchExample, errors.Flaky):
+        find(cases, fails, settings=ours, random=Random(0))
+    return failures[-1] if failures else None
+
+
+@contextmanager
+def _temporary_storage() -> Iterator[None]:
+    """Even with no database, hypothesis keeps caches in ./.hypothesis."""
+    from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+
+    home = storage_directory(intent_to_write=False)
+    with tempfile.TemporaryDirectory(prefix="poolproof-") as folder:
+        set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(str(getattr(home, "path", home)))  # older versions give a Path
+
+
 def _refuse_failure(trial: Trial | None, retry: Callable[[Case], Trial]) -> None:
     __tracebackhide__ = True
     if trial is None or trial.verdict:
@@ -176,3 +242,46 @@ def _refuse_failure(trial: Trial | None, retry: Callable[[Case], Trial]) -> None
         text if len(text) <= _LONGEST_CASE_SHOWN else "Save it with .case.save(path).",
     ]
     raise ConformanceError("\n".join(lines), small.case, small.verdict)
+
+
+_MOST_TRIALS = 600
+_MOST_POINTS = 60_000  # over all trials, since a large case is slow to run
+
+
+def shrink(failure: Trial, retry: Callable[[Case], Trial]) -> Trial:
+    """A smaller case that breaks the same rule. Past a fixed budget, the smallest so far."""
+    trials, points, before = 0, 0, None
+    while failure is not before:
+        before = failure
+        for axis in (0, 1):
+            chunk = _counts(failure.case)[axis] // 2
+            while chunk:
+                start = 0
+                while start < (count := _counts(failure.case)[axis]) and chunk < count:
+                    kept = np.r_[:start, start + chunk : count].astype(np.int64)
+                    smaller = _keeping(failure.case, axis, kept)
+                    trials, points = trials + 1, points + smaller.size
+                    if trials > _MOST_TRIALS or points > _MOST_POINTS:
+                        return failure
+                    if (trial := retry(smaller)).verdict.rule == failure.verdict.rule:
+                        failure = trial
+                    else:
+                        start += chunk
+                chunk //= 2
+    return failure
+
+
+def _counts(case: Case) -> tuple[int, int]:
+    """How many points there are, and how many features or functions."""
+    return case.size, len(np.asarray(case.values) if case.pool is None else case.pool.T)
+
+
+def _keeping(case: Case, axis: int, kept: Indices) -> Case:
+    labels = case.labels[kept] if axis == 0 else case.labels
+    changes: dict[str, Any] = {"id": case.id.removesuffix("-shrunk") + "-shrunk", "catches": None}
+    if case.pool is not None:
+        changes["pool"] = case.pool.take(kept, axis)
+    else:
+        changes["values"] = np.asarray(case.values).take(kept, 1 - axis)
+        changes["pseudo_dimension"] = min(case.pseudo_dimension or 1, len(labels))
+    return replace(case, labels=labels, **changes)

@@ -1,4 +1,7 @@
-"""A program in any language: `PROGRAM [ARG...] CASE.json TRACE.json`, run without a shell."""
+"""Runs a program on a case and judges the result, wherever the program lives.
+
+`as_program` makes a program of a Python function, and `ExternalProgram` of a command.
+"""
 
 import itertools
 import os
@@ -49,6 +52,8 @@ _FRAMES_SHOWN = 4
 
 
 def as_program(run: Run) -> Program:
+    """Gives `run` the case without its labels, and an oracle that counts what is asked for."""
+
     def program(case: Case) -> Trace:
         document, asked = case.to_json(), np.zeros(case.size, dtype=np.int64)
         del document["labels"]
@@ -112,7 +117,10 @@ _SECONDS_TO_DRAIN = 1.0
 
 @dataclass(frozen=True)
 class ExternalProgram:
-    """Runs `command` on a case, with its two files in `folder`."""
+    """A program in any language: `PROGRAM [ARG...] CASE.json TRACE.json`, run without a shell.
+
+    `command` is all but the two files, which are kept in `folder`.
+    """
 
     command: Sequence[str]
     folder: Path

@@ -18,6 +18,30 @@ _FAN = 16
 _SMALLEST_LEAF = 8
 _MAX_CELLS = 2**25  # in the tree's lowest level, and in the gaps of one leaf
 _CELLS_IN_CACHE = 2**14
+_REPORT_EVERY = 256
+
+
+def finite_picks(values: Floats, floor: float) -> Indices:
+    """One stage's picks from all the columns of `values`, while a score is above `floor`."""
+    if len(values) < 2:
+        return np.arange(0)
+    tree = GapTree(values)
+    sums = np.zeros(len(tree.widest))
+    above_floor = math.nextafter(floor, math.inf)
+    picks: list[int] = []
+    while True:
+        divisors = 1 + sums
+        scores = tree.widest / divisors
+        best = scores.item(scores.argmax())
+        if best <= floor:
+            return np.array(picks, dtype=np.int64)
+        tied = max(best * (1 - TIE), above_floor)
+        pairs = (scores >= tied).nonzero()[0]
+        pick, gaps = tree.pop_first(pairs, divisors[pairs], tied)
+        sums += gaps
+        picks.append(pick)
+        if len(picks) % _REPORT_EVERY == 1:
+            report_progress("points picked in this stage", len(picks))
 
 
 def fits_in_memory(functions: int, size: int) -> bool:
@@ -30,8 +54,9 @@ def _leaf_size(pairs: int, size: int) -> int:
 
 
 class GapTree:
-    """A leaf is a run of neighbouring points. Each level has a row for a node, a column for a pair.
+    """For each pair f, g of the class, the widest gap (f - g)(x)^2 in each range of points.
 
+    A leaf is a run of neighbouring points. Each level has a row for a node, a column for a pair.
     Gaps at single points are computed when needed: a table of them all would not fit in memory.
     """
 
@@ -92,29 +117,3 @@ class GapTree:
 
 def _children(level: Floats, parent: int) -> Floats:
     return level[parent * _FAN : (parent + 1) * _FAN]
-
-
-_REPORT_EVERY = 256
-
-
-def finite_picks(values: Floats, floor: float) -> Indices:
-    """One stage's picks from all the columns of `values`, while a score is above `floor`."""
-    if len(values) < 2:
-        return np.arange(0)
-    tree = GapTree(values)
-    sums = np.zeros(len(tree.widest))
-    above_floor = math.nextafter(floor, math.inf)
-    picks: list[int] = []
-    while True:
-        divisors = 1 + sums
-        scores = tree.widest / divisors
-        best = scores.item(scores.argmax())
-        if best <= floor:
-            return np.array(picks, dtype=np.int64)
-        tied = max(best * (1 - TIE), above_floor)
-        pairs = (scores >= tied).nonzero()[0]
-        pick, gaps = tree.pop_first(pairs, divisors[pairs], tied)
-        sums += gaps
-        picks.append(pick)
-        if len(picks) % _REPORT_EVERY == 1:
-            report_progress("points picked in this stage", len(picks))

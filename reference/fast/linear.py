@@ -1,8 +1,11 @@
 """Greedy selection for x' A^-1 x, on nested short lists of the best points.
 
-Scores only fall. So while the best point of a short list beats a bound on all the points left off
-it, that point is the best of the pool, and the others need no update.
+Scores only fall. So while the best point of a short list beats a ceiling on all the points left off
+it, that point is the best of the pool, and the others need no update. `_drain` draws up ever
+shorter lists with `short_list`, and `burst` picks from the shortest.
 """
+
+from __future__ import annotations
 
 import math
 from typing import Self
@@ -14,12 +17,204 @@ from reference.active.selection import TIE, best_pick
 from reference.support.arrays import Floats, Indices
 from reference.support.progress import report_progress
 
+MARGIN = 1e-7  # a lead smaller than this share could be a tie, or rounding error
+_UNDERFLOW = 1e-280  # smaller scores may have lost the digits that MARGIN relies on
+
+
+def linear_picks(function_class: RidgeClass, candidates: Indices, floor: float) -> Indices:
+    """One stage's picks, as positions in `candidates`, while a score is above `floor`."""
+    columns = function_class.features.T.take(candidates, axis=1)
+    so_far, points = StagePicks(columns), np.arange(len(candidates))
+    squared_lengths = np.einsum("ij,ij->j", columns, columns)
+    best_left = _drain(so_far, points, columns, squared_lengths, Ceiling(max(floor, _UNDERFLOW)))
+    picks = np.array(so_far.picks, dtype=np.int64)
+    if best_left < floor * (1 - MARGIN) - _UNDERFLOW:
+        return picks
+    return _finish(function_class.restrict(candidates), picks, floor)
+
+
+def _drain(
+    so_far: StagePicks, points: Indices, columns: Floats, scores: Floats, ceiling: Ceiling
+) -> float:
+    """Pick from a list of points, in pool order, until none is above its ceiling.
+
+    Returns the best score that is left.
+    """
+    reach = LEAST_REACH
+    while (best := float(scores.max())) > ceiling.height(so_far.inverse, best):
+        before, length = len(so_far.picks), len(points)
+        if shorter := short_list(so_far, points, columns, scores, ceiling, reach):
+            kept, inner_ceiling = shorter
+            length = len(kept)
+            _drain(so_far, points[kept], columns.take(kept, axis=1), scores[kept], inner_ceiling)
+            scores = so_far.updated_scores(points, columns, scores, len(so_far.picks) - before)
+        else:
+            scores = so_far.scores(points, columns, so_far.inverse)
+            so_far.add(points[burst(columns, scores, so_far.inverse, ceiling)])
+        if len(so_far.picks) == before:
+            break  # `best` was above the ceiling by rounding error alone
+        reach = next_reach(reach, len(so_far.picks) - before, length, len(points))
+    return best
+
+
+def _finish(on_candidates: RidgeClass, picks: Indices, floor: float) -> Indices:
+    """Whether a score that is all but on the floor counts is left to the reference's arithmetic."""
+    while True:
+        scores = on_candidates.squared_diversity(picks)
+        scores[picks] = 0
+        if scores.max() <= floor:
+            return picks
+        picks = np.append(picks, best_pick(scores, floor))
+
+
+LEAST_REACH = 1.25
+_STEADY_REACH = 0.2
+_SHORTEST = 1024  # a shorter list would save less than it costs to make
+_SHRINKAGE = 32  # a list keeps at least one in so many points of the list around it
+_LONG = 16_384
+# A list pays off if it gives this many picks, whose updates come to this many passes over the list
+# around it.
+_FEWEST_PICKS = 48
+_LEAST_PASSES = 3
+
+
+def short_list(
+    so_far: StagePicks,
+    points: Indices,
+    columns: Floats,
+    scores: Floats,
+    ceiling: Ceiling,
+    reach: float,
+) -> tuple[Indices, Ceiling] | None:
+    """Draws up a short list. Its length decides how long a stage takes, never what it picks.
+
+    One pick lowers a score by a share of at most the best score, and so shuffles the points that
+    are that close to the top. A list lasts only if it goes further down: `reach` times as far.
+
+    Returns positions among `points`, and their ceiling; None if over half would be needed.
+    """
+    if len(points) <= 2 * _SHORTEST:
+        return None
+    best, matrix = float(scores.max()), so_far.matrix
+    kept, cut = _best_of(scores, best, reach, ceiling.floor)
+    if len(kept) > _LONG and reach == LEAST_REACH and len(so_far.picks) > len(columns):
+        # Scores favour whichever direction is due for a pick. A mean of recent A's does not, so a
+        # list by its scores need not go as far down. That is worth a pass over a long list.
+        steady = so_far.recent_mean()
+        ranks = so_far.scores(points, columns, np.asarray(np.linalg.inv(steady)))
+        share = largest_share(np.asarray(np.linalg.cholesky(steady)), so_far.inverse)
+        others, other_cut = _best_of(ranks, best / share, _STEADY_REACH, ceiling.floor)
+        if len(others) < len(kept):
+            kept, cut, matrix = others, other_cut, steady
+    return (kept, ceiling.with_cut(cut, matrix)) if 0 < len(kept) <= len(points) / 2 else None
+
+
+def _best_of(scores: Floats, best: float, reach: float, floor: float) -> tuple[Indices, float]:
+    length = max(_SHORTEST, len(scores) // _SHRINKAGE)
+    within_reach = best * (1 - max(reach * best, 2 * MARGIN))
+    cut = max(floor, min(within_reach, float(np.partition(scores, -length)[-length])))
+    return np.flatnonzero(scores > cut), cut
+
+
+def next_reach(reach: float, picks: int, length: int, around: int) -> float:
+    """After a list of `length` points out of `around` gave so many picks."""
+    if length < around and (picks < _FEWEST_PICKS or picks * length < _LEAST_PASSES * around):
+        return 2 * reach
+    return max(LEAST_REACH, reach / 1.5)
+
+
+# An update subtracts, so its error is relative to the burst's first scores, and errors add up.
+# These two limits keep the sum far below the width of a tie.
+_LONGEST_BURST = 256
+_LEAST_SHARE = 0.6
+
+
+def burst(columns: Floats, scores: Floats, inverse: Floats, ceiling: Ceiling) -> list[int]:
+    """The innermost loop: a few greedy picks among `columns`, by Sherman-Morrison updates.
+
+    Returns the picks, all of which beat `ceiling`. Updates `scores` in place.
+    """
+    inverse = inverse.copy()
+    least = float(scores.max()) * _LEAST_SHARE
+    height = math.inf
+    direction, falls = np.empty(len(inverse)), np.empty(len(scores))
+    upright, flat = direction[:, None], direction[None, :]
+    picks = []
+    # On a short list a call to numpy costs more than its arithmetic: hence the spelling below.
+    for _ in range(_LONGEST_BURST):
+        pick = int(scores.argmax())
+        score = scores.item(pick)
+        if score <= height and score <= (height := max(least, ceiling.height(inverse, score))):
+            break
+        tied = score * (1 - TIE)
+        if pick and scores.item(scores[:pick].argmax()) >= tied:
+            pick = int((scores[:pick] >= tied).argmax())
+            score = scores.item(pick)
+        picks.append(pick)
+        scores[pick] = -math.inf
+        # With v = A^-1 z / sqrt(1 + z' A^-1 z), A^-1 falls by v v' and a score by (v'x)^2.
+        inverse.dot(columns[:, pick], direction)
+        direction /= math.sqrt(1 + score)
+        inverse -= upright.dot(flat)
+        direction.dot(columns, falls)
+        falls *= falls
+        scores -= falls
+    return picks
+
+
+class Ceiling:
+    """What a point of a short list must beat to be the best of the whole pool.
+
+    It is at least the floor, and at least the score of every point left off the list.
+
+    A list leaves off points with x' B^-1 x <= cut, for some B <= A. Their x' A^-1 x is at most
+    cut times the largest eigenvalue of A^-1 B. Greedy spreads its picks over all directions, so
+    this bound falls nearly as fast as the best score, and a list lasts for hundreds of picks.
+    """
+
+    def __init__(self, floor: float) -> None:
+        self.floor = floor
+        self._cuts: list[_Cut] = []  # one for each of the nested lists
+
+    def with_cut(self, cut: float, matrix: Floats) -> Self:
+        """The ceiling of a shorter list, with this `cut` and B = `matrix`."""
+        inner = type(self)(self.floor)
+        inner._cuts = [_Cut(cut, matrix), *self._cuts] if cut > self.floor else self._cuts
+        return inner
+
+    def height(self, inverse: Floats, score: float) -> float:
+        """The bound, given A^-1. Only the parts of it that `score` does not beat are redone."""
+        height = self.floor * (1 + MARGIN)
+        for cut in self._cuts:
+            if height < score <= cut.bound:
+                cut.lower(inverse)
+            height = max(height, cut.bound)
+        return height
+
+
+class _Cut:
+    def __init__(self, cut: float, matrix: Floats) -> None:
+        self.bound = self._first_bound = cut * (1 + MARGIN)
+        self._root = np.asarray(np.linalg.cholesky(matrix))
+
+    def lower(self, inverse: Floats) -> None:
+        self.bound = self._first_bound * largest_share(self._root, inverse)
+
+
+def largest_share(root: Floats, inverse: Floats) -> float:
+    """The largest x' A^-1 x / x' B^-1 x over all x, where B = root root'."""
+    return float(np.linalg.eigvalsh(root.T.dot(inverse).dot(root))[-1])
+
+
 _CELLS_IN_CACHE = 2**16
 _RECENT = 20
 
 
-class Design:
-    """A = I + the sum of z z' over the picks. Points are columns of `columns`."""
+class StagePicks:
+    """A stage's picks so far, their matrix A, and the scores x' A^-1 x computed from it.
+
+    A = I + the sum of z z' over the picks. Points are columns of `columns`.
+    """
 
     def __init__(self, columns: Floats) -> None:
         self.columns = columns
@@ -74,176 +269,3 @@ def _parts(columns: Floats) -> list[slice]:
     """Runs of points so short that what is computed from one stays in the processor's cache."""
     step = max(256, _CELLS_IN_CACHE // (1 + len(columns)))
     return [slice(start, start + step) for start in range(0, columns.shape[1], step)]
-
-
-MARGIN = 1e-7  # a lead smaller than this share could be a tie, or rounding error
-
-
-class Bar:
-    """A bound on the floor, and on the score of every point left off a short list.
-
-    A list leaves off points with x' B^-1 x <= cut, for some B <= A. Their x' A^-1 x is at most
-    cut times the largest eigenvalue of A^-1 B. Greedy spreads its picks over all directions, so
-    this bound falls nearly as fast as the best score, and a list lasts for hundreds of picks.
-    """
-
-    def __init__(self, floor: float) -> None:
-        self.floor = floor
-        self._cuts: list[_Cut] = []  # one for each of the nested lists
-
-    def with_cut(self, cut: float, matrix: Floats) -> Self:
-        """The bar of a shorter list, with this `cut` and B = `matrix`."""
-        inner = type(self)(self.floor)
-        inner._cuts = [_Cut(cut, matrix), *self._cuts] if cut > self.floor else self._cuts
-        return inner
-
-    def height(self, inverse: Floats, score: float) -> float:
-        """The bound, given A^-1. Only the parts of it that `score` does not beat are redone."""
-        height = self.floor * (1 + MARGIN)
-        for cut in self._cuts:
-            if height < score <= cut.bound:
-                cut.lower(inverse)
-            height = max(height, cut.bound)
-        return height
-
-
-class _Cut:
-    def __init__(self, cut: float, matrix: Floats) -> None:
-        self.bound = self._first_bound = cut * (1 + MARGIN)
-        self._root = np.asarray(np.linalg.cholesky(matrix))
-
-    def lower(self, inverse: Floats) -> None:
-        self.bound = self._first_bound * largest_share(self._root, inverse)
-
-
-def largest_share(root: Floats, inverse: Floats) -> float:
-    """The largest x' A^-1 x / x' B^-1 x over all x, where B = root root'."""
-    return float(np.linalg.eigvalsh(root.T.dot(inverse).dot(root))[-1])
-
-
-# An update subtracts, so its error is relative to the burst's first scores, and errors add up.
-# These two limits keep the sum far below the width of a tie.
-_LONGEST_BURST = 256
-_LEAST_SHARE = 0.6
-
-
-def burst(columns: Floats, scores: Floats, inverse: Floats, bar: Bar) -> list[int]:
-    """The next few greedy picks among `columns`, all above `bar`. Updates `scores` in place."""
-    inverse = inverse.copy()
-    least = float(scores.max()) * _LEAST_SHARE
-    height = math.inf
-    direction, falls = np.empty(len(inverse)), np.empty(len(scores))
-    upright, flat = direction[:, None], direction[None, :]
-    picks = []
-    # On a short list a call to numpy costs more than its arithmetic: hence the spelling below.
-    for _ in range(_LONGEST_BURST):
-        pick = int(scores.argmax())
-        score = scores.item(pick)
-        if score <= height and score <= (height := max(least, bar.height(inverse, score))):
-            break
-        tied = score * (1 - TIE)
-        if pick and scores.item(scores[:pick].argmax()) >= tied:
-            pick = int((scores[:pick] >= tied).argmax())
-            score = scores.item(pick)
-        picks.append(pick)
-        scores[pick] = -math.inf
-        # With v = A^-1 z / sqrt(1 + z' A^-1 z), A^-1 falls by v v' and a score by (v'x)^2.
-        inverse.dot(columns[:, pick], direction)
-        direction /= math.sqrt(1 + score)
-        inverse -= upright.dot(flat)
-        direction.dot(columns, falls)
-        falls *= falls
-        scores -= falls
-    return picks
-
-
-LEAST_REACH = 1.25
-_STEADY_REACH = 0.2
-_SHORTEST = 1024  # a shorter list would save less than it costs to make
-_SHRINKAGE = 32  # a list keeps at least one in so many points of the list around it
-_LONG = 16_384
-# A list pays off if it gives this many picks, whose updates come to this many passes over the list
-# around it.
-_FEWEST_PICKS = 48
-_LEAST_PASSES = 3
-
-
-def short_list(
-    design: Design, points: Indices, columns: Floats, scores: Floats, bar: Bar, reach: float
-) -> tuple[Indices, Bar] | None:
-    """Positions among `points`, and their bar; None if over half of them would be needed."""
-    if len(points) <= 2 * _SHORTEST:
-        return None
-    best, matrix = float(scores.max()), design.matrix
-    kept, cut = _best_of(scores, best, reach, bar.floor)
-    if len(kept) > _LONG and reach == LEAST_REACH and len(design.picks) > len(columns):
-        # Scores favour whichever direction is due for a pick. A mean of recent A's does not, so a
-        # list by its scores need not go as far down. That is worth a pass over a long list.
-        steady = design.recent_mean()
-        ranks = design.scores(points, columns, np.asarray(np.linalg.inv(steady)))
-        share = largest_share(np.asarray(np.linalg.cholesky(steady)), design.inverse)
-        others, other_cut = _best_of(ranks, best / share, _STEADY_REACH, bar.floor)
-        if len(others) < len(kept):
-            kept, cut, matrix = others, other_cut, steady
-    return (kept, bar.with_cut(cut, matrix)) if 0 < len(kept) <= len(points) / 2 else None
-
-
-def _best_of(scores: Floats, best: float, reach: float, floor: float) -> tuple[Indices, float]:
-    length = max(_SHORTEST, len(scores) // _SHRINKAGE)
-    within_reach = best * (1 - max(reach * best, 2 * MARGIN))
-    cut = max(floor, min(within_reach, float(np.partition(scores, -length)[-length])))
-    return np.flatnonzero(scores > cut), cut
-
-
-def next_reach(reach: float, picks: int, length: int, around: int) -> float:
-    """After a list of `length` points out of `around` gave so many picks."""
-    if length < around and (picks < _FEWEST_PICKS or picks * length < _LEAST_PASSES * around):
-        return 2 * reach
-    return max(LEAST_REACH, reach / 1.5)
-
-
-_UNDERFLOW = 1e-280  # smaller scores may have lost the digits that MARGIN relies on
-
-
-def linear_picks(function_class: RidgeClass, candidates: Indices, floor: float) -> Indices:
-    """One stage's picks, as positions in `candidates`, while a score is above `floor`."""
-    columns = function_class.features.T.take(candidates, axis=1)
-    design, points = Design(columns), np.arange(len(candidates))
-    squared_lengths = np.einsum("ij,ij->j", columns, columns)
-    best_left = _drain(design, points, columns, squared_lengths, Bar(max(floor, _UNDERFLOW)))
-    picks = np.array(design.picks, dtype=np.int64)
-    if best_left < floor * (1 - MARGIN) - _UNDERFLOW:
-        return picks
-    return _finish(function_class.restrict(candidates), picks, floor)
-
-
-def _finish(on_candidates: RidgeClass, picks: Indices, floor: float) -> Indices:
-    """Whether a score that is all but on the floor counts is left to the reference's arithmetic."""
-    while True:
-        scores = on_candidates.squared_diversity(picks)
-        scores[picks] = 0
-        if scores.max() <= floor:
-            return picks
-        picks = np.append(picks, best_pick(scores, floor))
-
-
-def _drain(design: Design, points: Indices, columns: Floats, scores: Floats, bar: Bar) -> float:
-    """Pick from a list of points, in pool order, until none is above its bar.
-
-    Returns the best score that is left.
-    """
-    reach = LEAST_REACH
-    while (best := float(scores.max())) > bar.height(design.inverse, best):
-        before, length = len(design.picks), len(points)
-        if shorter := short_list(design, points, columns, scores, bar, reach):
-            kept, inner_bar = shorter
-            length = len(kept)
-            _drain(design, points[kept], columns.take(kept, axis=1), scores[kept], inner_bar)
-            scores = design.updated_scores(points, columns, scores, len(design.picks) - before)
-        else:
-            scores = design.scores(points, columns, design.inverse)
-            design.add(points[burst(columns, scores, design.inverse, bar)])
-        if len(design.picks) == before:
-            break  # `best` was above the bar by rounding error alone
-        reach = next_reach(reach, len(design.picks) - before, length, len(points))
-    return best

@@ -1,4 +1,7 @@
-"""Judges a run's output, as far as the trace gives it: its kind, its model and its predictions."""
+"""Judges a run's output, as far as the trace gives it: its kind, its model and its predictions.
+
+The final SVM is judged by its objective, at any positive scale, since solvers differ.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -13,6 +16,76 @@ from reference.conformance.judge.fits import Fit, given_row, given_weights, line
 from reference.conformance.judge.rules import SVM_MARGIN, SVM_OBJECTIVE, SVM_RESOLUTION, Replay
 from reference.conformance.judge.verdict import BrokenRuleError
 from reference.support.arrays import Floats, Mask, Signs
+
+
+def judge_final(replay: Replay, trace: Trace) -> None:
+    if trace.final is None and not gives_output(trace):
+        return
+    run, function_class = _as_one_stage(trace.stages), replay.function_class
+    fits: Iterable[Fit]
+    if isinstance(function_class, FiniteClass):
+        # With no pseudo-labels every function makes no error on them, so both names are true.
+        kinds = ["pseudo-labels"] if len(run.confident) else ["queried-labels", "pseudo-labels"]
+        fits = _fewest_errors(replay, function_class.values, run, trace.function)
+    elif isinstance(function_class, RidgeClass):
+        given = given_weights(function_class, trace.weights, "final-model")
+        if len(run.confident):
+            kinds, fits = svm_fits(replay, function_class.features, run, given, trace.predictions)
+        else:
+            kinds, fits = ["queried-labels"], _refits(replay, function_class, run, given)
+    else:
+        kind, model = function_class.final_model(
+            run.confident, run.pseudo_labels, run.queried, run.labels
+        )
+        fit = own_fit(replay, model, trace, "final-model")
+        kinds, fits = [kind], [replace(fit, slack=_rounding(replay, fit.margins))]
+    if trace.final is not None and trace.final not in kinds:
+        message = f"the trace's final is {trace.final!r}, but this run calls for {kinds[0]!r}"
+        raise BrokenRuleError("final-kind", message, found=trace.final, allowed=kinds[0])
+    if trace.predictions is not None:
+        _judge_predictions(trace.predictions, run, fits)
+
+
+def gives_output(trace: Trace) -> bool:
+    return any(part is not None for part in (trace.weights, trace.function, trace.predictions))
+
+
+def _as_one_stage(stages: tuple[Stage, ...]) -> Stage:
+    orders = [(stage, np.argsort(stage.confident)) for stage in stages]
+    return Stage(
+        queried=np.concatenate([stage.queried for stage in stages]),
+        labels=np.concatenate([stage.labels for stage in stages]),
+        confident=np.concatenate([stage.confident[order] for stage, order in orders]),
+        pseudo_labels=np.concatenate([stage.pseudo_labels[order] for stage, order in orders]),
+    )
+
+
+def _fewest_errors(replay: Replay, values: Floats, run: Stage, given: int | None) -> Iterable[Fit]:
+    """Every row with the fewest errors on the pseudo-labels, since a tie may go any way."""
+    margins = 2 * values[:, run.confident] - 1
+    wrong = (margins >= 0) != (run.pseudo_labels > 0)
+    unsure = np.abs(margins) < _rounding(replay, margins)
+    at_least, at_most = (wrong & ~unsure).sum(axis=1), (wrong | unsure).sum(axis=1)
+    rows = np.flatnonzero(at_least <= at_most.min()).tolist()
+    if given is not None:
+        if given_row(values, given, "final-model") not in rows:
+            raise BrokenRuleError(
+                "final-model",
+                f"function {given} gets {at_least[given]} pseudo-labels wrong, but function "
+                f"{at_most.argmin()} only {at_most.min()}",
+                found=at_least[given],
+                allowed=at_most.min(),
+            )
+        rows = [given]
+    return (
+        Fit(f"function {row}", 2 * values[row] - 1, _rounding(replay, values[row] - 0.5))
+        for row in rows
+    )
+
+
+def _rounding(replay: Replay, margins: Floats) -> Floats:
+    """No precision rounds a value of exactly 1/2, so its sign is +1 in all of them."""
+    return np.where(margins == 0, 0, replay.tolerance.margin)
 
 
 def svm_fits(
@@ -77,76 +150,6 @@ def _judge_soft_margin(replay: Replay, signed: Floats, given: Floats) -> None:
             allowed=least,
         )
     replay.excuse("svm", found / least - 1)
-
-
-def gives_output(trace: Trace) -> bool:
-    return any(part is not None for part in (trace.weights, trace.function, trace.predictions))
-
-
-def judge_final(replay: Replay, trace: Trace) -> None:
-    if trace.final is None and not gives_output(trace):
-        return
-    run, function_class = _as_one_stage(trace.stages), replay.function_class
-    fits: Iterable[Fit]
-    if isinstance(function_class, FiniteClass):
-        # With no pseudo-labels every function makes no error on them, so both names are true.
-        kinds = ["pseudo-labels"] if len(run.confident) else ["queried-labels", "pseudo-labels"]
-        fits = _fewest_errors(replay, function_class.values, run, trace.function)
-    elif isinstance(function_class, RidgeClass):
-        given = given_weights(function_class, trace.weights, "final-model")
-        if len(run.confident):
-            kinds, fits = svm_fits(replay, function_class.features, run, given, trace.predictions)
-        else:
-            kinds, fits = ["queried-labels"], _refits(replay, function_class, run, given)
-    else:
-        kind, model = function_class.final_model(
-            run.confident, run.pseudo_labels, run.queried, run.labels
-        )
-        fit = own_fit(replay, model, trace, "final-model")
-        kinds, fits = [kind], [replace(fit, slack=_rounding(replay, fit.margins))]
-    if trace.final is not None and trace.final not in kinds:
-        message = f"the trace's final is {trace.final!r}, but this run calls for {kinds[0]!r}"
-        raise BrokenRuleError("final-kind", message, found=trace.final, allowed=kinds[0])
-    if trace.predictions is not None:
-        _judge_predictions(trace.predictions, run, fits)
-
-
-def _as_one_stage(stages: tuple[Stage, ...]) -> Stage:
-    orders = [(stage, np.argsort(stage.confident)) for stage in stages]
-    return Stage(
-        queried=np.concatenate([stage.queried for stage in stages]),
-        labels=np.concatenate([stage.labels for stage in stages]),
-        confident=np.concatenate([stage.confident[order] for stage, order in orders]),
-        pseudo_labels=np.concatenate([stage.pseudo_labels[order] for stage, order in orders]),
-    )
-
-
-def _rounding(replay: Replay, margins: Floats) -> Floats:
-    """No precision rounds a value of exactly 1/2, so its sign is +1 in all of them."""
-    return np.where(margins == 0, 0, replay.tolerance.margin)
-
-
-def _fewest_errors(replay: Replay, values: Floats, run: Stage, given: int | None) -> Iterable[Fit]:
-    """Every row with the fewest errors on the pseudo-labels, since a tie may go any way."""
-    margins = 2 * values[:, run.confident] - 1
-    wrong = (margins >= 0) != (run.pseudo_labels > 0)
-    unsure = np.abs(margins) < _rounding(replay, margins)
-    at_least, at_most = (wrong & ~unsure).sum(axis=1), (wrong | unsure).sum(axis=1)
-    rows = np.flatnonzero(at_least <= at_most.min()).tolist()
-    if given is not None:
-        if given_row(values, given, "final-model") not in rows:
-            raise BrokenRuleError(
-                "final-model",
-                f"function {given} gets {at_least[given]} pseudo-labels wrong, but function "
-                f"{at_most.argmin()} only {at_most.min()}",
-                found=at_least[given],
-                allowed=at_most.min(),
-            )
-        rows = [given]
-    return (
-        Fit(f"function {row}", 2 * values[row] - 1, _rounding(replay, values[row] - 0.5))
-        for row in rows
-    )
 
 
 def _refits(replay: Replay, linear: RidgeClass, run: Stage, given: Floats | None) -> list[Fit]:

@@ -1,4 +1,8 @@
-"""Judges a stage's confident set and pseudo-labels against the fits that it may have used."""
+"""Judges a stage's fit, and then its confident set and pseudo-labels.
+
+`stage_fits` lists the models that the stage may have fitted; a model that the trace gives must be
+one of them. `judge_confident` looks among them for one that explains the pseudo-labels.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,6 +30,7 @@ class Fit:
 
 
 def stage_fits(replay: Replay, stage: Stage) -> Iterable[Fit]:
+    """The models that this stage may have fitted. Raises if the trace gives another."""
     function_class = replay.function_class
     if replay.settings.empty_stage == "paper" and not len(stage.queried):
         return [_constant_half(replay, stage)]
@@ -169,7 +174,7 @@ def _judge_count(weights: Floats, count: int, rule: str) -> None:
         raise BrokenRuleError(rule, message, found=len(weights), allowed=count)
 
 
-_ON_THE_BAR = {
+_ON_THE_BOUNDARY = {
     "linear": "The test is >, not >=. If your w rounded up instead, give the stage's weights.",
     "nonlinear": "The test is >, not >=.",
 }
@@ -182,12 +187,12 @@ def judge_confident(
     _judge_listing(stage, unqueried)
     claimed = np.zeros(len(unqueried), dtype=np.int64)  # 0 where there is no pseudo-label
     claimed[stage.confident] = stage.pseudo_labels
-    bar = confident_margin(replay.settings, number)
+    boundary = confident_margin(replay.settings, number)
     rounding = 0.0 if replay.exact else replay.tolerance.margin
     nearest: tuple[Fit, Mask] | None = None
     for fit in fits:
-        # How far each point is on the wrong side of the bar.
-        errors = np.where(claimed, bar - claimed * fit.margins, np.abs(fit.margins) - bar)
+        # How far each point is on the wrong side of the boundary.
+        errors = np.where(claimed, boundary - claimed * fit.margins, np.abs(fit.margins) - boundary)
         errors -= fit.slack
         wrong = unqueried & np.where(claimed, errors >= rounding, errors > rounding)
         if not wrong.any():
@@ -198,7 +203,7 @@ def judge_confident(
     assert nearest is not None
     broken = _explained(replay, number, claimed, *nearest)
     if replay.exact and broken.verdict.found == broken.verdict.allowed:
-        broken.amend(notes=(_ON_THE_BAR[replay.settings.algorithm],))
+        broken.amend(notes=(_ON_THE_BOUNDARY[replay.settings.algorithm],))
     raise broken
 
 
@@ -220,9 +225,9 @@ def _explained(
 ) -> BrokenRuleError:
     point = int(wrong.argmax())
     name, scale = ("|w'x|", 1) if replay.settings.algorithm == "linear" else ("|f(x) - 1/2|", 2)
-    found, bar = abs(fit.margins[point]) / scale, 0.5**number
+    found, boundary = abs(fit.margins[point]) / scale, 0.5**number
     count = f"; {wrong.sum()} of this stage's points disagree with that fit"
-    if claimed[point] and found > bar:
+    if claimed[point] and found > boundary:
         return BrokenRuleError(
             "pseudo-labels",
             f"point {point} has pseudo-label {claimed[point]:+}, but {fit.name} has margin "
@@ -237,8 +242,8 @@ def _explained(
     return BrokenRuleError(
         rule,
         f"point {point} is {state} in the trace, but {fit.name} has {name} = {found:.10g}, "
-        f"which is {relation} 2^-{number} = {bar:.10g}{count}",
+        f"which is {relation} 2^-{number} = {boundary:.10g}{count}",
         point=point,
         found=found,
-        allowed=bar,
+        allowed=boundary,
     )

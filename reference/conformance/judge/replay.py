@@ -1,4 +1,8 @@
-"""`validate`: replays a trace against the definition, following the trace's own picks."""
+"""`validate`: replays a trace against the definition, following the trace's own picks.
+
+First come the trace's form and, against a case, its settings; then each stage; then the output.
+Beside yes or no, the verdict says how close the run came, and what it could not show.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,7 +13,7 @@ import numpy as np
 
 from reference.active.runs import class_name
 from reference.active.trace import Stage, Trace
-from reference.conformance.judge import rules as definition
+from reference.conformance.judge import rules
 from reference.conformance.judge.final import gives_output, judge_final
 from reference.conformance.judge.fits import judge_confident, stage_fits
 from reference.conformance.judge.picks import judge_picks
@@ -28,7 +32,54 @@ from reference.problems.problem import Problem, as_problem, class_of_run
 from reference.support.inputs import as_choice
 from reference.support.labels import LabelCode
 
+LEVELS = ("greedy", "admissible")
 SETTINGS = ("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage")
+
+
+def validate(
+    trace: Any, problem: Any, *, level: str = "greedy", tolerance: str | float = "float64"
+) -> Verdict:
+    """Would the definition allow this run? Returns a `Verdict`, which is true if so.
+
+    trace: a `Trace`, or its JSON form.
+    problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
+    level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
+    tolerance: "float64", "float32", or one number for diversities, margins and losses.
+
+    >>> import reference
+    >>> pool = [[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]]
+    >>> trace = reference.run_linear(pool, [1, 1, -1], width=1)
+    >>> validate(trace, pool).conforms
+    True
+    >>> verdict = validate(trace, [[1.0, 0.0], [0.6, 0.0], [0.0, 0.8]])
+    >>> verdict.rule, verdict.stage, verdict.step
+    ('pick-not-greedy', 1, 1)
+    """
+    level, allowance = as_choice(level, "level", LEVELS), as_tolerance(tolerance)
+    trace = as_trace(trace)
+    if isinstance(problem, dict):
+        problem = Case.from_json(problem)
+    case = problem if isinstance(problem, Case) else None
+    problem = as_problem(problem)
+    notes = [] if case else settings_notes(trace, problem)
+    try:
+        if case:
+            trace = settings_of_case(trace, case, allowance)
+        exact = case is not None and case.exact
+        replay = Replay(trace, class_of_run(trace, problem), level, allowance, exact)
+        judge_form(trace)
+        # Weights far too large overflow, and then fail their comparison.
+        with np.errstate(over="ignore", invalid="ignore"):
+            _judge_stages(replay, trace, problem)
+            judge_final(replay, trace)
+    except BrokenRuleError as broken:
+        return replace(broken.verdict, notes=(*failure_notes(trace, broken.verdict), *notes))
+    return Verdict(
+        conforms=True,
+        message=pass_summary(replay, trace),
+        deviations=replay.deviations,
+        notes=(*pass_notes(replay, trace), *notes),
+    )
 
 
 def as_trace(value: object) -> Trace:
@@ -79,91 +130,6 @@ def judge_form(trace: Trace) -> None:
         raise BrokenRuleError("format", f"predictions must have {trace.size} entries")
 
 
-def pass_summary(replay: Replay, trace: Trace) -> str:
-    confident = sum(len(stage.confident) for stage in trace.stages)
-    deviations = ", ".join(f"{name} {size:.2g}" for name, size in replay.deviations.items())
-    return (
-        f"{_counted(len(trace.stages), 'stage')}, {_counted(trace.label_count, 'pick')} and "
-        f"{_counted(confident, 'pseudo-label')} at level {replay.level}; "
-        f"largest deviations: {deviations}"
-    )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def pass_notes(replay: Replay, trace: Trace) -> list[str]:
-    gaps = {
-        "one stage only": len(trace.stages) == 1,
-        "nothing queried": trace.label_count == 0,
-        "every point queried": trace.label_count == trace.size,
-        "nothing pseudo-labelled": not any(len(stage.confident) for stage in trace.stages),
-        "no final classifier given": not gives_output(trace),
-    }
-    notes = []
-    if any(gaps.values()):
-        notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
-    if class_name(replay.function_class) is None:
-        notes.append("The diversities and fits are the class's own, and were taken as given.")
-    return notes
-
-
-def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
-    if verdict.rule == "pick-not-greedy" and trace.selection == "admissible":
-        return ["The trace claims only admissible picks; to judge that, use level 'admissible'."]
-    return []
-
-
-def settings_notes(trace: Trace, problem: Problem) -> list[str]:
-    """Without a case a trace names its own rules, so the reader has to see them."""
-    given = (f"{name} {value}" for name in SETTINGS if (value := getattr(trace, name)) is not None)
-    notes = [f"Judged by the trace's own settings: {', '.join(given)}."]
-    if problem.labels is None:
-        notes.append("The labels could not be checked, since the problem has none.")
-    return notes
-
-
-LEVELS = ("greedy", "admissible")
-
-
-def validate(
-    trace: Any, problem: Any, *, level: str = "greedy", tolerance: str | float = "float64"
-) -> Verdict:
-    """Would the definition allow this run?
-
-    trace: a `Trace`, or its JSON form.
-    problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
-    level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
-    tolerance: "float64", "float32", or one number for diversities, margins and losses.
-    """
-    level, allowance = as_choice(level, "level", LEVELS), as_tolerance(tolerance)
-    trace = as_trace(trace)
-    if isinstance(problem, dict):
-        problem = Case.from_json(problem)
-    case = problem if isinstance(problem, Case) else None
-    problem = as_problem(problem)
-    notes = [] if case else settings_notes(trace, problem)
-    try:
-        if case:
-            trace = settings_of_case(trace, case, allowance)
-        exact = case is not None and case.exact
-        replay = Replay(trace, class_of_run(trace, problem), level, allowance, exact)
-        judge_form(trace)
-        # Weights far too large overflow, and then fail their comparison.
-        with np.errstate(over="ignore", invalid="ignore"):
-            _judge_stages(replay, trace, problem)
-            judge_final(replay, trace)
-    except BrokenRuleError as broken:
-        return replace(broken.verdict, notes=(*failure_notes(trace, broken.verdict), *notes))
-    return Verdict(
-        conforms=True,
-        message=pass_summary(replay, trace),
-        deviations=replay.deviations,
-        notes=(*pass_notes(replay, trace), *notes),
-    )
-
-
 def _judge_stages(replay: Replay, trace: Trace, problem: Problem) -> None:
     if not trace.stages:
         raise BrokenRuleError("stopped-early", "there are no stages, and stage 1 always runs")
@@ -171,7 +137,7 @@ def _judge_stages(replay: Replay, trace: Trace, problem: Problem) -> None:
     code = LabelCode(trace.positive)
     for number, stage in enumerate(trace.stages, start=1):
         try:
-            threshold = definition.threshold(trace, replay.function_class, number)
+            threshold = rules.threshold(trace, replay.function_class, number)
             _judge_threshold(replay, stage, threshold)
             judge_picks(replay, in_pool, stage.queried, threshold)
             in_pool[stage.queried] = False
@@ -216,7 +182,7 @@ def _judge_labels(stage: Stage, problem: Problem, code: LabelCode) -> LabelCode:
 
 
 def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> None:
-    fewest = definition.fewest_to_go_on(replay, number)
+    fewest = rules.fewest_to_go_on(replay, number)
     if is_last == (left < fewest):
         return
     omega = "d" if replay.settings.algorithm == "linear" else "omega"
@@ -227,3 +193,48 @@ def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> No
     reason = "omega is 0" if replay.settings.omega == 0 else reason
     message = f"another stage follows, but the run must stop here, since {reason}"
     raise BrokenRuleError("stopped-late", message, found=left, allowed=fewest)
+
+
+def pass_summary(replay: Replay, trace: Trace) -> str:
+    confident = sum(len(stage.confident) for stage in trace.stages)
+    deviations = ", ".join(f"{name} {size:.2g}" for name, size in replay.deviations.items())
+    return (
+        f"{_counted(len(trace.stages), 'stage')}, {_counted(trace.label_count, 'pick')} and "
+        f"{_counted(confident, 'pseudo-label')} at level {replay.level}; "
+        f"largest deviations: {deviations}"
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def pass_notes(replay: Replay, trace: Trace) -> list[str]:
+    gaps = {
+        "one stage only": len(trace.stages) == 1,
+        "nothing queried": trace.label_count == 0,
+        "every point queried": trace.label_count == trace.size,
+        "nothing pseudo-labelled": not any(len(stage.confident) for stage in trace.stages),
+        "no final classifier given": not gives_output(trace),
+    }
+    notes = []
+    if any(gaps.values()):
+        notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
+    if class_name(replay.function_class) is None:
+        notes.append("The diversities and fits are the class's own, and were taken as given.")
+    return notes
+
+
+def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
+    if verdict.rule == "pick-not-greedy" and trace.selection == "admissible":
+        return ["The trace claims only admissible picks; to judge that, use level 'admissible'."]
+    return []
+
+
+def settings_notes(trace: Trace, problem: Problem) -> list[str]:
+    """Without a case a trace names its own rules, so the reader has to see them."""
+    given = (f"{name} {value}" for name in SETTINGS if (value := getattr(trace, name)) is not None)
+    notes = [f"Judged by the trace's own settings: {', '.join(given)}."]
+    if problem.labels is None:
+        notes.append("The labels could not be checked, since the problem has none.")
+    return notes

@@ -1,7 +1,9 @@
-"""The threshold, confident and stopping rules, written out again for the judge.
+"""The threshold, confident and stopping rules, restated for the judge, and its tolerances.
 
 Nothing in the judge calls the algorithms' own code for a rule, or a mistake there would pass.
 """
+
+from __future__ import annotations
 
 from dataclasses import dataclass, field
 from math import log, sqrt
@@ -12,51 +14,6 @@ from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.trace import Settings
 from reference.support.inputs import as_choice_or_positive, as_number
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    diversity: float  # relative, on a squared diversity
-    margin: float  # absolute, on a margin or a weight
-    loss: float  # absolute, on a fit's squared loss, for each queried point
-
-
-TOLERANCES = {
-    "float64": Tolerance(diversity=1e-9, margin=1e-9, loss=1e-9),
-    "float32": Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4),
-}
-
-# These come from iterative solvers and from printing, whatever the arithmetic.
-SVM_OBJECTIVE = 1e-3  # relative, on the final SVM's margin or soft-margin objective
-SVM_MARGIN = 1e-4  # absolute, on that margin, where this is the larger allowance
-SVM_RESOLUTION = 1e-6  # pseudo-labels with a narrower margin may count as not separable
-BALL_FIT = 1e-7  # the least allowance on the loss and length of a fit inside the unit ball
-RECORDED_THRESHOLD = 1e-5  # the least relative allowance on a stage's own record of eps_l
-RECORDED_SETTING = 1e-6  # the most relative allowance on a setting repeated from the case
-
-
-def as_tolerance(value: str | float) -> Tolerance:
-    """A row of the table, or one number for all three."""
-    chosen = as_choice_or_positive(value, "tolerance", list(TOLERANCES))
-    if isinstance(chosen, str):
-        return TOLERANCES[chosen]
-    number = as_number(chosen, "tolerance", "(0, 1)")
-    return Tolerance(number, number, number)
-
-
-@dataclass(frozen=True)
-class Replay:
-    """What one run is judged by, and the largest deviations met so far."""
-
-    settings: Settings
-    function_class: FunctionClass
-    level: str
-    tolerance: Tolerance
-    exact: bool = False
-    deviations: dict[str, float] = field(default_factory=dict)
-
-    def excuse(self, quantity: str, deviation: float) -> None:
-        self.deviations[quantity] = max(self.deviations.get(quantity, 0.0), float(deviation))
 
 
 def width(settings: Settings, function_class: FunctionClass, stage: int) -> float:
@@ -98,3 +55,50 @@ def fewest_to_go_on(replay: Replay, stage: int) -> float:
     else:
         omega = replay.settings.omega or 0.0
     return omega * 2.0 ** (stage - 1) * 2.0 ** (stage - 1) if omega else float("inf")
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What one run is judged by, and the largest deviations met so far."""
+
+    settings: Settings
+    function_class: FunctionClass
+    level: str
+    tolerance: Tolerance
+    exact: bool = False
+    deviations: dict[str, float] = field(default_factory=dict)
+
+    def excuse(self, quantity: str, deviation: float) -> None:
+        self.deviations[quantity] = max(self.deviations.get(quantity, 0.0), float(deviation))
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How far a correct program may stray through rounding. Every allowance is in this file."""
+
+    diversity: float  # relative, on a squared diversity
+    margin: float  # absolute, on a margin or a weight
+    loss: float  # absolute, on a fit's squared loss, for each queried point
+
+
+TOLERANCES = {
+    "float64": Tolerance(diversity=1e-9, margin=1e-9, loss=1e-9),
+    "float32": Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4),
+}
+
+# These come from iterative solvers and from printing, whatever the arithmetic.
+SVM_OBJECTIVE = 1e-3  # relative, on the final SVM's margin or soft-margin objective
+SVM_MARGIN = 1e-4  # absolute, on that margin, where this is the larger allowance
+SVM_RESOLUTION = 1e-6  # pseudo-labels with a narrower margin may count as not separable
+BALL_FIT = 1e-7  # the least allowance on the loss and length of a fit inside the unit ball
+RECORDED_THRESHOLD = 1e-5  # the least relative allowance on a stage's own record of eps_l
+RECORDED_SETTING = 1e-6  # the most relative allowance on a setting repeated from the case
+
+
+def as_tolerance(value: str | float) -> Tolerance:
+    """A row of the table, or one number for all three."""
+    chosen = as_choice_or_positive(value, "tolerance", list(TOLERANCES))
+    if isinstance(chosen, str):
+        return TOLERANCES[chosen]
+    number = as_number(chosen, "tolerance", "(0, 1)")
+    return Tolerance(number, number, number)

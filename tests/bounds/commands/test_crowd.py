@@ -8,8 +8,7 @@ import pytest
 from bounds.commands import crowd as command
 from bounds.commands.dispatch import dispatch
 from reference import crowd
-from reference.crowd import posterior as fitting
-from reference.crowd import queries
+from reference.crowd import posterior, queries
 from reference.crowd.queries import UTILITIES
 from tests.reference.crowd import tiny
 
@@ -39,7 +38,7 @@ def labels(header=("task", "labeller", "label"), **changes):
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(fitting, "_SWEEPS_PER_STEP", 1)
+    monkeypatch.setattr(posterior, "_SWEEPS_PER_STEP", 1)
 
     def run(*flags, features=features(), labels=labels(), files=("f.csv", "l.csv")):  # noqa: B008
         Path("f.csv").write_text(features)
@@ -73,15 +72,15 @@ def chances(document):
 def test_raw_tables_give_what_the_library_gives(report, method, utility):
     model = "--raw", "--seed", "3", "--alpha", "9", "--variance", "2"
     found = report(*model, "--target", "bob", "--method", method, "--utility", utility)
-    posterior = crowd.fit(
+    fitted = crowd.fit(
         tiny.FEATURES, tiny.LABELS, components=2, sweeps=20, seed=3, alpha=9, variance=2
     )
-    assert weights(found) == [[*row, 0] for row in posterior.weights.tolist()]
-    assert chances(found) == posterior.predict(tiny.FEATURES, 1).tolist()
+    assert weights(found) == [[*row, 0] for row in fitted.weights.tolist()]
+    assert chances(found) == fitted.predict(tiny.FEATURES, 1).tolist()
     assert found["queries"] == [
         {"task": TASKS[task], "labeller": PEOPLE[who], "score": score}
         for task, who, score in crowd.rank_queries(
-            posterior, 1, method=method, utility=utility, seed=3
+            fitted, 1, method=method, utility=utility, seed=3
         )
     ]
     assert found["stderr"] == ""
@@ -228,7 +227,7 @@ def test_the_text_shows_weights_predictions_and_queries(run, report):
 def test_too_many_pairs_are_refused_before_any_sampling(run, monkeypatch):
     monkeypatch.setattr(queries, "MAX_PAIRS", 3)
     assert run("--target", "ann", "--queries", "0")[0] == 0
-    monkeypatch.delattr(fitting, "warm_up")
+    monkeypatch.delattr(posterior, "warm_up")
     status, _, err = run("--target", "ann")
     assert status == 2
     assert "7 task-labeller pairs" in err

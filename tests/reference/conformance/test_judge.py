@@ -13,7 +13,7 @@ from reference.active import algorithms, finite, linear
 from reference.active.trace import Settings
 from reference.conformance import case_strategy, validate
 from reference.conformance.cases import reference_trace
-from reference.conformance.judge import rules as definition
+from reference.conformance.judge import rules
 from reference.files.traces import trace_to_json
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
 
@@ -38,9 +38,9 @@ def test_every_form_of_trace_and_problem_gives_the_same_answer(name):
 def test_the_judges_widths_are_the_published_values():
     one = Settings(algorithm="linear", size=10_000, delta=0.05, width="paper")
     two = replace(one, algorithm="nonlinear", pseudo_dimension=2)
-    assert definition.width(one, None, 1) == pytest.approx(6.2138982, abs=1e-7)
-    assert definition.threshold(one, None, 1) == pytest.approx(0.08046479, abs=1e-8)
-    assert definition.width(two, None, 2) ** 2 == pytest.approx(388.93215, abs=1e-5)
+    assert rules.width(one, None, 1) == pytest.approx(6.2138982, abs=1e-7)
+    assert rules.threshold(one, None, 1) == pytest.approx(0.08046479, abs=1e-8)
+    assert rules.width(two, None, 2) ** 2 == pytest.approx(388.93215, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["linear-printed-line", "finite-union-run", "finite-printed-run"])
@@ -96,7 +96,7 @@ def test_a_point_within_tolerance_of_the_threshold_may_go_either_way(length, all
         assert validate(trace, pool).conforms == (picks in allowed)
 
 
-def test_a_point_on_the_confident_bar_may_go_either_way_unless_the_case_is_exact():
+def test_a_point_on_the_boundary_may_go_either_way_unless_the_case_is_exact():
     case, trace = solved("finite-exact-first-stage")
     first = required_only(trace)["stages"][0]
     first |= {"confident": [2, 3, 4, 5], "pseudo_labels": [1, -1, 1, -1]}
@@ -192,9 +192,9 @@ def test_bad_input_is_refused(arguments, cause):
 
 def test_importing_the_kit_and_validating_load_no_slow_library():
     code = (
-        "import sys, reference.conformance as kit; from reference.conformance import fixed;"
+        "import sys, reference.conformance as kit; from reference.conformance import cases;"
         "case = kit.fixed_cases('nonlinear')[5];"
-        "assert kit.validate(fixed.reference_trace(case), case);"
+        "assert kit.validate(cases.reference_trace(case), case);"
         "assert not {'hypothesis', 'cvxpy', 'sympy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

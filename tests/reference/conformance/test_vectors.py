@@ -1,16 +1,17 @@
-"""The shipped cases, and the script that made them."""
+"""The shipped cases, and the scripts that made them."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from reference.conformance import fixed_cases, validate, vectors
+from reference import conformance
+from reference.conformance import fixed_cases, validate
 from reference.conformance.peeking import PEEKING_CASES
 from tests.reference.conformance.case_makers import finite_edges, linear_edges, make
 from tests.reference.conformance.harness import CASES, solved
 
-FILES = sorted(Path(vectors.__path__[0]).glob("*.json"))
+FILES = sorted((Path(conformance.__file__).parent / "vectors").glob("*.json"))
 
 
 def test_there_are_enough_cases_each_named_and_explained_in_little_space():

@@ -4,20 +4,20 @@ import numpy as np
 
 import reference
 from reference import fast
-from reference.problems.synthetic import uniform_in_ball as ball
+from reference.problems.synthetic import uniform_in_ball
 
 
 def unit_rows(rng, size, dimension):
-    pool = ball(rng, size, dimension)
+    pool = uniform_in_ball(rng, size, dimension)
     return pool / np.linalg.norm(pool, axis=1, keepdims=True)
 
 
 def copies(rng, size, dimension):
-    return rng.choice(ball(rng, 1 + size // 8, dimension), size)
+    return rng.choice(uniform_in_ball(rng, 1 + size // 8, dimension), size)
 
 
 def all_equal(rng, size, dimension):
-    return ball(rng, 1, dimension).repeat(size, axis=0)
+    return uniform_in_ball(rng, 1, dimension).repeat(size, axis=0)
 
 
 def one_hot(rng, size, dimension):
@@ -25,20 +25,20 @@ def one_hot(rng, size, dimension):
 
 
 def mostly_zero(rng, size, dimension):
-    return ball(rng, size, dimension) * (rng.random((size, 1)) < 0.3)
+    return uniform_in_ball(rng, size, dimension) * (rng.random((size, 1)) < 0.3)
 
 
 def low_rank(rng, size, dimension):
     basis = np.linalg.qr(rng.standard_normal((dimension, dimension)))[0][: 1 + dimension // 2]
-    return ball(rng, size, len(basis)) @ basis * 0.99
+    return uniform_in_ball(rng, size, len(basis)) @ basis * 0.99
 
 
 def uneven_columns(rng, size, dimension):
-    return ball(rng, size, dimension) * 0.3 ** np.arange(dimension)
+    return uniform_in_ball(rng, size, dimension) * 0.3 ** np.arange(dimension)
 
 
 def uneven_rows(rng, size, dimension):
-    return ball(rng, size, dimension) * 10 ** rng.uniform(-4, 0, (size, 1))
+    return uniform_in_ball(rng, size, dimension) * 10 ** rng.uniform(-4, 0, (size, 1))
 
 
 def near_ties(rng, size, dimension):
@@ -47,7 +47,7 @@ def near_ties(rng, size, dimension):
 
 
 POOLS = [
-    ball,
+    uniform_in_ball,
     unit_rows,
     copies,
     all_equal,

@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reference import FiniteClass
-from reference.fast import finite as gap_tree
-from reference.fast import selection
+from reference.fast import finite, selection
 from tests.reference.fast.pools import TABLES, random_table, same_picks
 
 
@@ -23,7 +22,7 @@ def test_same_picks_on_small_tables(make, seed, functions, size, threshold):
     rng = np.random.default_rng(seed)
     function_class = FiniteClass(make(rng, functions, size))
     candidates = rng.permutation(size)[: size - size // 5]
-    with patch.multiple(gap_tree, _FAN=3, _SMALLEST_LEAF=2):  # a deep tree on few points
+    with patch.multiple(finite, _FAN=3, _SMALLEST_LEAF=2):  # a deep tree on few points
         same_picks(function_class, threshold, candidates)
 
 
@@ -48,14 +47,14 @@ def test_fractions_are_selected_as_floats():
 
 
 def test_leaves_grow_to_keep_the_tree_in_its_memory(monkeypatch):
-    monkeypatch.setattr(gap_tree, "_MAX_CELLS", 1_000)
+    monkeypatch.setattr(finite, "_MAX_CELLS", 1_000)
     table = random_table(np.random.default_rng(1), 6, 2_000)
-    assert gap_tree.fits_in_memory(6, 2_000)
-    assert sum(level.size for level in gap_tree.GapTree(table)._levels) < 1_200
+    assert finite.fits_in_memory(6, 2_000)
+    assert sum(level.size for level in finite.GapTree(table)._levels) < 1_200
     assert same_picks(FiniteClass(table), 0.1)
 
 
 def test_too_many_pairs_go_to_the_reference(monkeypatch):
-    monkeypatch.setattr(gap_tree, "_MAX_CELLS", 100)
+    monkeypatch.setattr(finite, "_MAX_CELLS", 100)
     monkeypatch.delattr(selection, "finite_picks")
     assert same_picks(FiniteClass(random_table(np.random.default_rng(2), 10, 50)), 0.3)

@@ -8,17 +8,16 @@ from scipy.linalg.lapack import dpstrf
 
 from reference import KernelClass, LinearClass, fast
 from reference.fast import linear
-from reference.fast import linear as rank_one
-from reference.fast import linear as short_list
-from reference.fast.linear import Bar, Design
+from reference.fast.linear import Ceiling, StagePicks, burst
 from reference.numerics.kernels import GaussianKernel
-from tests.reference.fast.pools import POOLS, ball, same_picks, unit_rows
+from reference.problems.synthetic import uniform_in_ball
+from tests.reference.fast.pools import POOLS, same_picks, unit_rows
 
 
 def tiny_lists():
     """Lists a few points long, so that a small pool nests them as a huge one does."""
     return patch.multiple(
-        short_list, _LONG=8, _SHORTEST=2, _SHRINKAGE=4, _FEWEST_PICKS=1, _LEAST_PASSES=0
+        linear, _LONG=8, _SHORTEST=2, _SHRINKAGE=4, _FEWEST_PICKS=1, _LEAST_PASSES=0
     )
 
 
@@ -68,28 +67,34 @@ def test_same_picks_with_lists_of_the_usual_length(lists_alone, make):
 @pytest.mark.parametrize(("dimension", "threshold"), [(1, 0.04), (2, 0.05), (5, 0.06), (12, 0.08)])
 def test_same_picks_through_deeply_nested_lists(depths, dimension, threshold):
     with tiny_lists():
-        same_picks(LinearClass(ball(np.random.default_rng(1), 2_500, dimension)), threshold)
+        same_picks(
+            LinearClass(uniform_in_ball(np.random.default_rng(1), 2_500, dimension)), threshold
+        )
     assert max(depths) >= 3
 
 
 def test_same_picks_through_nested_lists_of_the_usual_length(depths):
-    same_picks(LinearClass(ball(np.random.default_rng(2), 80_000, 2)), 0.04)
+    same_picks(LinearClass(uniform_in_ball(np.random.default_rng(2), 80_000, 2)), 0.04)
     assert max(depths) >= 2
 
 
 def test_same_picks_for_a_kernel(depths):
-    kernel_class = KernelClass(ball(np.random.default_rng(3), 700, 2), GaussianKernel(1.5))
+    kernel_class = KernelClass(
+        uniform_in_ball(np.random.default_rng(3), 700, 2), GaussianKernel(1.5)
+    )
     with tiny_lists():
         same_picks(kernel_class, 0.13)
     assert max(depths) >= 2
 
 
 def test_same_picks_with_more_columns_than_points():
-    assert len(same_picks(LinearClass(ball(np.random.default_rng(4), 60, 200)), 0.1)) == 60
+    assert (
+        len(same_picks(LinearClass(uniform_in_ball(np.random.default_rng(4), 60, 200)), 0.1)) == 60
+    )
 
 
 def test_the_picks_are_lapacks_pivots():
-    pool, threshold = ball(np.random.default_rng(5), 2_500, 3), 0.06
+    pool, threshold = uniform_in_ball(np.random.default_rng(5), 2_500, 3), 0.06
     _, pivots, count, _ = dpstrf(pool @ pool.T + np.eye(2_500), tol=1 + threshold**2, lower=1)
     picks = fast.select(LinearClass(pool), np.arange(2_500), threshold)
     assert picks.tolist() == (pivots[:count] - 1).tolist()
@@ -119,7 +124,7 @@ def test_a_tie_is_not_cut_off_a_list(lists_alone):
 @pytest.mark.parametrize("scale", [0, 1e-100, 1e-155, 3e-162])
 def test_scores_that_underflow(scale):
     with tiny_lists():
-        same_picks(LinearClass(scale * ball(np.random.default_rng(7), 50, 2)), 0)
+        same_picks(LinearClass(scale * uniform_in_ball(np.random.default_rng(7), 50, 2)), 0)
 
 
 def test_a_kernel_with_no_features():
@@ -130,8 +135,8 @@ def test_a_kernel_with_no_features():
 def test_bursts_stay_far_more_accurate_than_a_tie_is_wide(monkeypatch):
     errors = []
 
-    def checked(columns, scores, inverse, bar):
-        picks = rank_one.burst(columns, scores, inverse, bar)
+    def checked(columns, scores, inverse, ceiling):
+        picks = burst(columns, scores, inverse, ceiling)
         picked, free = columns[:, picks], np.isfinite(scores)
         matrix = np.linalg.inv(inverse) + picked @ picked.T
         fresh = (columns * np.linalg.solve(matrix, columns)).sum(axis=0)
@@ -144,19 +149,22 @@ def test_bursts_stay_far_more_accurate_than_a_tie_is_wide(monkeypatch):
 
 
 def test_updated_scores_are_the_references():
-    linear_class, points = LinearClass(ball(np.random.default_rng(9), 50, 6)), np.arange(50)
-    design = Design(linear_class.features.T)
-    design.add(points[:10])
-    old = design.scores(points, design.columns, design.inverse)
-    design.add(points[10:14])
+    linear_class, points = (
+        LinearClass(uniform_in_ball(np.random.default_rng(9), 50, 6)),
+        np.arange(50),
+    )
+    so_far = StagePicks(linear_class.features.T)
+    so_far.add(points[:10])
+    old = so_far.scores(points, so_far.columns, so_far.inverse)
+    so_far.add(points[10:14])
     expected = np.where(points < 14, -np.inf, linear_class.squared_diversity(points[:14]))
-    np.testing.assert_allclose(design.updated_scores(points, design.columns, old, 4), expected)
+    np.testing.assert_allclose(so_far.updated_scores(points, so_far.columns, old, 4), expected)
 
 
-def test_a_bar_falls_to_the_best_score_that_a_point_left_off_could_have():
+def test_a_ceiling_falls_to_the_best_score_that_a_point_left_off_could_have():
     before, after = np.array([[3.0, 1], [1, 2]]), np.array([[9.0, 0], [0, 4]])
     angles = np.linspace(0, np.pi, 10_000)
     on_the_cut = np.linalg.cholesky(before) @ [np.cos(angles), np.sin(angles)] * np.sqrt(0.1)
     best = (on_the_cut * np.linalg.solve(after, on_the_cut)).sum(axis=0).max()
-    height = Bar(0.001).with_cut(0.1, before).height(np.linalg.inv(after), 0.09)
+    height = Ceiling(0.001).with_cut(0.1, before).height(np.linalg.inv(after), 0.09)
     assert best < height < best * (1 + 1e-6)

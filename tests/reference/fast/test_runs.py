@@ -8,11 +8,12 @@ import pytest
 import reference
 from reference import FiniteClass, Learner, LinearClass, conformance, fast, problems
 from reference.active import selection
-from reference.fast import linear as short_list
+from reference.fast import linear
+from reference.problems.synthetic import uniform_in_ball
 from reference.support.progress import listening
-from tests.reference.fast.pools import ball, random_table, same_picks
+from tests.reference.fast.pools import random_table, same_picks
 
-POOL = ball(np.random.default_rng(0), 40, 2)
+POOL = uniform_in_ball(np.random.default_rng(0), 40, 2)
 TABLE = random_table(np.random.default_rng(0), 3, 40)
 LABELS = np.where(POOL[:, 0] > 0, 1, -1)
 
@@ -149,9 +150,9 @@ def test_the_conformance_kit_passes_both_algorithms():
     conformance.check_implementation(run_case)
 
 
-@pytest.mark.parametrize("shortest", [short_list._SHORTEST, 2])
+@pytest.mark.parametrize("shortest", [linear._SHORTEST, 2])
 def test_the_conformance_kit_passes_the_selector(monkeypatch, shortest):
-    monkeypatch.setattr(short_list, "_SHORTEST", shortest)
+    monkeypatch.setattr(linear, "_SHORTEST", shortest)
     conformance.check_selector(
         lambda pool, threshold: fast.select(LinearClass(pool), np.arange(len(pool)), threshold)
     )
