@@ -80,6 +80,16 @@ def test_the_executable_documentation_neither_prints_nor_touches_files():
             assert not (names | modules) & {"print", "open", "pathlib", "os", "sys", "rich"}, path
 
 
+def test_importing_reference_loads_neither_the_companions_nor_a_slow_library():
+    script = "import sys, reference; print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    loaded = set(done.stdout.split())
+    assert "reference.active.algorithms" in loaded
+    assert not loaded & {"reference.crowd", "reference.conformance", "scipy", "pydantic", "rich"}
+
+
 def test_help_loads_nothing_slow():
     script = (
         "import sys, contextlib, bounds.commands.entry as entry\n"

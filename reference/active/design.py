@@ -37,17 +37,20 @@ class Design(Record):
 
 
 def g_optimal_design(pool: Any, budget: int | None = None) -> Design:
-    """The design of least G-value, found in the pool's span.
+    """Returns the `Design` of least G-value, found in the pool's span.
 
     Without a budget, weights sum to 1 and the least value is the pool's rank (Kiefer and
     Wolfowitz). With one, weights lie in [0, 1] and sum to it: no `budget` picks can do better.
+
+    >>> g_optimal_design([[1, -1], [1, 0], [1, 1]]).weights.round(3).tolist()
+    [0.5, 0.0, 0.5]
     """
     points = _in_span(pool)
     return _classical(points) if budget is None else _relaxed(points, _checked(budget, points))
 
 
 def compare_designs(pool: Any, budget: int) -> dict[str, Design]:
-    """Greedy's first `budget` picks beside the best designs; the exact ones on tiny pools only."""
+    """Returns greedy's first `budget` picks and the best designs, by name; exact ones if few."""
     points = _in_span(pool)
     budget = _checked(budget, points)
     designs = {

@@ -39,10 +39,13 @@ def dimension_by_orderings(function_class: FunctionClass) -> Fraction | float:
 
 
 def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
-    """Dim(F, P): a `Fraction` for a finite class, otherwise a float. For small pools only.
+    """Returns Dim(F, P) of a small pool: a `Fraction` for a finite class, otherwise a float.
 
     D^2 depends on the earlier points but not on their order, so the best sum over a set A is
     g(A) = max over x in A of g(A - x) + D(x, A - x)^2. Equal points are only counted.
+
+    >>> diversity_dimension(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]))
+    Fraction(5, 4)
     """
     firsts, copies = _distinct_points(as_function_class(function_class))
     diversity = _diversity(function_class.restrict(firsts))
@@ -59,7 +62,7 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
 
 
 def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, float]:
-    """(low, high) with low <= Dim(F, P) <= high, for a pool of any size."""
+    """Returns (low, high) with low <= Dim(F, P) <= high, for a pool of any size."""
     return as_bracket(as_function_class(function_class).dimension_bracket())
 
 

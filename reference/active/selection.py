@@ -19,14 +19,24 @@ TIE = 1e-12  # values within this share of the best are tied, and the lowest ind
 
 
 def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floats:
-    """D(x, Q)^2 of every pool point x, given the positions Q."""
+    """Returns D(x, Q)^2 of every pool point x, given the positions Q.
+
+    >>> from reference import LinearClass
+    >>> squared_diversity(LinearClass([[1, 0], [0, 1]]), queried=[0]).tolist()
+    [0.5, 1.0]
+    """
     function_class = as_function_class(function_class)
     queried = as_indices(queried, "queried", function_class.size, repeats=True)
     return function_class.squared_diversity(queried)
 
 
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
-    """One stage's picks Q_l from `candidates`, in order. `threshold` is eps_l, not its square."""
+    """Returns one stage's picks Q_l, in order. `threshold` is eps_l, not its square.
+
+    >>> from reference import LinearClass
+    >>> select(LinearClass([[0.9, 0], [1, 0], [0, 0.8]]), [0, 1, 2], threshold=0.7).tolist()
+    [1, 2]
+    """
     candidates, floor = selection_inputs(function_class, candidates, threshold)
     on_candidates = function_class.restrict(candidates)
     picks = np.arange(0)

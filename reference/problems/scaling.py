@@ -51,6 +51,9 @@ def scale_to_unit_ball(
     "longest" divides every row by the longest, which keeps a linear model linear. "rows" brings
     each row to length 1, which suits a pool with a few huge rows. A constant column becomes 0.
     Without `intercept`, a linear classifier passes through the pool's mean.
+
+    >>> scale_to_unit_ball([[10], [20], [30]])[0].tolist()
+    [[-1.0], [0.0], [1.0]]
     """
     as_choice(method, "method", METHODS)
     matrix = as_numbers(pool, "pool", axes=2)

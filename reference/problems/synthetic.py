@@ -1,4 +1,4 @@
-"""Problems for Algorithm 2: two finite classes and a kernel class."""
+"""Seeded problems with their full truth: a linear one, two finite classes and a kernel class."""
 
 import math
 from dataclasses import dataclass
@@ -63,10 +63,14 @@ def linear(
     margin: float | None = None,
     seed: int = 0,
 ) -> Problem:
-    """f*(x) = (1 + w*'x)/2, for a unit vector w* in a random direction.
+    """Returns a `Problem` with f*(x) = (1 + w*'x)/2, for a unit vector w* in a random direction.
 
     With `alpha` (1 by default), Pr[|w*'x| < e] = e^alpha exactly. With `margin` instead, |w*'x|
     is uniform on [margin, 1]. Given w*'x, a point is uniform on that slice of the unit ball.
+
+    >>> problem = linear(size=500, dimension=3, alpha=2)
+    >>> problem.pool.shape, problem.truth.alpha
+    ((500, 3), 2.0)
     """
     dimension = as_whole_number(dimension, "dimension")
     refuse_above(dimension, MAX_FEATURES, of="features", instead="choose a smaller dimension")
@@ -129,9 +133,9 @@ _QUADRATURE_POINTS = 100_000
 
 
 def ramps(size: int, *, functions: int = 4, seed: int = 0) -> Problem:
-    """clip(1/2 + 1.5 (x - c), 0, 1) for x uniform on [0, 1] and evenly spaced c from 0.4 to 0.6.
+    """Returns a `Problem` on the ramps clip(1/2 + 1.5 (x - c), 0, 1), for x uniform on [0, 1].
 
-    The truth is row `functions // 2`.
+    The c are evenly spaced from 0.4 to 0.6. The truth is row `functions // 2`.
     """
     rng = generator(size=size, columns=as_whole_number(functions, "functions"), seed=seed)
     points = rng.random(size)
@@ -151,9 +155,9 @@ def ramps(size: int, *, functions: int = 4, seed: int = 0) -> Problem:
 
 
 def logistic_grid(size: int, *, directions: int = 6, seed: int = 0) -> Problem:
-    """Eq. 1's model sigma(w'x), for x uniform on the unit disc and w on a polar grid.
+    """Returns a `Problem` on Eq. 1's model sigma(w'x), for x uniform on the unit disc.
 
-    The grid has lengths 4 and 2 in each direction. The truth is one of those of length 4.
+    w lies on a polar grid with lengths 4 and 2 in each direction, and the truth has length 4.
     """
     rng = generator(size=size, columns=2 * as_whole_number(directions, "directions"), seed=seed)
     pool = uniform_in_ball(rng, size, 2)
@@ -191,7 +195,7 @@ def _row_risk(risks: Floats, classifier: Classifier) -> float:
 
 
 def bumps(size: int, *, seed: int = 0) -> Problem:
-    """A Gaussian kernel class on [-1, 1]: +1 is likelier in the middle and -1 at both ends.
+    """Returns a `Problem` on a Gaussian kernel class: +1 is likelier in the middle of [-1, 1].
 
     No linear classifier solves it. The margin h* has norm 1 in the kernel's space.
     """
