@@ -12,7 +12,7 @@ from bounds.framework.claims import Claim
 from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
 from bounds.framework.runs import DELTA_PRIME, Run, RunClaim
-from bounds.pac import pac_classes, pac_finite, pac_normal_forms
+from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import algorithm_1, algorithm_2, errata, rates, tools
 from bounds.walk import claims as walk
 from reference.active.trace import Trace
@@ -27,7 +27,8 @@ def _defined_in(kind: type[Entry], *modules: ModuleType) -> dict[str, Entry]:
 
 
 _PAPER = (algorithm_1, algorithm_2, tools)
-CLAIMS = _defined_in(Claim, *_PAPER, pac_finite, pac_classes, pac_normal_forms, walk)
+_COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
+CLAIMS = _defined_in(Claim, *_PAPER, *_COMPANIONS)
 ERRATA = _defined_in(Claim, errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
 FORMULAS |= _defined_in(Formula, rates)

@@ -1,13 +1,38 @@
-"""The failure probability of the conjunction learner, as a fraction."""
+"""The learner of conjunctions: its exact failure probability, and the bounds on it.
+
+It is consistent, and at most 3^n of its answers are not the target: "always false" adds one to
+3^n, and leaving out the target takes it off.
+"""
 
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 from itertools import compress
 from math import comb
 
-from bounds.pac.distributions import Weights, as_distribution
-from bounds.pac.rationals import Number, as_printed, as_samples, power_sum, refuse_long_numbers
-from reference.pac.boolean import Conjunction, every_literal, some_term_holds, truth
+from sympy import log
+
+from bounds.framework.claims import Measurements, define, require
+from bounds.pac.exact import (
+    Number,
+    Weights,
+    as_distribution,
+    as_printed,
+    as_samples,
+    power_sum,
+    refuse_long_numbers,
+)
+from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
+from bounds.pac.measuring import (
+    DELTA,
+    EPSILON,
+    log_size,
+    probability,
+    special_case,
+    sufficient,
+    variables,
+)
+from reference.pac.boolean import Conjunction, Literals, every_literal, some_term_holds, truth
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
 
@@ -44,6 +69,11 @@ def conjunction_failure(variables: int, length: int, samples: int, epsilon: Numb
         coefficients[negative + 2 ** (free - size)] += sets * 2**size
         coefficients[negative] -= sets * 2**size
     return power_sum(coefficients, 2**variables, samples)
+
+
+def _worst_conjunction(variables: int, samples: int, epsilon: Number) -> Fraction:
+    lengths = range(as_whole_number(variables, "variables") + 1)
+    return max(conjunction_failure(variables, length, samples, epsilon) for length in lengths)
 
 
 def conjunction_chain_failure(
@@ -87,3 +117,73 @@ def conjunction_chain_failure(
         return Fraction(space.weight(wrong), space.total) > allowed
 
     return Fraction(sum(states[held] for held in states if fails(held)), space.total**samples)
+
+
+_conjunctions = {log_size: variables * log(3)}
+CONJUNCTIONS = special_case(CONSISTENT, _conjunctions, "pac-conjunctions")
+
+
+@define(
+    "pac-conjunctions",
+    "sure",
+    "The chance that the learner of conjunctions on n variables has an error above eps after m "
+    "examples is at most 3^n exp(-m eps). Here D is uniform, and the target is the worst one.",
+    CONJUNCTIONS,
+)
+def conjunctions(
+    variables: int = 10, samples: int = 149, epsilon: Number = EPSILON
+) -> Measurements:
+    exact = _worst_conjunction(variables, samples, epsilon)
+    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
+    yield probability("failure", exact, CONJUNCTIONS, **values)
+
+
+@define(
+    "pac-conjunctions-any",
+    "sure",
+    "Under any distribution D, the chance that the learner of conjunctions has an error above eps "
+    "is at most 3^n exp(-m eps). Here D is {point: weight}; by default it puts just over eps on "
+    "each point with one 0, and the rest on the point with none.",
+    CONJUNCTIONS,
+)
+def conjunctions_any(
+    variables: int = 3,
+    literals: Literals = (),
+    distribution: Weights | None = None,
+    samples: int = 73,
+    epsilon: Number = EPSILON,
+) -> Measurements:
+    target = Conjunction(variables, literals)
+    if distribution is None:
+        distribution = _rare_zeros(variables, as_printed(epsilon, "epsilon"))
+    exact = conjunction_chain_failure(target, samples, epsilon, distribution)
+    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
+    yield probability("failure", exact, CONJUNCTIONS, **values)
+
+
+def _rare_zeros(variables: int, epsilon: Fraction) -> Weights:
+    """Each of these points alone deletes one literal, so to miss any of them is to fail."""
+    rare = epsilon * Fraction(101, 100)
+    require(variables * rare <= 1, "the default distribution needs 1.01 n eps <= 1; give another")
+    ones = (1,) * variables
+    weights = {(*ones[:place], 0, *ones[place + 1 :]): rare for place in range(variables)}
+    return {ones: 1 - variables * rare, **weights}
+
+
+CONJUNCTIONS_SIZE = special_case(CONSISTENT_SIZE, _conjunctions, "pac-conjunctions-size", "legible")
+
+
+@define(
+    "pac-conjunctions-size",
+    "sure",
+    "With (n ln 3 + ln(1/delta)) / eps examples, the chance that the learner of conjunctions has "
+    "an error above eps is at most delta. Here D is uniform, and the target is the worst one for "
+    "each m.",
+    CONJUNCTIONS_SIZE,
+)
+def conjunctions_size(
+    variables: int = 10, epsilon: Number = EPSILON, delta: Number = DELTA
+) -> Measurements:
+    failure = partial(_worst_conjunction, variables, epsilon=epsilon)
+    variables = as_whole_number(variables, "variables")
+    return sufficient(failure, [CONJUNCTIONS_SIZE], epsilon, delta, variables=variables)

@@ -1,9 +1,40 @@
-"""The failure probability of remembering the sample."""
+"""The universal class, of all 2^(2^n) subsets of {0,1}^n, learned by remembering the sample.
+
+That learner is consistent, which gives the upper bounds. The lower bounds hold for every learner.
+"""
 
 import math
 from fractions import Fraction
+from functools import partial
 
-from bounds.pac.rationals import Number, as_printed, as_samples, power_sum, refuse_long_numbers
+from sympy import log
+
+from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.formulas import Formula
+from bounds.framework.symbols import delta
+from bounds.pac.exact import (
+    Number,
+    as_printed,
+    as_samples,
+    error_on_random_target,
+    power_sum,
+    refuse_long_numbers,
+)
+from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
+from bounds.pac.measuring import (
+    DELTA,
+    EPSILON,
+    epsilon,
+    least_sample_size,
+    log_size,
+    probability,
+    sample_size,
+    samples,
+    special_case,
+    sufficient,
+    variables,
+)
+from reference.pac import learn_subset
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
 
@@ -29,3 +60,91 @@ def universal_failure(variables: int, samples: int, epsilon: Number) -> Fraction
         for size in range(too_few + 1)
     }
     return power_sum(coefficients, points, samples)
+
+
+_subsets = {log_size: 2**variables * log(2)}
+UNIVERSAL = special_case(CONSISTENT, _subsets, "pac-universal")
+
+
+@define(
+    "pac-universal",
+    "sure",
+    "The chance that remembering m examples of n bits leaves an error above eps is at most 2^(2^n) "
+    "exp(-m eps). Here D is uniform, and the target is always 1.",
+    UNIVERSAL,
+)
+def universal(variables: int = 6, samples: int = 483, epsilon: Number = EPSILON) -> Measurements:
+    exact = universal_failure(variables, samples, epsilon)
+    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
+    yield probability("failure", exact, UNIVERSAL, **values)
+
+
+UNIVERSAL_SIZE = special_case(CONSISTENT_SIZE, _subsets, "pac-universal-size", "legible")
+
+
+@define(
+    "pac-universal-size",
+    "sure",
+    "With (2^n ln 2 + ln(1/delta)) / eps examples of n bits, the chance that remembering them "
+    "leaves an error above eps is at most delta.",
+    UNIVERSAL_SIZE,
+)
+def universal_size(
+    variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
+) -> Measurements:
+    failure = partial(universal_failure, variables, epsilon=epsilon)
+    return sufficient(failure, [UNIVERSAL_SIZE], epsilon, delta, variables=_few(variables))
+
+
+UNIVERSAL_FLOOR = Formula(
+    "pac-universal-floor",
+    "the expected error, from below",
+    (1 - 2**-variables) ** samples / 2,
+    "derived",
+)
+
+
+@define(
+    "pac-universal-floor",
+    "sure",
+    "With D uniform on n bits and a uniformly random target, every learner's expected error after "
+    "m examples is at least (1 - 2^-n)^m / 2. The formula is on the left; on the right is "
+    "remembering the sample, which attains it.",
+    UNIVERSAL_FLOOR,
+)
+def universal_floor(variables: int = 2, samples: int = 5) -> Measurements:
+    exact = error_on_random_target(learn_subset, variables, samples)
+    floor = UNIVERSAL_FLOOR(variables=variables, samples=samples)
+    yield Measurement("floor of the expected error", floor, float(exact))
+
+
+UNIVERSAL_NECESSARY = Formula(
+    "pac-universal-necessary",
+    "a necessary m",
+    (2**variables - 1) * log(1 / (2 * (epsilon + delta))),
+    "derived",
+)
+
+
+@define(
+    "pac-universal-necessary",
+    "sure",
+    "If eps + delta < 1/2, every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / "
+    "(2 (eps + delta))) examples. The formula is on the left; on the right is the least m for "
+    "remembering the sample.",
+    UNIVERSAL_NECESSARY,
+)
+def universal_necessary(
+    variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
+) -> Measurements:
+    total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
+    require(total < Fraction(1, 2), "it needs eps + delta < 1/2")
+    necessary = sample_size(UNIVERSAL_NECESSARY, epsilon, delta, variables=_few(variables))
+    least = least_sample_size(partial(universal_failure, variables, epsilon=epsilon), delta)
+    yield Measurement("necessary m", necessary, least)
+
+
+def _few(variables: int) -> int:
+    variables = as_whole_number(variables, "variables")
+    refuse_above(variables, MAX_VARIABLES, of="variables", instead="use the formula alone")
+    return variables

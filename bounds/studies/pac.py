@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import claim
 from bounds.framework.claims import Measurement
-from bounds.pac.pac_rows import DELTA, curves
+from bounds.pac.measuring import DELTA, curves
 from bounds.studies.drawing import COLOURS, legend_below
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
 

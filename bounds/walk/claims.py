@@ -12,29 +12,7 @@ from reference.crowd.walk import PerturbedWalk
 from reference.support.arrays import Floats
 from reference.support.inputs import dense
 
-perturbation = parameter("perturbation", "|dA|", r"\lVert dA \rVert", within="[0, inf)")
-spectral_gap = parameter("spectral_gap", "gap", r"\mathrm{gap}", within="(0, 2]")
-modulus = parameter("modulus", "lambda_max", r"\lambda_{\max}", within="[0, 1]")
-contraction = parameter("contraction", "tau", r"\tau", within="[0, 1]")
-shift = parameter("shift", "s", within="[0, inf)")
-
-# phat = p + F dP' phat, where F = D^1/2 G D^-1/2 has norm 1 / gap, dP' has the spectral norm of
-# dA = D^-1/2 dW D^-1/2, and |p| = 1. The bound sums the series from its second-order term on.
-FIRST_ORDER = Formula(
-    "walk-first-order",
-    "|phat - p - delta|, when |dA| < gap = 1 - lambda_(n-1)",
-    perturbation**2 / (spectral_gap * (spectral_gap - perturbation)),
-    "derived",
-)
-ONE_STEP = Formula("walk-one-step", "|delta - dP' p|, for s = |delta|", modulus * shift, "derived")
-CONTRACTION = Formula(
-    "walk-contraction",
-    "|phat - Phat' p| in L1, for s = |phat - p| in L1",
-    contraction * shift,
-    "derived",
-)
-
-
+# The example that each claim is evaluated on by default.
 _WEIGHTS = np.array([[4, 1, 1], [1, 2, 1], [1, 1, 1]])
 _CHANGE = np.array([[-0.01, 0.01, 0], [0, 0, 0], [0, 0, 0]])
 _SYMMETRIC_CHANGE = np.array([[-0.01, 0.01, 0], [0.01, -0.01, 0], [0, 0, 0]])
@@ -43,7 +21,8 @@ _SYMMETRIC_CHANGE = np.array([[-0.01, 0.01, 0], [0.01, -0.01, 0], [0, 0, 0]])
 @define(
     "walk-stationary",
     "sure",
-    "The walk's stationary law p is proportional to D^1/2 v_n (Eq. 7), and so to the degrees.",
+    "The walk's stationary law p is proportional to D^1/2 v_n (Eq. 7), and so to the degrees, "
+    "where v_n is the top eigenvector of D^-1/2 W D^-1/2.",
     provenance="legible",
 )
 def stationary(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -53,10 +32,26 @@ def stationary(weights: ArrayLike | None = None, change: ArrayLike | None = None
     yield Measurement("L1 from the degrees", _l1(law - walk.degrees / walk.degrees.sum()), rounding)
 
 
+perturbation = parameter("perturbation", "|dA|", r"\lVert dA \rVert", within="[0, inf)")
+spectral_gap = parameter("spectral_gap", "gap", r"\mathrm{gap}", within="(0, 2]")
+
+
+# phat = p + F dP' phat, where F = D^1/2 G D^-1/2 has norm 1 / gap, dP' has the spectral norm of
+# dA = D^-1/2 dW D^-1/2, and |p| = 1. The bound sums the series from its second-order term on.
+FIRST_ORDER = Formula(
+    "walk-first-order",
+    "|phat - p - delta|, when |dA| < gap = 1 - lambda_(n-1)",
+    perturbation**2 / (spectral_gap * (spectral_gap - perturbation)),
+    "derived",
+)
+
+
 @define(
     "walk-first-order",
     "sure",
-    "Eq. 8, corrected: phat - p is delta = D^1/2 G D^-1/2 dP' p, up to second order in dW.",
+    "When a graph changes by dW, the shift phat - p of its stationary law is within |dA|^2 / (gap "
+    "(gap - |dA|)) of delta = D^1/2 G D^-1/2 dP' p, which is Eq. 8 corrected. Here dA = D^-1/2 dW "
+    "D^-1/2, and its norm must be below the spectral gap.",
     FIRST_ORDER,
 )
 def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -65,12 +60,20 @@ def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = Non
     yield Measurement("error", _error(walk, walk.first_order_shift()), bound)
 
 
+def _second_order(walk: PerturbedWalk) -> float:
+    perturbation = float(np.linalg.norm(walk.normalised(walk.change), 2))
+    gap = min(2.0, float(1 - walk.spectrum[0][-2]))
+    require(perturbation < gap, "it needs |dA| below the spectral gap; make the change smaller")
+    return FIRST_ORDER(perturbation=perturbation, spectral_gap=gap)
+
+
 @define(
     "walk-erratum",
     "sure",
-    "Erratum: Eq. 8 as printed has dP' and D^-1/2 in the wrong order, so it misses phat by more "
-    "than walk-first-order allows. Our copy of the slides is damaged text, which may be the cause. "
-    "It is right if all degrees are equal, or if dP is read as D^-1/2 dW D^-1/2.",
+    "Erratum: Eq. 8 as printed has dP' and D^-1/2 in the wrong order, so it misses the new "
+    "stationary law by more than the second-order bound of walk-first-order. Our copy of the "
+    "slides is damaged text, which may be the cause. It is right if all degrees are equal, or if "
+    "dP is read as D^-1/2 dW D^-1/2.",
     provenance="derived",
 )
 def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -89,7 +92,8 @@ def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -
 @define(
     "walk-symmetric",
     "sure",
-    "If the columns of dW also sum to zero, as when it is symmetric, then phat = p exactly.",
+    "If both the rows and the columns of a graph's change dW sum to zero, as when it is symmetric, "
+    "then the stationary law does not move at all.",
     provenance="derived",
 )
 def symmetric(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -99,11 +103,17 @@ def symmetric(weights: ArrayLike | None = None, change: ArrayLike | None = None)
     yield Measurement("L1 of phat - p", _l1(walk.perturbed_law() - walk.law()), rounding)
 
 
+modulus = parameter("modulus", "lambda_max", r"\lambda_{\max}", within="[0, 1]")
+shift = parameter("shift", "s", within="[0, inf)")
+ONE_STEP = Formula("walk-one-step", "|delta - dP' p|, for s = |delta|", modulus * shift, "derived")
+
+
 @define(
     "walk-one-step",
     "sure",
-    "One step of the perturbed walk recovers the share 1 - lambda_k of delta's mode k, so it "
-    "misses at most the share lambda_max = max |lambda_k|, over k < n.",
+    "One step of the perturbed walk misses delta, the first-order shift of the stationary law, by "
+    "at most lambda_max |delta|, where lambda_max = max |lambda_k| over k < n. It recovers the "
+    "share 1 - lambda_k of mode k.",
     ONE_STEP,
 )
 def one_step(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -114,11 +124,21 @@ def one_step(weights: ArrayLike | None = None, change: ArrayLike | None = None) 
     yield Measurement("error", walk.length(shift - walk.one_step_shift()), bound + rounding)
 
 
+contraction = parameter("contraction", "tau", r"\tau", within="[0, 1]")
+CONTRACTION = Formula(
+    "walk-contraction",
+    "|phat - Phat' p| in L1, for s = |phat - p| in L1",
+    contraction * shift,
+    "derived",
+)
+
+
 @define(
     "walk-contraction",
     "sure",
-    "However large dW is, one step from p shrinks the L1 distance to phat by the factor tau, the "
-    "largest total variation between two rows of Phat.",
+    "However large the change is, one step of the perturbed walk from the old stationary law "
+    "leaves at most tau times the L1 distance to the new one, where tau is the largest total "
+    "variation between two rows of the new transition matrix.",
     CONTRACTION,
 )
 def contracts(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
@@ -148,13 +168,6 @@ def _walk(
     rounding = float(2e-12 * condition / np.sqrt(walk.degrees.min() / walk.degrees.sum()))
     require(rounding < 1e-5, "the walk mixes too slowly, or is too uneven, for floating point")
     return walk, rounding
-
-
-def _second_order(walk: PerturbedWalk) -> float:
-    perturbation = float(np.linalg.norm(walk.normalised(walk.change), 2))
-    gap = min(2.0, float(1 - walk.spectrum[0][-2]))
-    require(perturbation < gap, "it needs |dA| below the spectral gap; make the change smaller")
-    return FIRST_ORDER(perturbation=perturbation, spectral_gap=gap)
 
 
 def _error(walk: PerturbedWalk, shift: Floats) -> float:

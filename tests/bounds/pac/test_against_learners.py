@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
-from bounds.pac.independent import consistent_failure, minimiser_failure
-from bounds.pac.learners import error_on_random_target, learner_failure
+from bounds.pac.exact import error_on_random_target, learner_failure
+from bounds.pac.finite import consistent_failure, minimiser_failure
 from bounds.pac.rectangles import rectangle_failure
 from bounds.pac.universal import universal_failure
 from reference.pac import (

@@ -9,19 +9,15 @@ from hypothesis import strategies as st
 
 from bounds.framework.claims import Claim
 from bounds.framework.formulas import Formula
-from bounds.pac import formulas as pac
-from bounds.pac import pac_classes, pac_finite, pac_normal_forms
-from bounds.pac.pac_rows import curves
+from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
+from bounds.pac.measuring import curves
 from reference.pac import DNF, learn_cnf
 from tests.reference.pac.formulas import literal_lists
 
+MODULES = (finite, rectangles, conjunctions, universal, normal_forms)
 CLAIMS = {
-    one.id: one
-    for module in (pac_finite, pac_classes, pac_normal_forms)
-    for one in vars(module).values()
-    if isinstance(one, Claim)
+    one.id: one for module in MODULES for one in vars(module).values() if isinstance(one, Claim)
 }
-NAMES = {one.id: name for name, one in vars(pac).items() if isinstance(one, Formula)}
 
 # What each formula is multiplied by to make it false at its claim's defaults.
 TIGHTENED = {
@@ -75,9 +71,14 @@ def test_each_claim_holds_at_its_defaults_and_says_something(claim_id):
     [(claim.id, one.id) for claim in CLAIMS.values() for one in claim.formulas],
 )
 def test_each_claim_fails_when_a_formula_of_it_is_tightened(monkeypatch, claim_id, formula_id):
-    formula = getattr(pac, NAMES[formula_id])
+    beside = inspect.getmodule(CLAIMS[claim_id].measure)
+    [(name, formula)] = [
+        (name, one)
+        for name, one in vars(beside).items()
+        if isinstance(one, Formula) and one.id == formula_id
+    ]
     tightened = replace(formula, expression=formula.expression * TIGHTENED[formula_id])
-    monkeypatch.setattr(pac, NAMES[formula_id], tightened)
+    monkeypatch.setattr(beside, name, tightened)
     assert "violated" in statuses(CLAIMS[claim_id].evaluate())
 
 
@@ -92,7 +93,7 @@ def test_each_claim_fails_when_a_formula_of_it_is_tightened(monkeypatch, claim_i
     ],
 )
 def test_a_wrong_learner_violates_its_claim(monkeypatch, claim_id, name, wrong):
-    monkeypatch.setattr(pac_normal_forms, name, wrong)
+    monkeypatch.setattr(normal_forms, name, wrong)
     assert statuses(CLAIMS[claim_id].evaluate()) == {"violated"}
 
 
@@ -195,29 +196,37 @@ def test_a_bound_too_small_for_a_float_still_holds():
 
 
 def test_curves_follow_a_claim_over_sample_sizes():
-    plain, sharp = curves(pac_classes.rectangles, [50, 100], mass=0.25)
+    plain, sharp = curves(rectangles.rectangles, [50, 100], mass=0.25)
     assert (plain.quantity, sharp.quantity) == ("failure", "failure, sharp")
     assert plain.samples == (50, 100)
     assert plain.exact == sharp.exact == pytest.approx([0.189699677, 0.005325876], abs=1e-9)
     assert sharp.bound == pytest.approx([4 * 0.975**50, 4 * 0.975**100])
-    assert curves(pac_finite.consistent_error, [5, 149])[0].samples == (149,)
+    assert curves(finite.consistent_error, [5, 149])[0].samples == (149,)
 
 
 @pytest.mark.parametrize(
     ("formula", "values", "expected"),
     [
-        (pac.UNIVERSAL_NECESSARY, {"variables": 3, "epsilon": 0.2, "delta": 0.05}, 7 * log(2)),
-        (pac.UNIVERSAL, {"variables": 3, "samples": 10, "epsilon": 0.1}, 256 / e),
-        (pac.CONJUNCTIONS, {"variables": 3, "samples": 10, "epsilon": 0.1}, 27 / e),
-        (pac.DNF, {"variables": 3, "terms": 2, "samples": 10, "epsilon": 0.1}, 729 / e),
-        (pac.CNF, {"clauses": 5, "samples": 10, "epsilon": 0.1}, 32 / e),
-        (pac.RECTANGLES, {"samples": 40, "epsilon": 0.1}, 4 / e),
-        (pac.UNIFORM, {"log_size": log(5), "samples": 50, "epsilon": 0.1}, 10 / e),
-        (pac.HOEFFDING_ONE_SIDED, {"samples": 50, "epsilon": 0.1}, 1 / e),
-        (pac.CONSISTENT_ERROR, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
-        (pac.UNIFORM_WIDTH_ONE_SIDED, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
-        (pac.MINIMISER, {"log_size": 3, "samples": 32, "delta": 2 / e}, 1 / 2),
-        (pac.CNF_CLAUSES, {"variables": 10, "clause_size": 3}, 8000),
+        (
+            universal.UNIVERSAL_NECESSARY,
+            {"variables": 3, "epsilon": 0.2, "delta": 0.05},
+            7 * log(2),
+        ),
+        (universal.UNIVERSAL, {"variables": 3, "samples": 10, "epsilon": 0.1}, 256 / e),
+        (conjunctions.CONJUNCTIONS, {"variables": 3, "samples": 10, "epsilon": 0.1}, 27 / e),
+        (
+            normal_forms.DNF_FAILURE,
+            {"variables": 3, "terms": 2, "samples": 10, "epsilon": 0.1},
+            729 / e,
+        ),
+        (normal_forms.CNF_FAILURE, {"clauses": 5, "samples": 10, "epsilon": 0.1}, 32 / e),
+        (rectangles.RECTANGLES, {"samples": 40, "epsilon": 0.1}, 4 / e),
+        (finite.UNIFORM, {"log_size": log(5), "samples": 50, "epsilon": 0.1}, 10 / e),
+        (finite.HOEFFDING_ONE_SIDED, {"samples": 50, "epsilon": 0.1}, 1 / e),
+        (finite.CONSISTENT_ERROR, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (finite.UNIFORM_WIDTH_ONE_SIDED, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (finite.MINIMISER, {"log_size": 3, "samples": 32, "delta": 2 / e}, 1 / 2),
+        (normal_forms.CNF_CLAUSES, {"variables": 10, "clause_size": 3}, 8000),
     ],
 )
 def test_no_formula_is_looser_than_stated(formula, values, expected):

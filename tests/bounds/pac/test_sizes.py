@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bounds.pac import (
+    conjunctions,
     consistent_sample_size,
+    finite,
+    normal_forms,
     rectangle_sample_size,
     uniform_sample_size,
+    universal,
 )
-from bounds.pac import formulas as pac
-from bounds.pac.rationals import as_printed
-from bounds.pac.sizes import least_sample_size, sample_size
+from bounds.pac.exact import as_printed
+from bounds.pac.measuring import least_sample_size, sample_size
 
 percents = st.integers(1, 99).map(lambda count: Fraction(count, 100))
 
@@ -22,7 +25,7 @@ percents = st.integers(1, 99).map(lambda count: Fraction(count, 100))
 @pytest.mark.parametrize(("hypotheses", "value"), [(3**10, 148.9815), (3**10 + 1, 148.9816)])
 def test_the_149_of_the_slides(hypotheses, value):
     log_size = math.log(hypotheses)
-    assert round(pac.CONSISTENT_SIZE(log_size=log_size, epsilon=0.1, delta=0.02), 4) == value
+    assert round(finite.CONSISTENT_SIZE(log_size=log_size, epsilon=0.1, delta=0.02), 4) == value
     size = consistent_sample_size(log_size, 0.1, 0.02)
     assert (size, type(size)) == (149, int)
     assert consistent_sample_size(log_size, 0.1, 0.02, sharp=True) == 142
@@ -38,14 +41,14 @@ def test_rectangles_and_hoeffding():
 @pytest.mark.parametrize(
     ("formula", "values", "size"),
     [
-        (pac.CONJUNCTIONS_SIZE, {"variables": 10}, 149),
-        (pac.UNIVERSAL_SIZE, {"variables": 3}, 95),
-        (pac.UNIVERSAL_SIZE, {"variables": 4}, 151),
-        (pac.UNIVERSAL_SIZE, {"variables": 6}, 483),
-        (pac.UNIVERSAL_SIZE, {"variables": 10}, 7137),
-        (pac.DNF_SIZE, {"variables": 10, "terms": 3}, 369),
-        (pac.CNF_SIZE, {"clauses": 1160}, 8080),
-        (pac.HOEFFDING_SIZE, {}, 231),
+        (conjunctions.CONJUNCTIONS_SIZE, {"variables": 10}, 149),
+        (universal.UNIVERSAL_SIZE, {"variables": 3}, 95),
+        (universal.UNIVERSAL_SIZE, {"variables": 4}, 151),
+        (universal.UNIVERSAL_SIZE, {"variables": 6}, 483),
+        (universal.UNIVERSAL_SIZE, {"variables": 10}, 7137),
+        (normal_forms.DNF_SIZE, {"variables": 10, "terms": 3}, 369),
+        (normal_forms.CNF_SIZE, {"clauses": 1160}, 8080),
+        (finite.HOEFFDING_SIZE, {}, 231),
     ],
 )
 def test_the_size_for_each_class(formula, values, size):

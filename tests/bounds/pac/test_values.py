@@ -12,12 +12,16 @@ from scipy.integrate import quad
 from scipy.stats import beta
 
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
-from bounds.pac.deviations import hoeffding_failure
-from bounds.pac.formulas import SMALL_BOX, UNIFORM_WIDTH
-from bounds.pac.independent import consistent_failure, deviation_failure, minimiser_failure
-from bounds.pac.learners import learner_failure
-from bounds.pac.rectangles import rectangle_failure
-from bounds.pac.sizes import least_sample_size
+from bounds.pac.exact import learner_failure
+from bounds.pac.finite import (
+    UNIFORM_WIDTH,
+    consistent_failure,
+    deviation_failure,
+    hoeffding_failure,
+    minimiser_failure,
+)
+from bounds.pac.measuring import least_sample_size
+from bounds.pac.rectangles import SMALL_BOX, rectangle_failure
 from bounds.pac.universal import universal_failure
 from reference.pac import Conjunction, learn_conjunction
 from reference.support.limits import TooLargeError

@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import dblquad
 
 from bounds import formula
-from bounds.pac.formulas import SMALL_BOX
+from bounds.pac.rectangles import SMALL_BOX
 
 
 def at(id, expected, **arguments):

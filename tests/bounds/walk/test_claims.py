@@ -42,13 +42,13 @@ def test_it_is_violated_by_a_planted_bug(claim, monkeypatch):
 def test_none_is_violated_on_any_graph(walk):
     for claim in claims.CLAIMS:
         assert claim.evaluate(walk.weights, walk.change).ok
-    for claim in (claims.stationary, claims.one_step, claims.contraction):
+    for claim in (claims.stationary, claims.one_step, claims.contracts):
         assert statuses(claim, walk.weights, walk.change) == {"holds"}
 
 
 def test_the_bounds_are_attained_on_two_nodes():
     weights, change = [[9, 1], [1, 9]], [[-0.5, 0.5], [0, 0]]
-    for claim in (claims.one_step, claims.contraction):
+    for claim in (claims.one_step, claims.contracts):
         (row,) = claim.evaluate(weights, change)
         assert (row.status, row.observed) == ("holds", pytest.approx(row.bound))
 

@@ -1,4 +1,8 @@
-"""PAC claims about k-term DNF and k-CNF, measured by running the learners on every subset.
+"""The bounds for k-term DNF and k-CNF, measured by running the learners on every subset.
+
+Both learners are consistent. At most 3^(nk) of the first one's answers are not the target ("always
+false" adds one, and leaving out the target takes it off). The second answers with one of the 2^M
+sets of clauses.
 
 `distribution` is {point: weight} on a few points, or None for the uniform one. The target sets k.
 """
@@ -8,13 +12,23 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
+from sympy import log
+
 from bounds.framework.claims import Measurement, Measurements, define
-from bounds.pac import formulas as pac
-from bounds.pac.distributions import Weights
-from bounds.pac.learners import learner_failure
-from bounds.pac.pac_rows import DELTA, EPSILON, probability, sufficient, within_delta
-from bounds.pac.rationals import Number
-from bounds.pac.sizes import sample_size
+from bounds.framework.formulas import Formula, parameter
+from bounds.pac.exact import Number, Weights, learner_failure
+from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
+from bounds.pac.measuring import (
+    DELTA,
+    EPSILON,
+    log_size,
+    probability,
+    sample_size,
+    special_case,
+    sufficient,
+    variables,
+    within_delta,
+)
 from reference.pac import CNF, DNF, learn_cnf, learn_dnf, learn_dnf_as_cnf
 from reference.pac.boolean import Literals
 from reference.pac.learners import clause_count
@@ -23,8 +37,14 @@ from reference.support.inputs import as_whole_number
 Groups = tuple[Literals, ...]
 Setting = tuple[Callable[[int], Fraction], dict[str, int]]  # F(m), and the formula's arguments
 
+
 _TERMS = ((1, 2), (-1, 3))
 _CLAUSES = ((1, 2), (-1, 3))
+
+
+terms = parameter("terms", "k", within="[1, inf)")
+clause_size = parameter("clause_size", "k", within="[1, inf)")
+clauses = parameter("clauses", "M", within="[1, inf)")
 
 
 def _proper(target: DNF, distribution: Weights | None, epsilon: Number) -> Setting:
@@ -39,12 +59,16 @@ def _by_clauses(target: CNF, distribution: Weights | None, epsilon: Number) -> S
     return failure, {"clauses": clause_count(target.variables, size)}
 
 
+_dnf = {log_size: variables * terms * log(3)}
+DNF_FAILURE = special_case(CONSISTENT, _dnf, "pac-dnf")
+
+
 @define(
     "pac-dnf",
     "sure",
-    "The exhaustive k-term DNF learner is consistent, and at most 3^(nk) of its answers are not "
-    "the target.",
-    pac.DNF,
+    "The chance that the exhaustive learner of k-term DNF on n variables has an error above eps "
+    "after m examples is at most 3^(nk) exp(-m eps).",
+    DNF_FAILURE,
 )
 def dnf(
     variables: int = 3,
@@ -55,15 +79,19 @@ def dnf(
 ) -> Measurements:
     failure, values = _proper(DNF(variables, terms), distribution, epsilon)
     yield probability(
-        "failure", failure(samples), pac.DNF, samples=samples, epsilon=epsilon, **values
+        "failure", failure(samples), DNF_FAILURE, samples=samples, epsilon=epsilon, **values
     )
+
+
+DNF_SIZE = special_case(CONSISTENT_SIZE, _dnf, "pac-dnf-size", "legible")
 
 
 @define(
     "pac-dnf-size",
     "sure",
-    "With this many examples, the exhaustive k-term DNF learner fails with chance at most delta.",
-    pac.DNF_SIZE,
+    "With (nk ln 3 + ln(1/delta)) / eps examples, the chance that the exhaustive learner of k-term "
+    "DNF has an error above eps is at most delta.",
+    DNF_SIZE,
 )
 def dnf_size(
     variables: int = 3,
@@ -74,15 +102,20 @@ def dnf_size(
 ) -> Measurements:
     failure, values = _proper(DNF(variables, terms), distribution, epsilon)
     # One more example can lead this learner to a worse formula, so no least m is given.
-    size = sample_size(pac.DNF_SIZE, epsilon, delta, **values)
+    size = sample_size(DNF_SIZE, epsilon, delta, **values)
     yield within_delta(f"failure at m = {size}", failure(size), delta)
+
+
+_cnf = {log_size: clauses * log(2)}
+CNF_FAILURE = special_case(CONSISTENT, _cnf, "pac-cnf")
 
 
 @define(
     "pac-cnf",
     "sure",
-    "The k-CNF learner is consistent, and answers with one of the 2^M sets of clauses.",
-    pac.CNF,
+    "The chance that the learner of k-CNF, choosing among M clauses, has an error above eps after "
+    "m examples is at most 2^M exp(-m eps).",
+    CNF_FAILURE,
 )
 def cnf(
     variables: int = 3,
@@ -93,15 +126,19 @@ def cnf(
 ) -> Measurements:
     failure, values = _by_clauses(CNF(variables, clauses), distribution, epsilon)
     yield probability(
-        "failure", failure(samples), pac.CNF, samples=samples, epsilon=epsilon, **values
+        "failure", failure(samples), CNF_FAILURE, samples=samples, epsilon=epsilon, **values
     )
+
+
+CNF_SIZE = special_case(CONSISTENT_SIZE, _cnf, "pac-cnf-size")
 
 
 @define(
     "pac-cnf-size",
     "sure",
-    "With this many examples, the k-CNF learner fails with chance at most delta.",
-    pac.CNF_SIZE,
+    "With (M ln 2 + ln(1/delta)) / eps examples, the chance that the learner of k-CNF, choosing "
+    "among M clauses, has an error above eps is at most delta.",
+    CNF_SIZE,
 )
 def cnf_size(
     variables: int = 3,
@@ -111,14 +148,16 @@ def cnf_size(
     delta: Number = DELTA,
 ) -> Measurements:
     failure, values = _by_clauses(CNF(variables, clauses), distribution, epsilon)
-    return sufficient(failure, [pac.CNF_SIZE], epsilon, delta, **values)
+    return sufficient(failure, [CNF_SIZE], epsilon, delta, **values)
 
 
 @define(
     "pac-dnf-as-cnf-size",
     "sure",
-    "Every k-term DNF is a k-CNF, so the k-CNF learner and its sample size serve for it too.",
-    pac.CNF_SIZE,
+    "With (M ln 2 + ln(1/delta)) / eps examples of a k-term DNF, the chance that the learner of "
+    "k-CNF, choosing among M clauses, has an error above eps is at most delta, since every k-term "
+    "DNF is a k-CNF.",
+    CNF_SIZE,
 )
 def dnf_as_cnf_size(
     variables: int = 3,
@@ -131,20 +170,23 @@ def dnf_as_cnf_size(
     size = max(1, len(target.terms))
     failure = learner_failure(partial(learn_dnf_as_cnf, terms=size), target, epsilon, distribution)
     clauses = clause_count(variables, size)
-    return sufficient(failure, [pac.CNF_SIZE], epsilon, delta, clauses=clauses)
+    return sufficient(failure, [CNF_SIZE], epsilon, delta, clauses=clauses)
+
+
+CNF_CLAUSES = Formula("pac-cnf-clauses", "M", (2 * variables) ** clause_size, "legible")
 
 
 @define(
     "pac-cnf-clauses",
     "sure",
-    "M, the number of clauses of at most k literals that are not always true, is the sum of "
-    "C(n, j) 2^j over j = 1..k. It is at most the number of k-tuples of literals.",
-    pac.CNF_CLAUSES,
+    "The number M of clauses of at most k literals on n variables that are not always true is at "
+    "most (2n)^k. It is the sum of C(n, j) 2^j over j = 1..k.",
+    CNF_CLAUSES,
 )
 def cnf_clauses(variables: int = 10, clause_size: int = 3) -> Measurements:
     variables = as_whole_number(variables, "variables")
     clause_size = as_whole_number(clause_size, "clause_size")
-    tuples = pac.CNF_CLAUSES(variables=variables, clause_size=clause_size)
+    tuples = CNF_CLAUSES(variables=variables, clause_size=clause_size)
     if math.isinf(tuples):
         raise ValueError("(2n)^k is too large for floating point; use a smaller n or k")
     yield Measurement("clauses", clause_count(variables, clause_size), tuples)

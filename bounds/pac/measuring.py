@@ -1,20 +1,69 @@
-"""The rows that the PAC claims share, and those rows as curves over the sample size.
+"""What the PAC claims share: their symbols, their sample sizes, and the rows that they yield.
 
 Every PAC claim is sure: what is observed is an exact probability, so luck plays no part.
+A formula for a sample size is not yet rounded up; `sample_size` does that.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
+
 from bounds.framework.claims import Claim, Measurement, Measurements
-from bounds.framework.formulas import Formula
-from bounds.pac.rationals import Number, as_printed
-from bounds.pac.sizes import least_sample_size, sample_size
+from bounds.framework.formulas import Formula, Provenance, parameter
+from bounds.pac.exact import MAX_SAMPLES, Number, as_printed
+from reference.support.limits import refuse_above
+
+epsilon = parameter("epsilon", "eps", r"\epsilon", within="(0, 1)")
+samples = parameter("samples", "m", within="[0, inf)")
+log_size = parameter("log_size", "ln|H|", r"\ln\lvert H \rvert", within="[0, inf)")
+variables = parameter("variables", "n", within="[1, inf)")
+
 
 EPSILON = 0.1
 DELTA = 0.02
+
+
+# A value this close to a whole number is that number, as ln 8 / ln 2 is 3.
+_DECIMALS = 50
+
+
+def special_case(
+    general: Formula, values: dict[Any, Any], id: str, source: Provenance = "derived"
+) -> Formula:
+    """The general formula with these values put in, under an id of its own."""
+    return Formula(id, general.bounds_on, general.expression.subs(values), source)
+
+
+def sample_size(formula: Formula, epsilon: Number, delta: Number, **others: Number) -> int:
+    """The ceiling of a formula, right to the last digit even where a float would not be."""
+    values = {name: as_printed(value, name, "[0, inf)") for name, value in others.items()}
+    values |= {"epsilon": as_printed(epsilon, "epsilon"), "delta": as_printed(delta, "delta")}
+    symbols = formula.expression.free_symbols
+    exact = formula.expression.xreplace({one: sympy.Rational(values[one.name]) for one in symbols})
+    whole_digits = int(exact.evalf()).bit_length() // 3
+    precise = sympy.Rational(exact.evalf(whole_digits + _DECIMALS + 10))
+    return max(1, int(sympy.ceiling(precise - sympy.Rational(1, 10**_DECIMALS))))
+
+
+def least_sample_size(failure: Callable[[int], Number], delta: Number) -> int:
+    """The least m with `failure(m) <= delta`, by bisection: `failure` must never rise with m.
+
+    That is so for the learners that only grow their hypothesis, but not for binomial tails.
+    """
+    allowed = as_printed(delta, "delta")
+
+    def enough(samples: int) -> bool:
+        return as_printed(failure(samples), "failure(m)", "[0, inf)") <= allowed
+
+    low, high = 0, 1
+    while not enough(high):
+        low, high = high + 1, 2 * high
+        refuse_above(high, MAX_SAMPLES, of="samples or more", instead="raise epsilon or delta")
+    return bisect_left(range(high), True, lo=low, key=enough)
 
 
 def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -> Measurement:
@@ -25,6 +74,7 @@ def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -
 
 
 def within_delta(quantity: str, exact: Number, delta: Number) -> Measurement:
+    """An exact probability against delta."""
     return Measurement(quantity, exact, as_printed(delta, "delta"))
 
 
