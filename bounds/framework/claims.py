@@ -1,8 +1,8 @@
 """How a claim is declared, and how its measurements become rows.
 
-A claim is one decorated function in a module that `catalogue` lists:
+A claim is one decorated function, just below its formula, in a module that `catalogue` lists:
 
-    @define("lemma-10", "sure", "No stage is longer than this.", LEMMA_10)
+    @define("lemma-10", "sure", "A stage asks for at most ... labels.", LEMMA_10)
     def lemma_10(run: Run) -> Measurements:
         require(run.threshold(1) <= 1 / 3, "it needs eps_1 <= 1/3")
         yield Measurement("labels", observed=..., bound=LEMMA_10(...))

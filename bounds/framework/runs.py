@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from bounds.framework import widths
 from bounds.framework.claims import Claim, Skipped, define
 from bounds.framework.report import OTHER_ALGORITHM, Report, Row
+from bounds.framework.symbols import COVERING_WIDTH, FINITE_WIDTH, LINEAR_WIDTH, THRESHOLD
 from reference.active.algorithms import without
 from reference.active.dimension import diversity_dimension_bracket
 from reference.active.finite import FiniteClass
@@ -80,14 +80,14 @@ class Run:
         if trace.width == "finite":
             if not isinstance(self.function_class, FiniteClass):
                 raise ValueError("the trace has width 'finite', which needs a finite class")
-            return widths.FINITE(functions=len(self.function_class.values), **shared)
+            return FINITE_WIDTH(functions=len(self.function_class.values), **shared)
         if trace.algorithm == "linear" or isinstance(self.function_class, KernelClass):
-            return widths.LINEAR(size=trace.size, **shared)
-        return widths.COVERING(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
+            return LINEAR_WIDTH(size=trace.size, **shared)
+        return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
 
     def threshold(self, number: int) -> float:
         """eps_l, kept clear of 0 and infinity at absurd widths."""
-        return min(max(widths.THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
+        return min(max(THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
 
     def pool_before(self, number: int) -> Indices:
         """P_(l-1)."""

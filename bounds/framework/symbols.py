@@ -1,8 +1,11 @@
-"""The paper's symbols. Each is passed to a formula by the keyword that comes first."""
+"""The paper's symbols, and what it defines from them: a stage's width, accuracy and threshold.
 
-from sympy import log
+A symbol is passed to a formula by the keyword that comes first.
+"""
 
-from bounds.framework.formulas import parameter
+from sympy import E, log, sqrt
+
+from bounds.framework.formulas import Formula, parameter
 
 size = parameter("size", "T", within="[1, inf)")
 dimension = parameter("dimension", "d")
@@ -27,3 +30,23 @@ batch_size = parameter("batch_size", "B", within="[1, inf)")
 regret = parameter("regret", "R", within="[0, inf)")
 
 confidence = log(1 / delta_prime)  # the price of a claim that may fail with probability delta'
+
+_union = stage * (stage + 1) / delta  # stage l may fail with probability delta / (l (l + 1))
+_scale = 1 / size  # gamma
+_log_cover = pseudo_dimension * log(E * size / (pseudo_dimension * _scale))
+
+LINEAR_WIDTH = Formula("width-linear", "K_l", sqrt(2 * log(2 * _union * size)) + 1, "reconstructed")
+COVERING_WIDTH = Formula(
+    "width-covering",
+    "K_l",
+    sqrt(
+        8 * (log(2 * _union) + _log_cover)
+        + 2 * _scale * size * (8 + sqrt(8 * log(8 * _union * size**2)))
+        + 1
+    ),
+    "reconstructed",
+)
+FINITE_WIDTH = Formula("width-finite", "K_l", sqrt(1 + 2 * log(_union * functions)), "derived")
+
+ACCURACY = Formula("accuracy", "a stage's error off its queries", 2**-stage, "legible")
+THRESHOLD = Formula("threshold", "eps_l", ACCURACY.expression / width, "legible")

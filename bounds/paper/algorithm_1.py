@@ -1,206 +1,214 @@
-"""Claims about a run of Algorithm 1, in the order of the paper's Appendix A."""
+"""Algorithm 1 under any noise, in the order of Appendix A: Lemma 8 to Theorem 12.
+
+The pool has T points in d dimensions. Stage l has the width K_l and the threshold eps_l, and asks
+for T_l labels. A run has L stages, N labels and the regret R. In a total, K stands for K_L.
+"""
 
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
+import mpmath
 import numpy as np
+from sympy import Function, Min, Rational, log
 
-from bounds.framework import widths
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
-from bounds.framework.runs import Run, about_algorithm_1, about_any_run
-from bounds.paper import conditions, implicit, linear, quantities
+from bounds.framework.formulas import Formula, parameter
+from bounds.framework.runs import Run, about_algorithm_1
+from bounds.framework.symbols import (
+    ACCURACY,
+    LINEAR_WIDTH,
+    THRESHOLD,
+    dimension,
+    stage_length,
+    stages,
+    threshold,
+    width,
+)
+from bounds.paper import measures
+from bounds.paper.measures import require_good_event, require_guarantee
 from reference.active.information import log_determinant
-from reference.support.arrays import sign
 
 
 @about_algorithm_1(
     "lemma-8",
     "likely",
-    "The good event E holds: in every stage, |(w_l - w*)'x| <= 2^-l on the points left unqueried.",
-    replace(widths.ACCURACY, id="lemma-8"),
-    widths.LINEAR,
+    "In every stage l, the fit's error |(w_l - w*)'x| is at most 2^-l on the points left "
+    "unqueried. This is the good event E.",
+    replace(ACCURACY, id="lemma-8"),
+    LINEAR_WIDTH,
     provenance="reconstructed",
     spends=(1, 0),
 )
 def lemma_8(run: Run) -> Measurements:
-    conditions.require_guarantee(run)
-    return conditions.fit_errors(run)
+    require_guarantee(run)
+    return measures.fit_errors(run)
 
 
 @about_algorithm_1(
-    "lemma-9", "on-E", "Every pseudo-label is the Bayes label.", provenance="legible"
+    "lemma-9",
+    "on-E",
+    "The number of pseudo-labels that differ from the Bayes label, sgn w*'x, is 0.",
+    provenance="legible",
 )
 def lemma_9(run: Run) -> Measurements:
-    return quantities.wrong_pseudo_labels(run)
+    return measures.wrong_pseudo_labels(run)
+
+
+# Lemma 10 solves the two inequalities of stage-logdet, below, for the stage's length T_l.
+LEMMA_10 = Formula(
+    "lemma-10", "T_l", 8 * dimension / threshold**2 * log(1 / threshold), "reconstructed"
+)
 
 
 @about_algorithm_1(
     "lemma-10",
     "sure",
-    "A stage with eps_l <= 1/3 asks for a number of labels that does not depend on the pool.",
-    linear.LEMMA_10,
-    widths.THRESHOLD,
+    "A stage with eps_l <= 1/3 asks for at most 8 d log(1/eps_l)/eps_l^2 labels, whatever the "
+    "pool. Its threshold eps_l is 2^-l/K_l.",
+    LEMMA_10,
+    THRESHOLD,
 )
 def lemma_10(run: Run) -> Measurements:
     for number in run.stages:
         if (threshold := run.threshold(number)) > 1 / 3:
             yield Skipped("stage length", "it needs a threshold of at most 1/3", number)
         else:
-            bound = linear.LEMMA_10(dimension=run.dimension, threshold=threshold)
-            yield quantities.stage_length(run, number, bound)
+            bound = LEMMA_10(dimension=run.dimension, threshold=threshold)
+            yield measures.stage_length(run, number, bound)
+
+
+STAGE_LOGDET_LOW = Formula(
+    "stage-logdet-low", "logdet A, from below", stage_length * log(1 + threshold**2), "derived"
+)
+STAGE_LOGDET = Formula(
+    "stage-logdet", "logdet A", dimension * log(1 + stage_length / dimension), "derived"
+)
 
 
 @about_algorithm_1(
     "stage-logdet",
     "sure",
-    "Each pick multiplies det A by more than 1 + eps_l^2, and the trace of A caps det A.",
-    linear.STAGE_LOGDET,
-    linear.STAGE_LOGDET_LOW,
+    "After a stage's T_l picks, logdet A is at least T_l log(1 + eps_l^2) and at most d log(1 + "
+    "T_l/d). Each pick multiplies det A by more than 1 + eps_l^2, and the trace of A caps det A.",
+    STAGE_LOGDET,
+    STAGE_LOGDET_LOW,
 )
 def stage_logdet(run: Run) -> Measurements:
     for number, stage in run.stages.items():
         picked = run.features[stage.queried]
         logdet = log_determinant(picked)
-        least = linear.STAGE_LOGDET_LOW(stage_length=len(picked), threshold=run.threshold(number))
+        least = STAGE_LOGDET_LOW(stage_length=len(picked), threshold=run.threshold(number))
         # Rows that rounding left a little longer than 1 count for that much more.
         length = max(len(picked), np.sum(picked**2))
-        most = linear.STAGE_LOGDET(dimension=run.dimension, stage_length=length)
+        most = STAGE_LOGDET(dimension=run.dimension, stage_length=length)
         trivial = None if len(picked) else 0
         yield Measurement("least logdet A", least, logdet, number, trivial)
         yield Measurement("logdet A", logdet, most, number, trivial)
 
 
+_earlier = parameter("earlier_score", "b")
+_picks = parameter("picks", "k", within="[1, inf)")
+GREEDY_STEP = Formula(
+    "greedy-step",
+    "greedy's score k picks after one of at most b",
+    Min(_earlier, (1 + _picks * _earlier / dimension) ** (dimension / _picks) - 1),
+    "derived",
+)
+
+
+_SCORE_ROUNDING = 1e-9
+_MORE_THAN_ANY_POOL = 2**62
+
+
+@lru_cache(maxsize=100_000)
+def greedy_score(step: int, dimension: float) -> float:
+    """b(n), the most that greedy's n-th squared diversity can be: halve n, and recurse."""
+    if step <= 2:
+        return 1.0
+    half = step // 2
+    earlier = greedy_score(half + 1, dimension)
+    return GREEDY_STEP(earlier_score=earlier, picks=step - half, dimension=dimension)
+
+
+class LongestGreedyStage(Function):  # type: ignore[misc]
+    """n - 1 for the first n with b(n) <= eps_l^2, from (d, eps_l)."""
+
+    @staticmethod
+    def _imp_(dimension: Any, threshold: Any) -> Any:
+        def ended(step: int) -> bool:
+            return bool(
+                greedy_score(step, float(dimension)) * (1 + _SCORE_ROUNDING) <= threshold**2
+            )
+
+        allowed, too_many = 0, 1
+        while not ended(too_many):
+            if too_many > _MORE_THAN_ANY_POOL:
+                return mpmath.inf
+            allowed, too_many = too_many, 2 * too_many
+        while too_many - allowed > 1:
+            middle = (allowed + too_many) // 2
+            allowed, too_many = (allowed, middle) if ended(middle) else (middle, too_many)
+        return allowed
+
+    def _sympystr(self, _: Any) -> str:
+        return "min{n: b(n) <= eps_l^2} - 1"
+
+    def _latex(self, _: Any) -> str:
+        return r"\min\lbrace n : b(n) \le \epsilon_\ell^2 \rbrace - 1"
+
+
+STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, threshold), "derived")
+
+
 @about_algorithm_1(
     "stage-greedy",
     "sure",
-    "A greedy stage ends within about 2.5 d/eps_l^2 picks, with no logarithm. Its n-th score is at "
-    "most b(n): b(1) = b(2) = 1, and b(n) is greedy-step from b(j + 1), with j = floor(n/2) and "
-    "k = n - j.",
-    linear.STAGE_GREEDY,
-    implicit.GREEDY_STEP,
+    "A greedy stage asks for at most about 2.5 d/eps_l^2 labels, with no logarithm. Its n-th "
+    "score is at most b(n): b(1) = b(2) = 1, and b(n) is greedy-step from b(j + 1), with j = "
+    "floor(n/2) and k = n - j.",
+    STAGE_GREEDY,
+    GREEDY_STEP,
 )
 def stage_greedy(run: Run) -> Measurements:
     require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
     for number in run.stages:
-        bound = linear.STAGE_GREEDY(dimension=run.dimension, threshold=run.threshold(number))
-        yield quantities.stage_length(run, number, bound)
+        bound = STAGE_GREEDY(dimension=run.dimension, threshold=run.threshold(number))
+        yield measures.stage_length(run, number, bound)
 
 
 def _totals(run: Run) -> dict[str, float]:
-    conditions.require_small_threshold(run)
+    require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
     stages = len(run.stages)
     return {"dimension": run.dimension, "stages": stages, "width": run.width(stages)}
 
 
+_per_stage = dimension * width**2 * log(2**stages * width)
+THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * _per_stage * 4**stages, "reconstructed")
+
+
 @about_algorithm_1(
-    "theorem-11", "sure", "If eps_1 <= 1/3, Lemma 10 sums to a bound on N.", linear.THEOREM_11
+    "theorem-11",
+    "sure",
+    "If eps_1 <= 1/3, the number of labels is at most (32/3) d K^2 4^L log(2^L K).",
+    THEOREM_11,
 )
 def theorem_11(run: Run) -> Measurements:
-    yield quantities.labels(run, linear.THEOREM_11(**_totals(run)))
+    yield measures.labels(run, THEOREM_11(**_totals(run)))
+
+
+THEOREM_12 = Formula(
+    "theorem-12", "R", 64 * _per_stage * 2**stages + dimension * 2 ** (stages - 1), "legible"
+)
 
 
 @about_algorithm_1(
     "theorem-12",
     "on-E",
-    "If eps_1 <= 1/3, the regret R, the sum of |w*'x| over wrongly labelled points, is bounded.",
-    linear.THEOREM_12,
+    "If eps_1 <= 1/3, the regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1). It is the sum of "
+    "|w*'x| over the wrongly labelled points.",
+    THEOREM_12,
 )
 def theorem_12(run: Run) -> Measurements:
-    conditions.require_good_event(run)
-    yield quantities.regret(run, linear.THEOREM_12(**_totals(run)))
-
-
-@about_any_run(
-    "margin-count",
-    "likely",
-    "Eq. 5, corrected: for all 0 <= eps < eps0 at once, few pool points have a margin |m| <= eps.",
-    linear.MARGIN_COUNT,
-    spends=(0, 1),
-)
-def margin_count(run: Run) -> Measurements:
-    yield conditions.tightest_margin_count(conditions.true_margins(run), **conditions.noise(run))
-
-
-@about_algorithm_1(
-    "lemma-13",
-    "on-E",
-    "If margin-count holds too, the run stops once 2^-l is below eps*, the root of Eq. 7.",
-    linear.LEMMA_13,
-    implicit.EQUATION_7,
-)
-def lemma_13(run: Run) -> Measurements:
-    conditions.require_few_small_margins(run)
-    conditions.require_good_event(run)
-    bound = linear.LEMMA_13(dimension=run.dimension, **conditions.noise(run))
-    yield quantities.stage_count(run, bound)
-
-
-def _in_advance(run: Run) -> tuple[float, dict[str, float]]:
-    """The bound on L, and the arguments of the bounds that use it for L, in K too."""
-    known = {**conditions.noise(run), "dimension": run.dimension}
-    conditions.require_guarantee(run)
-    require(run.trace.size >= run.dimension, "it needs T >= d")
-    stages = linear.STAGES(**known)
-    return stages, {**known, "width": run.width(stages)}
-
-
-@about_algorithm_1(
-    "corollary-14",
-    "likely",
-    "For T >= d, Theorems 11 and 12 hold with Theorem 1's bound in place of L, in K too.",
-    linear.COROLLARY_14,
-    linear.COROLLARY_14_REGRET,
-    spends=(1, 1),
-)
-def corollary_14(run: Run) -> Measurements:
-    _, known = _in_advance(run)
-    yield quantities.labels(run, linear.COROLLARY_14(**known))
-    yield quantities.regret(run, linear.COROLLARY_14_REGRET(**known))
-
-
-@about_algorithm_1(
-    "theorem-28",
-    "likely",
-    "For T >= d and all w at once, the regret R of sgn w'x on the pool bounds its excess risk. "
-    "It is checked for the run's final w.",
-    linear.THEOREM_28,
-    spends=(0, 2),
-)
-def theorem_28(run: Run) -> Measurements:
-    margins = conditions.true_margins(run)
-    require(run.trace.size >= run.dimension, "it needs T >= d")
-    require(run.classifier and run.trace.weights is not None, "the trace has no final weights")
-    wrong = sign(run.features @ np.asarray(run.trace.weights)) != sign(margins)
-    bound = linear.THEOREM_28(
-        regret=np.abs(margins[wrong]).sum(),
-        dimension=run.dimension,
-        size=run.trace.size,
-        delta_prime=run.delta_prime,
-    )
-    yield quantities.excess_risk(run, bound)
-
-
-@about_algorithm_1(
-    "theorem-1",
-    "likely",
-    "For T >= d, the excess risk, L and N are bounded before the run, in T, d, alpha and eps0. "
-    "The paper's unnamed constants are those of its own lemmas here.",
-    linear.THEOREM_1,
-    linear.STAGES,
-    linear.COROLLARY_14,
-    spends=(1, 3),
-)
-def theorem_1(run: Run) -> Measurements:
-    stages, known = _in_advance(run)
-    yield quantities.stage_count(run, stages)
-    yield quantities.labels(run, linear.COROLLARY_14(**known))
-    yield quantities.excess_risk(run, linear.THEOREM_1(**known))
-
-
-@about_algorithm_1(
-    "corollary-2",
-    "sure",
-    "Paying for whole batches of B labels wastes less than one batch in each stage.",
-    linear.COROLLARY_2,
-)
-def corollary_2(run: Run) -> Measurements:
-    return quantities.billed_labels(run)
+    require_good_event(run)
+    yield measures.regret(run, THEOREM_12(**_totals(run)))

@@ -1,14 +1,51 @@
-"""Claims about a run of Algorithm 2, in the order of the paper's Appendix B."""
+"""Algorithm 2, in the order of Appendix B: Lemma 15 to Theorem 3, and the remarks on it.
+
+The symbols are those of `algorithm_1`, with Dim for d, and omega for the stopping rule's weight.
+K stands for K_L, or for K at the bound on L where that is used.
+"""
 
 from dataclasses import replace
 from functools import partial
 
-from bounds.framework import widths
+from sympy import Eq, Max, Min, Piecewise, floor, log
+
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
-from bounds.framework.formulas import Formula
+from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import Run, about_algorithm_2
-from bounds.paper import conditions, linear, nonlinear, quantities
-from bounds.paper.quantities import against_dimension
+from bounds.framework.symbols import (
+    ACCURACY,
+    COVERING_WIDTH,
+    FINITE_WIDTH,
+    alpha,
+    dimension,
+    diversity_dimension,
+    epsilon0,
+    omega,
+    pseudo_dimension,
+    regret,
+    stages,
+    threshold,
+    width,
+)
+from bounds.paper import measures
+from bounds.paper.algorithm_1_rates import (
+    COROLLARY_2,
+    INVERSE_CRITICAL_MARGIN,
+    THEOREM_28,
+    billed_labels,
+    require_few_small_margins,
+)
+from bounds.paper.measures import (
+    FIT_OPEN,
+    STOPPING_RULE,
+    against_dimension,
+    noise,
+    require_fits_in_class,
+    require_good_event,
+    require_guarantee,
+    require_truth_in_class,
+    true_margins,
+)
 from reference.active.kernel import KernelClass
 
 
@@ -16,152 +53,205 @@ def _require_finite_pseudo_dimension(run: Run) -> None:
     require(not isinstance(run.function_class, KernelClass), "a kernel class has no finite V")
 
 
+LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "reconstructed")
+
+
 @about_algorithm_2(
     "lemma-15",
     "likely",
-    "In each stage, the sum over Q_l of (f_l - f*)^2 is bounded, if f_l is in F. "
-    "Stage l may fail with probability delta/(l (l + 1)).",
-    nonlinear.LEMMA_15,
-    widths.COVERING,
-    widths.FINITE,
+    "In each stage, the sum over Q_l of (f_l - f*)^2 is at most K_l^2 - 1, if f_l is in F. Stage "
+    "l may fail with probability delta/(l (l + 1)).",
+    LEMMA_15,
+    COVERING_WIDTH,
+    FINITE_WIDTH,
     spends=(1, 0),
 )
 def lemma_15(run: Run) -> Measurements:
     _require_finite_pseudo_dimension(run)
-    conditions.require_guarantee(run)
-    margins = conditions.true_margins(run)
+    require_guarantee(run)
+    margins = true_margins(run)
     for number, stage in run.stages.items():
         errors = (((run.fits[number] - margins)[:, stage.queried] / 2) ** 2).sum(axis=1)
         yield Measurement(
             "squared error on Q_l",
             (errors.min(), errors.max()),
-            nonlinear.LEMMA_15(width=run.width(number)),
+            LEMMA_15(width=run.width(number)),
             number,
             trivial=len(stage.queried),
-            doubt=conditions.FIT_OPEN,
+            doubt=FIT_OPEN,
         )
 
 
 @about_algorithm_2(
     "lemma-16",
     "likely",
-    "The good event E holds: in every stage, |f_l - f*| <= 2^-l on the points left unqueried. "
-    "A stage that queries nothing must be repaired (erratum-1).",
-    replace(widths.ACCURACY, id="lemma-16"),
+    "In every stage l, the fit's error |f_l - f*| is at most 2^-l on the points left unqueried. "
+    "This is the good event E. A stage that queries nothing must be repaired (erratum-1).",
+    replace(ACCURACY, id="lemma-16"),
     provenance="reconstructed",
     spends=(1, 0),
 )
 def lemma_16(run: Run) -> Measurements:
-    conditions.require_guarantee(run)
-    conditions.require_fits_in_class(run)
-    return conditions.fit_errors(run)
+    require_guarantee(run)
+    require_fits_in_class(run)
+    return measures.fit_errors(run)
 
 
 @about_algorithm_2(
-    "lemma-17", "on-E", "Every pseudo-label is the Bayes label.", provenance="legible"
+    "lemma-17",
+    "on-E",
+    "The number of pseudo-labels that differ from the Bayes label, sgn(f* - 1/2), is 0.",
+    provenance="legible",
 )
 def lemma_17(run: Run) -> Measurements:
-    return quantities.wrong_pseudo_labels(run)
+    return measures.wrong_pseudo_labels(run)
+
+
+LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "reconstructed")
 
 
 @about_algorithm_2(
     "lemma-18",
     "sure",
-    "Each pick adds more than eps_l^2 to Dim(F, Q_l), which is at most Dim(F, P).",
-    nonlinear.LEMMA_18,
+    "A stage asks for at most Dim/eps_l^2 labels. Each pick adds more than eps_l^2 to Dim(F, "
+    "Q_l), which is at most Dim(F, P).",
+    LEMMA_18,
 )
 def lemma_18(run: Run) -> Measurements:
     for number, stage in run.stages.items():
-        length = quantities.stage_length(run, number)
-        bound = partial(nonlinear.LEMMA_18, threshold=run.threshold(number))
+        length = measures.stage_length(run, number)
+        bound = partial(LEMMA_18, threshold=run.threshold(number))
         for name, points in [("Q_l", stage.queried), ("P", None)]:
             measurement = against_dimension(run, length, bound, points)
             yield replace(measurement, quantity=f"stage length, by Dim(F, {name})")
 
 
 def _labels(run: Run, formula: Formula, **known: float) -> Measurement:
-    return against_dimension(run, quantities.labels(run), partial(formula, **known))
+    return against_dimension(run, measures.labels(run), partial(formula, **known))
 
 
 def _regret(run: Run, formula: Formula, **known: float) -> Measurement:
-    return against_dimension(run, quantities.regret(run), partial(formula, **known))
+    return against_dimension(run, measures.regret(run), partial(formula, **known))
 
 
-@about_algorithm_2("theorem-19", "sure", "Lemma 18 sums to a bound on N.", nonlinear.THEOREM_19)
+THEOREM_19 = Formula(
+    "theorem-19", "N", 4 ** (stages + 1) * width**2 * diversity_dimension / 3, "legible"
+)
+
+
+@about_algorithm_2(
+    "theorem-19", "sure", "The number of labels is at most 4^(L+1) K^2 Dim/3.", THEOREM_19
+)
 def theorem_19(run: Run) -> Measurements:
     stages = len(run.stages)
-    yield _labels(run, nonlinear.THEOREM_19, stages=stages, width=run.width(stages))
+    yield _labels(run, THEOREM_19, stages=stages, width=run.width(stages))
+
+
+THEOREM_20 = Formula(
+    "theorem-20",
+    "R",
+    2 ** (stages + 3) * width**2 * diversity_dimension + 2 ** (stages - 1) * omega,
+    "derived",
+)
 
 
 @about_algorithm_2(
     "theorem-20",
     "on-E",
-    "The regret R, the sum of |f* - 1/2| over wrongly labelled points, is bounded. For omega = Dim "
-    "and K >= 1/4 this is within the paper's 2^(L+4) K^2 Dim.",
-    nonlinear.THEOREM_20,
+    "The regret is at most 2^(L+3) K^2 Dim + 2^(L-1) omega. It is the sum of |f* - 1/2| over the "
+    "wrongly labelled points. For omega = Dim and K >= 1/4 this is within the paper's 2^(L+4) K^2 "
+    "Dim.",
+    THEOREM_20,
 )
 def theorem_20(run: Run) -> Measurements:
-    conditions.require_good_event(run)
+    require_good_event(run)
     if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
-        conditions.require_truth_in_class(run, within=0)
+        require_truth_in_class(run, within=0)
     stages = len(run.stages)
-    yield _regret(
-        run, nonlinear.THEOREM_20, stages=stages, width=run.width(stages), omega=run.omega
-    )
+    yield _regret(run, THEOREM_20, stages=stages, width=run.width(stages), omega=run.omega)
+
+
+# |f* - 1/2| is half the margin, which turns Algorithm 1's 2 into 3, and its d into 4 omega.
+_by_noise = 3 + log(Max(INVERSE_CRITICAL_MARGIN.subs(dimension, 4 * omega), 1 / epsilon0), 2)
+LEMMA_21 = Formula(
+    "lemma-21",
+    "L",
+    Piecewise((1, Eq(omega, 0)), (floor(Min(_by_noise, STOPPING_RULE.expression)), True)),
+    "derived",
+)
 
 
 @about_algorithm_2(
     "lemma-21",
     "on-E",
-    "If margin-count holds too, the number of stages is bounded (corrected by erratum-3).",
-    nonlinear.LEMMA_21,
-    nonlinear.STOPPING_RULE,
+    "If margin-count holds too, the number of stages is at most 3 + log2 max(1/eps*, 1/eps0), "
+    "where eps* is the root of Eq. 7 with 4 omega for d (corrected by erratum-3). The formula "
+    "puts in a closed form for eps*, and is capped by the stopping rule.",
+    LEMMA_21,
+    STOPPING_RULE,
 )
 def lemma_21(run: Run) -> Measurements:
-    conditions.require_few_small_margins(run)
-    conditions.require_good_event(run)
-    yield quantities.stage_count(run, nonlinear.LEMMA_21(omega=run.omega, **conditions.noise(run)))
+    require_few_small_margins(run)
+    require_good_event(run)
+    yield measures.stage_count(run, LEMMA_21(omega=run.omega, **noise(run)))
+
+
+COROLLARY_22 = THEOREM_19.where(stages, LEMMA_21, id="corollary-22")
+COROLLARY_22_REGRET = THEOREM_20.where(stages, LEMMA_21, id="corollary-22-regret")
 
 
 def _in_advance(run: Run) -> tuple[float, dict[str, float]]:
     """The bound on L, and the arguments of the bounds that use it for L, in K too."""
-    known = {**conditions.noise(run), "omega": run.omega}
-    conditions.require_guarantee(run)
-    conditions.require_fits_in_class(run)
-    stages = nonlinear.LEMMA_21(**known)
+    known = {**noise(run), "omega": run.omega}
+    require_guarantee(run)
+    require_fits_in_class(run)
+    stages = LEMMA_21(**known)
     return stages, {**known, "width": run.width(stages)}
 
 
 @about_algorithm_2(
     "corollary-22",
     "likely",
-    "Theorems 19 and 20 hold with Lemma 21's bound in place of L, in K too.",
-    nonlinear.COROLLARY_22,
-    nonlinear.COROLLARY_22_REGRET,
+    "The number of labels is at most of order K^2 Dim (T/omega)^(2/(alpha + 2)), and the regret "
+    "of order (K^2 Dim + omega) (T/omega)^(1/(alpha + 2)), up to logarithms and terms in eps0. "
+    "The bounds are those of Theorems 19 and 20 with Lemma 21's bound in place of L, in K too.",
+    COROLLARY_22,
+    COROLLARY_22_REGRET,
     spends=(1, 1),
 )
 def corollary_22(run: Run) -> Measurements:
     _, known = _in_advance(run)
-    yield _labels(run, nonlinear.COROLLARY_22, **known)
-    yield _regret(run, nonlinear.COROLLARY_22_REGRET, **known)
+    yield _labels(run, COROLLARY_22, **known)
+    yield _regret(run, COROLLARY_22_REGRET, **known)
 
 
 remark_4 = replace(
     corollary_22,
     id="remark-4",
-    statement="Corollary 22 holds for any omega > 0 in the stopping rule, not only for Dim.",
-    formulas=(replace(nonlinear.COROLLARY_22, id="remark-4"), nonlinear.COROLLARY_22_REGRET),
+    statement="The number of labels and the regret are at most the bounds of Corollary 22 for any "
+    "omega > 0 in the stopping rule, not only for omega = Dim.",
+    formulas=(replace(COROLLARY_22, id="remark-4"), COROLLARY_22_REGRET),
+)
+
+
+# The regret sums |f* - 1/2| and the excess risk averages |2 f* - 1|: hence the 2.
+_from_regret = THEOREM_28.expression.subs({dimension: pseudo_dimension, regret: 2 * regret})
+THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
+    regret, COROLLARY_22_REGRET, id="theorem-3"
 )
 
 
 @about_algorithm_2(
     "theorem-3",
     "likely",
-    "For T >= V >= 1, with V bounding the pseudo-dimension on the whole domain, the excess risk, L "
-    "and N are bounded in T, Dim, alpha and eps0 (corrected by erratum-1 and erratum-6).",
-    nonlinear.THEOREM_3,
-    nonlinear.LEMMA_21,
-    nonlinear.COROLLARY_22,
+    "With omega = Dim, the excess risk is at most of order V (Dim/T)^((alpha + 1)/(alpha + 2)) + "
+    "V/T, and the number of labels of order V Dim (T/Dim)^(2/(alpha + 2)), up to logarithms and "
+    "terms in eps0. The number of stages is at most of order log(T/Dim). It needs T >= V >= 1, "
+    "with V bounding the pseudo-dimension on the whole domain (corrected by erratum-1 and "
+    "erratum-6).",
+    THEOREM_3,
+    LEMMA_21,
+    COROLLARY_22,
     spends=(1, 3),
 )
 def theorem_3(run: Run) -> Measurements:
@@ -171,20 +261,31 @@ def theorem_3(run: Run) -> Measurements:
     capacity, size = run.trace.pseudo_dimension or 0, run.trace.size
     uncapped = capacity < size or run.function_class.pseudo_dimension_bound <= size
     require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
-    yield quantities.stage_count(run, stages)
-    yield _labels(run, nonlinear.COROLLARY_22, **known)
-    risk = quantities.excess_risk(run)
+    yield measures.stage_count(run, stages)
+    yield _labels(run, COROLLARY_22, **known)
+    risk = measures.excess_risk(run)
     if not isinstance(risk, Skipped):
-        bound = partial(nonlinear.THEOREM_3, pseudo_dimension=capacity, **known)
+        bound = partial(THEOREM_3, pseudo_dimension=capacity, **known)
         risk = against_dimension(run, risk, bound)
     yield risk
+
+
+# Remark 5 is a rate, and so a formula with no claim.
+zeta = parameter("zeta", "zeta", r"\zeta", within="[0, 1)")  # Dim grows as T^zeta
+REMARK_5 = Formula(
+    "remark-5",
+    "the exponent of N in the excess risk, if Dim grows as T^zeta",
+    -(1 - zeta) * (1 + alpha) / (2 + zeta * alpha),
+    "derived",
+)
 
 
 @about_algorithm_2(
     "remark-7",
     "sure",
-    "Corollary 2 holds for Algorithm 2: whole batches waste less than one batch in each stage.",
-    replace(linear.COROLLARY_2, id="remark-7"),
+    "When Algorithm 2 pays in whole batches of B labels, the number billed is at most N + (B - 1) "
+    "L.",
+    replace(COROLLARY_2, id="remark-7"),
 )
 def remark_7(run: Run) -> Measurements:
-    return quantities.billed_labels(run)
+    return billed_labels(run)

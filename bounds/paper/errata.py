@@ -13,7 +13,11 @@ import numpy as np
 
 from bounds.framework.claims import Measurement, Measurements, define
 from bounds.framework.runs import Run
-from bounds.paper import classes, conditions, linear, nonlinear, quantities
+from bounds.paper import measures
+from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_margin_count
+from bounds.paper.algorithm_2 import COROLLARY_22, LEMMA_21
+from bounds.paper.capacity import REMARK_6
+from bounds.paper.measures import require_good_event
 from reference.active.algorithms import fit, pseudo_label, select_queries, without
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
@@ -77,12 +81,12 @@ def empty_stage() -> Measurements:
     }
     for version, setting in [(PRINTED, "paper"), (CORRECTED, "repaired")]:
         small = _constants([1, 0.99], 1, 2, empty_stage=setting)
-        fails = not all(error.holds() for error in conditions.fit_errors(small))
+        fails = not all(error.holds() for error in measures.fit_errors(small))
         yield Measurement(f"{version}: chance that E fails", int(fails), _DELTA)
         large = _constants([1, 1 - gap], 1, size, empty_stage=setting, omega=dimension)
-        width = large.width(nonlinear.LEMMA_21(**known))
-        bound = nonlinear.COROLLARY_22(diversity_dimension=dimension, width=width, **known)
-        yield _named(version, quantities.labels(large, bound))
+        width = large.width(LEMMA_21(**known))
+        bound = COROLLARY_22(diversity_dimension=dimension, width=width, **known)
+        yield _named(version, measures.labels(large, bound))
 
 
 @erratum(
@@ -102,21 +106,17 @@ def endless_run() -> Measurements:
         pool = without(pool, pseudo_label(algorithm, number, pool, queried, labels, model))
         if len(pool) < algorithm.omega * 4 ** (number - 1):
             break
-    bound = nonlinear.LEMMA_21(size=4, omega=0, alpha=0, epsilon0=1, delta_prime=_DELTA)
+    bound = LEMMA_21(size=4, omega=0, alpha=0, epsilon0=1, delta_prime=_DELTA)
     yield Measurement(f"{PRINTED}: stages", number, bound)
-    yield _named(CORRECTED, quantities.stage_count(corrected, bound))
+    yield _named(CORRECTED, measures.stage_count(corrected, bound))
 
 
 def _count_at_three_quarters(printed_level: float) -> Measurements:
     """f* = 3/4 on 100 points, for which Eq. 2 holds with eps0 = 1/2 and alpha = 4."""
     margins = np.full(100, 0.5)
-    bound = linear.MARGIN_COUNT(
-        size=100, alpha=4, margin=printed_level, delta_prime=_printed_delta(100)
-    )
+    bound = MARGIN_COUNT(size=100, alpha=4, margin=printed_level, delta_prime=_printed_delta(100))
     yield Measurement(f"{PRINTED}: points counted at {printed_level}", len(margins), bound)
-    corrected = conditions.tightest_margin_count(
-        margins, size=100, alpha=4, epsilon0=0.5, delta_prime=_DELTA
-    )
+    corrected = tightest_margin_count(margins, size=100, alpha=4, epsilon0=0.5, delta_prime=_DELTA)
     yield _named(CORRECTED, corrected)
 
 
@@ -130,12 +130,12 @@ def _count_at_three_quarters(printed_level: float) -> Measurements:
 def half_margin() -> Measurements:
     yield from _count_at_three_quarters(printed_level=0.25)
     run = _constants([5 / 8, 3 / 4], 3 / 4, 16, width=1, omega=0.9, empty_stage="repaired")
-    conditions.require_good_event(run)
+    require_good_event(run)
     known = {"size": 16, "alpha": 50, "epsilon0": 0.5}
-    printed = linear.LEMMA_13(dimension=run.omega, delta_prime=0.5 / math.log2(16), **known)
-    yield _named(PRINTED, quantities.stage_count(run, printed))
-    corrected = nonlinear.LEMMA_21(omega=run.omega, delta_prime=0.5, **known)
-    yield _named(CORRECTED, quantities.stage_count(run, corrected))
+    printed = LEMMA_13(dimension=run.omega, delta_prime=0.5 / math.log2(16), **known)
+    yield _named(PRINTED, measures.stage_count(run, printed))
+    corrected = LEMMA_21(omega=run.omega, delta_prime=0.5, **known)
+    yield _named(CORRECTED, measures.stage_count(run, corrected))
 
 
 @erratum(
@@ -161,7 +161,7 @@ def remark_6_constants() -> Measurements:
     yield Measurement(f"{CORRECTED}: D^2", supremum, 1 / (1 / 4))
     dimension, logdet = diversity_dimension(LinearClass([[1.0]])), math.log(2)
     yield Measurement(f"{PRINTED}: Dim", dimension, logdet)
-    yield Measurement(f"{CORRECTED}: Dim", dimension, classes.REMARK_6(logdet=logdet, largest=1))
+    yield Measurement(f"{CORRECTED}: Dim", dimension, REMARK_6(logdet=logdet, largest=1))
 
 
 @erratum(

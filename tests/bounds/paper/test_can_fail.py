@@ -46,7 +46,7 @@ def doctored_run(algorithm, flaw):
         case "asks for every label":
             stages = [stage(EVERYTHING, **right)]
         case "wrong fit":
-            stages = [stage(few, rest, **wrong)]
+            stages = [stage(few[:100], EVERYTHING[100:], **wrong)]
         case "wrong pseudo-labels":
             stages = [stage(few, rest, -1, **right)]
         case "wrong final classifier":
@@ -118,7 +118,8 @@ def test_the_undoctored_trace_passes(algorithm):
 def test_a_doctored_trace_is_caught(algorithm, flaw):
     report = bounds.check(*doctored_run(algorithm, flaw))
     assert failures(report) >= set(CAUGHT[algorithm, flaw])
-    assert report.ok == all(row.status != "violated" for row in report)
+    # A wrong fit is only bad luck. Every other flaw breaks a claim that allows for none.
+    assert report.ok == (flaw == "wrong fit")
 
 
 def test_smallest_first_passes_lemma_10_and_fails_stage_greedy():

@@ -7,8 +7,8 @@ from scipy.optimize import brentq
 
 from bounds.framework.formulas import Formula
 from bounds.framework.symbols import alpha, delta_prime, dimension, size
-from bounds.paper.implicit import CriticalMargin, greedy_score
-from bounds.paper.linear import STAGE_GREEDY
+from bounds.paper.algorithm_1 import STAGE_GREEDY, greedy_score
+from bounds.paper.algorithm_1_rates import CriticalMargin
 
 ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
 

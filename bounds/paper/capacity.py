@@ -1,0 +1,137 @@
+"""How rich a class is: bounds on Dim, on labellings and on covers. These claims need no run."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from sympy import E, Eq, Piecewise, floor, log
+
+from bounds.dimensions import covers, eluder, shattering
+from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.formulas import Formula, parameter
+from bounds.framework.symbols import dimension, pseudo_dimension, size
+from reference.active.dimension import diversity_dimension
+from reference.active.finite import FiniteClass
+from reference.active.information import log_determinant
+from reference.active.linear import RidgeClass
+from reference.active.protocol import FunctionClass
+from reference.active.selection import as_function_class
+from reference.support.arrays import Floats
+from reference.support.inputs import as_number, as_numbers
+
+logdet = parameter("logdet", "logdet(I + G)", r"\log\det(I + G)", within="[0, inf)")
+largest = parameter("largest", "kappa", r"\kappa", within="[0, inf)")
+REMARK_6 = Formula(
+    "remark-6",
+    "Dim",
+    Piecewise((logdet, Eq(largest, 0)), (largest / log(1 + largest) * logdet, True)),
+    "derived",
+)
+
+
+@define(
+    "remark-6",
+    "sure",
+    "For a linear or kernel class, Dim is at least logdet(I + G) and at most kappa/log(1 + kappa) "
+    "times that, where G is the Gram matrix and kappa = max k(x, x) (corrected by erratum-5). For "
+    "a finite class the upper bound holds with G = 2 Fc' Fc, for Fc the values with each column "
+    "centred, and kappa = max D(x, {})^2.",
+    REMARK_6,
+)
+def remark_6(function_class: FunctionClass) -> Measurements:
+    known = isinstance(as_function_class(function_class), FiniteClass | RidgeClass)
+    require(known, "it needs a linear, kernel or finite class")
+    dimension = diversity_dimension(function_class)  # first, since it refuses a large class
+    logdet = log_determinant(_features(function_class))
+    if isinstance(function_class, RidgeClass):
+        yield Measurement("logdet(I + G), below Dim", logdet, dimension)
+    largest = function_class.squared_diversity(np.arange(0)).max()
+    bound = REMARK_6(logdet=logdet, largest=largest)
+    yield Measurement("Dim", dimension, bound, trivial=function_class.size)
+
+
+def _features(function_class: Any) -> Floats:
+    if isinstance(function_class, FiniteClass):
+        exact = function_class.exact_values()
+        return np.asarray(np.sqrt(2) * (exact - exact.sum(axis=0) / len(exact)).astype(float).T)
+    return np.asarray(function_class.features)
+
+
+eluder_dimension = parameter("eluder_dimension", "dim_E", r"\mathrm{dim}_E", within="[0, inf)")
+eta = parameter("eta", "eta", r"\eta", within="[1, inf)")
+LEMMA_23_SCALE = Formula(
+    "lemma-23-scale", "the scale of dim_E", size ** (-1 / (2 * eta)), "legible"
+)
+LEMMA_23 = Formula(
+    "lemma-23",
+    "Dim",
+    2 ** (1 / eta)
+    * (eluder_dimension * floor(log(size, 2)) * (1 + log(size)) + size ** (1 - 1 / eta)),
+    "derived",
+)
+
+
+@define(
+    "lemma-23",
+    "sure",
+    "For every eta >= 1, Dim is at most 2^(1/eta) (dim_E floor(log2 T) (1 + log T) + T^(1 - "
+    "1/eta)), where dim_E is the eluder dimension at the scale T^(-1/(2 eta)). This is Eq. 4, "
+    "with its constant.",
+    LEMMA_23,
+    LEMMA_23_SCALE,
+)
+def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
+    size = as_function_class(function_class).size
+    bound = lemma_23_bound(function_class, size, eta)
+    yield Measurement("Dim", diversity_dimension(function_class), bound, trivial=size)
+
+
+def lemma_23_bound(function_class: FiniteClass, size: int, eta: float) -> float:
+    """For a pool of `size` points, each of which is one of the class's."""
+    # Rounded to binary, a scale of 1/3 would count gaps of exactly 1/3 as wider than it.
+    scale = Fraction(LEMMA_23_SCALE(size=size, eta=eta)).limit_denominator(10**9)
+    found = eluder.eluder_dimension(function_class, scale)
+    return LEMMA_23(size=size, eta=eta, eluder_dimension=found)
+
+
+LEMMA_25 = Formula(
+    "lemma-25", "the labellings", (E * size / dimension) ** dimension, "reconstructed"
+)
+
+
+@define(
+    "lemma-25",
+    "sure",
+    "Halfspaces through the origin label T >= d points in at most (e T/d)^d ways.",
+    LEMMA_25,
+)
+def lemma_25(pool: Any) -> Measurements:
+    points = as_numbers(pool, "pool", axes=2)
+    size, dimension = points.shape
+    require(size >= dimension, "it needs T >= d")
+    bound = LEMMA_25(size=size, dimension=dimension)
+    yield Measurement("labellings", covers.count_labellings(points), bound, trivial=2**size)
+
+
+radius = parameter("radius", "r", within="(0, 1]")
+LEMMA_26 = Formula(
+    "lemma-26",
+    "the size of a cover",
+    (E * size / (pseudo_dimension * radius)) ** pseudo_dimension,
+    "reconstructed",
+)
+
+
+@define(
+    "lemma-26",
+    "sure",
+    "On T >= V >= 1 points, a class of pseudo-dimension at most V has a cover of at most (e T/(V "
+    "r))^V functions, for any radius 0 < r <= 1 in the sup norm.",
+    LEMMA_26,
+)
+def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
+    as_number(radius, "radius", "(0, 1]")
+    capacity = max(1, shattering.pseudo_dimension(function_class))
+    bound = LEMMA_26(size=function_class.size, pseudo_dimension=capacity, radius=radius)
+    cover = covers.smallest_cover(function_class, radius)
+    yield Measurement("smallest cover", len(cover), bound, trivial=len(function_class.values))

@@ -1,0 +1,149 @@
+"""How far a sum or a sample strays from its mean. These claims need no run."""
+
+import warnings
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from sympy import E, exp, log, sqrt
+
+from bounds.dimensions.exact_inputs import exact_length
+from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.formulas import Formula, parameter
+from bounds.framework.runs import DELTA_PRIME
+from bounds.framework.symbols import confidence, delta, dimension, margin, regret, size
+from bounds.paper.measures import truth_field
+from reference.numerics.rational import as_fraction
+from reference.problems.problem import Problem, as_problem
+from reference.support.arrays import Floats, sign
+from reference.support.inputs import as_numbers
+from reference.support.limits import refuse_above
+
+squared_length = parameter("squared_length", "|a|^2", r"\lVert a \rVert^2")
+LEMMA_24 = Formula(
+    "lemma-24", "the tail probability", exp(-(margin**2) / (2 * squared_length)), "reconstructed"
+)
+MAX_SIGNS = 18
+
+
+@define(
+    "lemma-24",
+    "sure",
+    "For fair signs sigma_t and a not 0, the chance that sum sigma_t a_t >= eps is at most "
+    "exp(-eps^2/(2 |a|^2)). This is Hoeffding's inequality, checked by enumerating the signs.",
+    LEMMA_24,
+)
+def lemma_24(coefficients: Any, level: float) -> Measurements:
+    squared_length = np.sum(as_numbers(coefficients, "coefficients", axes=1) ** 2)
+    refuse_above(len(coefficients), MAX_SIGNS, of="signs to be enumerated", instead="use fewer")
+    least = exact_length(level, "level")
+    require(squared_length > 0, "it needs a coefficient that is not 0")
+    sums = [Fraction(0)]
+    for coefficient in map(as_fraction, coefficients):
+        sums = [total + step for total in sums for step in (coefficient, -coefficient)]
+    tail = Fraction(sum(total >= least for total in sums), len(sums))
+    bound = LEMMA_24(margin=least, squared_length=squared_length)
+    yield Measurement("tail probability", tail, bound, trivial=1)
+
+
+LOG_LABELLINGS = dimension * log(2 * E * size / dimension)  # on two samples of T points
+LEMMA_27 = Formula(
+    "lemma-27",
+    "the regret on a second sample",
+    3 * regret + 8 * confidence + 8 * LOG_LABELLINGS,
+    "legible",
+)
+MAX_SWEPT_POINTS = 20_000
+
+
+@define(
+    "lemma-27",
+    "likely",
+    "For T >= d and all w at once, the regret of sgn w'x on a second sample is at most 3 R + 8 "
+    "log(1/delta') + 8 d log(2 e T/d), where R is its regret on the first. The samples are the "
+    "two halves of the pool. For d <= 2 every w is tried; otherwise give some as the rows of "
+    "`weights`.",
+    LEMMA_27,
+    spends=(0, 1),
+)
+def lemma_27(
+    problem: Problem, weights: Any = None, delta_prime: float = DELTA_PRIME
+) -> Measurements:
+    problem = as_problem(problem)
+    margins = 2 * truth_field(problem.truth, "probabilities") - 1
+    require(problem.pool is not None, "the problem has no pool")
+    size, dimension = problem.size // 2, problem.pool.shape[1]
+    require(size >= dimension, "it needs T >= d in each half of the pool")
+    if weights is None:
+        require(dimension <= 2, "above two dimensions it needs weights to try")
+        weights = _every_labelling(problem.pool)
+    candidates = as_numbers(np.atleast_2d(weights), "weights", axes=2)
+    if candidates.shape[1] != dimension:
+        raise ValueError(f"weights must have {dimension} columns, as the pool has")
+
+    def regrets(candidate: Floats) -> Floats:
+        costs = np.abs(margins) * (sign(problem.pool @ candidate) != sign(margins))
+        return np.asarray(costs[: 2 * size].reshape(2, size).sum(axis=1))
+
+    first, second = np.array([regrets(candidate) for candidate in candidates]).T
+    known = {"size": size, "dimension": dimension, "delta_prime": delta_prime}
+    LEMMA_27(regret=0, **known)  # checks the arguments, which `on_arrays` does not
+    worst = np.argmax(second / LEMMA_27.on_arrays(regret=first, **known))
+    bound = LEMMA_27(regret=first[worst], **known)
+    trivial = np.abs(margins[size : 2 * size]).sum()
+    yield Measurement("regret on the second half", second[worst], bound, trivial=trivial)
+
+
+def _every_labelling(pool: Floats) -> Floats:
+    """Zero, each w that is perpendicular to a point, and one from every gap between those."""
+    if pool.shape[1] == 1:
+        return np.array([[0.0], [1.0], [-1.0]])
+    refuse_above(len(pool), MAX_SWEPT_POINTS, of="points to be swept", instead="give weights")
+    normals = np.vstack([pool[:, ::-1] * [1, -1], pool[:, ::-1] * [-1, 1]])
+    angles = np.unique(np.arctan2(normals[:, 1], normals[:, 0]))
+    between = (angles + np.append(angles[1:], angles[0] + 2 * np.pi)) / 2
+    return np.vstack([[0, 0], normals, np.column_stack([np.cos(between), np.sin(between)])])
+
+
+spread = parameter("spread", "s")
+LEMMA_29 = Formula(
+    "lemma-29",
+    "|xi|, but for a chance delta",
+    sqrt(2 * spread**2 * log(2 / delta)),
+    "reconstructed",
+)
+_QUADRATURE_ERROR = 1e-6
+
+
+@define(
+    "lemma-29",
+    "sure",
+    "The chance that an s-sub-Gaussian xi has |xi| >= s sqrt(2 log(2/delta)) is at most delta. "
+    "The check takes a distribution from scipy.stats, and first tests its moment generating "
+    "function on a grid.",
+    LEMMA_29,
+)
+def lemma_29(distribution: Any, spread: float, delta: float) -> Measurements:
+    if not all(hasattr(distribution, name) for name in ("cdf", "sf", "expect")):
+        raise ValueError("distribution must come from scipy.stats, such as scipy.stats.norm(0, 1)")
+    level = LEMMA_29(spread=spread, delta=delta)
+    # The proof needs the last of these rates; the others catch a spread that is plainly too small.
+    rates = np.array([0.01, 0.1, 1, 2, level / spread]) / spread
+    require(
+        all(_is_dominated(distribution, spread, rate) for rate in [*rates, *-rates]),
+        f"the distribution is not sub-Gaussian with s = {spread:g}",
+    )
+    atom = distribution.pmf(level) if hasattr(distribution, "pmf") else 0
+    tail = distribution.cdf(-level) + distribution.sf(level) + atom
+    yield Measurement("tail probability", float(tail), delta, trivial=1)
+
+
+def _is_dominated(distribution: Any, spread: float, rate: float) -> bool:
+    """E exp(rate xi) <= exp(rate^2 s^2 / 2)."""
+
+    def ratio(value: Any) -> Any:
+        # The cap keeps inf * 0 out of the far tail, and is still enough to fail on.
+        return np.exp(np.minimum(rate * value - (rate * spread) ** 2 / 2, 700))
+
+    with warnings.catch_warnings(action="ignore"):
+        return bool(distribution.expect(ratio) <= 1 + _QUADRATURE_ERROR)

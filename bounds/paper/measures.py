@@ -1,0 +1,215 @@
+"""What the claims of both algorithms read from a run: conditions first, then quantities.
+
+A condition raises if it is not met, and says why. A quantity is held against a given bound; one
+that depends on Dim is left out at first, and `against_dimension` puts it in.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sympy import Max, log
+
+from bounds.framework.claims import (
+    Measurement,
+    Measurements,
+    NotApplicableError,
+    Skipped,
+    UndecidedError,
+    require,
+)
+from bounds.framework.formulas import Formula
+from bounds.framework.runs import (
+    Run,
+)
+from bounds.framework.symbols import (
+    ACCURACY,
+    omega,
+    size,
+)
+from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.finite import FiniteClass
+from reference.active.runs import class_name
+from reference.numerics.least_squares import least_squares_in_ball
+from reference.problems.problem import Truth
+from reference.support.arrays import Floats, Indices, sign
+from reference.support.limits import TooLargeError
+
+FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
+_TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
+
+
+def truth_field(truth: Truth | None, name: str) -> Any:
+    if truth is None:
+        raise NotApplicableError("the problem has no truth, so f* is unknown")
+    require(getattr(truth, name) is not None, f"the truth has no {name}")
+    return getattr(truth, name)
+
+
+def true_margins(run: Run) -> Floats:
+    """m = 2 f* - 1 on the pool."""
+    return np.asarray(2 * truth_field(run.truth, "probabilities") - 1)
+
+
+def noise(run: Run) -> dict[str, float]:
+    """What every bound under Eq. 2 is given."""
+    constants = {name: truth_field(run.truth, name) for name in ("alpha", "epsilon0")}
+    return {**constants, "size": run.trace.size, "delta_prime": run.delta_prime}
+
+
+def require_truth_in_class(run: Run, within: float = _TRUTH_ROUNDING) -> None:
+    """A user's own class is taken at their word."""
+    margins, name = true_margins(run), class_name(run.function_class)
+    if isinstance(run.function_class, FiniteClass):
+        distance = np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min()
+    elif name == "kernel":
+        distance = np.abs(
+            run.features @ least_squares_in_ball(run.features, margins) - margins
+        ).max()
+    elif name == "linear":
+        weights = truth_field(run.truth, "weights")
+        if len(weights) != run.dimension:
+            raise ValueError(f"the truth has {len(weights)} weights for {run.dimension} features")
+        require(np.linalg.norm(weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
+        distance = np.abs(run.features @ weights - margins).max()
+    else:
+        return
+    require(distance <= within, "f* is not in the class")
+
+
+def require_guarantee(run: Run) -> None:
+    """What a claim needs in order to spend delta."""
+    require_truth_in_class(run)
+    require(isinstance(run.trace.width, str), "a constant width gives up the guarantee of delta")
+
+
+def require_fits_in_class(run: Run) -> None:
+    """Erratum 1. In a linear or kernel class the constant 1/2 is the first function anyway."""
+    repaired = run.trace.empty_stage == "repaired"
+    harmless = repaired or class_name(run.function_class) in {"linear", "kernel"}
+    require(
+        harmless or all(len(stage.queried) for stage in run.trace.stages),
+        "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",
+    )
+
+
+def require_good_event(run: Run) -> None:
+    """With no allowance for rounding, which is safe in a conclusion but not in a premise."""
+    verdicts = [measurement.holds(rounding=0) for measurement in fit_errors(run)]
+    require(False not in verdicts, "the good event E did not hold in this run")
+    if None in verdicts:
+        raise UndecidedError(FIT_OPEN)
+
+
+def fit_errors(run: Run) -> list[Measurement]:
+    """E_l for each stage: how far the fit is from the truth on the points left unqueried."""
+    margins, measurements = true_margins(run), []
+    for number in run.stages:
+        unqueried = run.unqueried(number)
+        gaps = run.margin_unit * np.abs(run.fits[number] - margins)[:, unqueried]
+        errors = gaps.max(axis=1, initial=0)
+        bound = ACCURACY(stage=number)
+        trivial = None if len(unqueried) else 0.0
+        span = (errors.min(), errors.max())
+        measurements.append(Measurement("fit error", span, bound, number, trivial, doubt=FIT_OPEN))
+    return measurements
+
+
+def wrong_pseudo_labels(run: Run) -> Measurements:
+    require_good_event(run)
+    bayes = sign(true_margins(run))
+    wrong = sum(np.sum(bayes[one.confident] != one.pseudo_labels) for one in run.trace.stages)
+    given = sum(len(stage.confident) for stage in run.trace.stages)
+    yield Measurement("wrong pseudo-labels", int(wrong), 0, trivial=given)
+
+
+def stage_length(run: Run, number: int, bound: float = math.nan) -> Measurement:
+    """T_l."""
+    length, available = len(run.stages[number].queried), len(run.pool_before(number))
+    return Measurement("stage length", length, bound, number, trivial=available)
+
+
+def labels(run: Run, bound: float = math.nan) -> Measurement:
+    """N."""
+    return Measurement("labels", run.trace.label_count, bound, trivial=run.trace.size)
+
+
+STOPPING_RULE = Formula(
+    "stopping-rule", "L, whatever the noise", Max(1, 2 + log(size / omega, 4)), "derived"
+)
+
+
+def stage_count(run: Run, bound: float) -> Measurement:
+    """L. The bound is vacuous if the stopping rule alone gives as much."""
+    most = STOPPING_RULE(size=run.trace.size, omega=run.omega) if run.omega else 1
+    return Measurement("stages", len(run.stages), bound, trivial=math.floor(most))
+
+
+def regret(run: Run, bound: float = math.nan) -> Measurement:
+    """R: the sum, over the points labelled wrongly, of |w*'x| or |f* - 1/2|."""
+    margins = true_margins(run)
+    costs = run.margin_unit * np.abs(margins)
+    certain = costs[run.labelling == -sign(margins)].sum()
+    possible = costs[run.labelling != sign(margins)].sum()
+    doubt = "the trace has no final classifier"
+    return Measurement("regret", (certain, possible), bound, trivial=costs.sum(), doubt=doubt)
+
+
+def excess_risk(run: Run, bound: float = math.nan) -> Measurement | Skipped:
+    """Getting every point wrong costs the mean of |m|, which the pool estimates."""
+    classifier = run.classifier
+    try:
+        risk_of = truth_field(run.truth, "excess_risk")
+        require(classifier, "the trace has no final classifier that is defined off the pool")
+        risk = float(risk_of(classifier))
+    except (NotApplicableError, ValueError) as reason:  # the truth may not know this class
+        return Skipped("excess risk", str(reason))
+    worst = float(np.abs(true_margins(run)).mean())
+    return Measurement("excess risk", risk, bound, trivial=worst)
+
+
+_MOST_PICKS_SUMMED = 20_000  # the sum takes quadratic time
+
+
+def against_dimension(
+    run: Run,
+    measurement: Measurement,
+    bound_at: Callable[..., float],
+    points: Indices | None = None,
+) -> Measurement:
+    """Put in the bound at Dim(F, points), by default of the pool, narrowed until it decides."""
+    for low, high in _ranges(run, points):
+        bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
+        doubt = measurement.doubt or f"Dim is known only to lie between {low:.6g} and {high:.6g}"
+        narrowed = replace(measurement, bound=bound, doubt=doubt)
+        if narrowed.holds() is not None:
+            break
+    return narrowed
+
+
+def _ranges(run: Run, points: Indices | None) -> Iterator[tuple[float, float]]:
+    """Ever narrower, and ever slower to find."""
+    if points is None:
+        on_points, (low, high) = run.function_class, run.dimension_bracket
+    elif len(points):
+        on_points = run.function_class.restrict(points)
+        low, high = diversity_dimension_bracket(on_points)
+    else:
+        yield 0.0, 0.0
+        return
+    yield low, high
+    # Any ordering of any subset is a lower end, and the order of the picks is a good one.
+    orderings = [stage.queried for stage in run.trace.stages] if points is None else [points]
+    yield max(low, *(_sum_in_order(run, picks[:_MOST_PICKS_SUMMED]) for picks in orderings)), high
+    with suppress(TooLargeError):
+        exact = float(diversity_dimension(on_points))
+        yield exact, exact
+
+
+def _sum_in_order(run: Run, picks: Indices) -> float:
+    steps = np.arange(len(picks))
+    on_picks = run.function_class.restrict(picks)
+    return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))
