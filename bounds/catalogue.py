@@ -1,4 +1,4 @@
-"""Every claim and formula, by id."""
+"""Every claim and formula: look one up, hold a run against all, count failures over many runs."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -6,14 +6,19 @@ from difflib import get_close_matches
 from types import ModuleType
 from typing import Any, TypeVar
 
-from scipy.stats import binomtest
-
 from bounds.framework.claims import Claim
 from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
 from bounds.framework.runs import DELTA_PRIME, Run, RunClaim
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
-from bounds.paper import algorithm_1, algorithm_2, errata, rates, tools
+from bounds.paper import (
+    algorithm_1,
+    algorithm_1_rates,
+    algorithm_2,
+    capacity,
+    concentration,
+    errata,
+)
 from bounds.walk import claims as walk
 from reference.active.trace import Trace
 from reference.support.inputs import as_number
@@ -21,39 +26,40 @@ from reference.support.inputs import as_number
 Entry = TypeVar("Entry", Claim, Formula)
 
 
-def _defined_in(kind: type[Entry], *modules: ModuleType) -> dict[str, Entry]:
+def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
     values = (value for module in modules for value in vars(module).values())
-    return {value.id: value for value in values if isinstance(value, kind)}
+    return {value.id: value for value in values if isinstance(value, Claim)}
 
 
-_PAPER = (algorithm_1, algorithm_2, tools)
+_PAPER = (algorithm_1, algorithm_1_rates, algorithm_2, capacity, concentration)
 _COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
-CLAIMS = _defined_in(Claim, *_PAPER, *_COMPANIONS)
-ERRATA = _defined_in(Claim, errata)
+CLAIMS = _claims_in(*_PAPER, *_COMPANIONS)
+ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
-FORMULAS |= _defined_in(Formula, rates)
-
-
-def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
-    """Hold a run against every claim about runs.
-
-    problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
-    delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
-    """
-    run = Run(trace, problem, delta_prime)
-    about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
-    return Report(tuple(row for one in about_runs for row in one.rows(run)))
+FORMULAS |= {one.id: one for one in (*algorithm_1_rates.RATES, algorithm_2.REMARK_5)}
 
 
 def claim(id: str) -> Claim:
-    """The claim with this id, such as "lemma-10"; or an erratum, such as "erratum-1"."""
+    """Returns the claim with this id, such as "lemma-10", or an erratum, such as "erratum-1".
+
+    >>> claim("theorem-19").statement
+    'The number of labels is at most 4^(L+1) K^2 Dim/3.'
+    >>> claim("lemma-25").evaluate([[1, 0], [0, 1]]).ok
+    True
+    """
     if id in FORMULAS and id not in CLAIMS:
         raise ValueError(f"{id} is no claim but a formula, {FORMULAS[id]}; see bounds.formula")
     return _look_up(id, "claim", CLAIMS | ERRATA)
 
 
 def formula(id: str) -> Formula:
-    """A bound without a run: `formula("lemma-10")(dimension=3, threshold=0.08)`."""
+    """Returns the bound with this id, which needs no run. Print it, or call it for a number.
+
+    >>> print(formula("lemma-10"))
+    8*d*log(1/eps_l)/eps_l^2
+    >>> round(formula("lemma-10")(dimension=3, threshold=0.08))
+    9471
+    """
     if id in CLAIMS and id not in FORMULAS:
         others = ", ".join(one.id for one in CLAIMS[id].formulas) or "none"
         raise ValueError(f"claim {id!r} has no formula of that id; its formulas: {others}")
@@ -66,6 +72,24 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
         hint = f"did you mean {' or '.join(close)}? " if close else ""
         raise ValueError(f"there is no {noun} {id!r}; {hint}'poolproof claims' lists them")
     return entries[id]
+
+
+def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
+    """Hold a run against every claim about runs. Returns a report, with a row for each quantity.
+
+    problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
+    delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
+
+    >>> import reference
+    >>> pool = [[1.0]] * 1000
+    >>> report = check(reference.run_linear(pool, [1] * 1000, width=2), pool)
+    >>> row = report["lemma-10"][0]
+    >>> report.ok, row.observed, round(row.bound)
+    (True, 15.0, 177)
+    """
+    run = Run(trace, problem, delta_prime)
+    about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
+    return Report(tuple(row for one in about_runs for row in one.rows(run)))
 
 
 @dataclass(frozen=True)
@@ -88,9 +112,15 @@ class FailureRate:
 def failure_rates(
     reports: Iterable[Report], *, delta: float = 0.05, delta_prime: float = DELTA_PRIME
 ) -> list[FailureRate]:
-    """A rate for each likely claim, from the reports of independent runs made with these deltas.
+    """Returns a rate for each likely claim, from the reports of independent runs at these deltas.
 
     A run counts for a claim if the claim was decided in it, and fails if any row was unlucky.
+
+    >>> import reference
+    >>> samples = [reference.problems.linear(100, 2, seed=seed) for seed in range(5)]
+    >>> (rate,) = failure_rates(claim("lemma-27").evaluate(one) for one in samples)
+    >>> rate.id, rate.failures, rate.runs, round(rate.high, 2), rate.allowed
+    ('lemma-27', 0, 5, 0.52, 0.05)
     """
     as_number(delta, "delta", "(0, 1]")
     as_number(delta_prime, "delta_prime", "(0, 1)")
@@ -117,6 +147,9 @@ def likely_outcomes(report: Report) -> dict[str, bool]:
 def failure_rate(
     claim_id: str, failures: int, runs: int, delta: float, delta_prime: float
 ) -> FailureRate:
+    """The rate of one claim, beside the chance of failure that the claim allows."""
+    from scipy.stats import binomtest  # slow to import
+
     low, high = binomtest(failures, runs).proportion_ci(method="exact")
     deltas, primes = claim(claim_id).spends
     allowed = min(1.0, deltas * delta + primes * delta_prime)

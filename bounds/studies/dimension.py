@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bounds.framework.claims import Measurement
-from bounds.paper.tools import lemma_23_bound
+from bounds.paper.capacity import lemma_23_bound
 from bounds.studies.drawing import legend_below, look
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
 from reference.active.dimension import diversity_dimension

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from pathlib import Path
 
 from bounds.catalogue import CLAIMS
@@ -27,6 +28,13 @@ def tightest_ratios():
     for name, ratio in honest.tightest.items():
         ratios[name] = ratio if CLAIMS[name].kind == "likely" else max(ratio, ratios[name])
     return ratios
+
+
+def published_ratios():
+    """The last search's ratios, read back from the page."""
+    page = PAGES[0].read_text(encoding="utf-8")
+    found = re.findall(r"^\| `([\w-]+)` \|.* \| ([\d.e+-]+) \|$", page, re.M)
+    return {name: float(ratio) for name, ratio in found}
 
 
 def _table(headers, rows):
@@ -107,6 +115,7 @@ def regenerated(text, ratios):
 
 
 if __name__ == "__main__":
-    found = tightest_ratios() | _example_ratios()
+    keep = "--keep-ratios" in sys.argv
+    found = published_ratios() if keep else tightest_ratios() | _example_ratios()
     for page in PAGES:
         page.write_text(regenerated(page.read_text(encoding="utf-8"), found), encoding="utf-8")
