@@ -8,9 +8,9 @@ from typing import Any
 from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
 from reference.conformance.cases import fixed_cases, reference_trace
-from reference.files.documents import read_json, schemas, write_json
+from reference.files.disk import read_json
 from reference.files.traces import trace_to_json
-from reference.files.writing import check_outputs, write_whole
+from reference.files.writing import check_outputs, write_json, write_whole
 from reference.support.progress import report_progress
 
 NAME = "vectors"
@@ -22,11 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from reference.files.formats import schema
+
     folder, cases = Path(arguments.folder), fixed_cases()
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is not a folder; name a folder, or one to be made")
-    schema_texts = schemas()
-    documents = {name: json.loads(text) for name, text in schema_texts.items()}
+    schemas = {f"{kind}.schema.json": schema(kind) for kind in ("case", "trace")}
+    documents = dict(schemas)
     for done, case in enumerate(cases):
         report_progress("reference traces made", done, len(cases))
         trace = trace_to_json(reference_trace(case))
@@ -38,8 +40,8 @@ def execute(arguments: argparse.Namespace) -> int:
     folder.mkdir(parents=True, exist_ok=True)
     check_outputs([folder / name for name in documents], [])
     for name, document in documents.items():
-        if name in schema_texts:
-            write_whole(folder / name, schema_texts[name])
+        if name in schemas:
+            write_whole(folder / name, json.dumps(document, indent=2) + "\n")
         else:
             write_json(folder / name, document)
     if arguments.json:

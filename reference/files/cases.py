@@ -1,4 +1,4 @@
-"""Case files, version 1: all that a program needs for one run."""
+"""Cases and their files: all that a program needs for one run."""
 
 import math
 from dataclasses import dataclass, fields
@@ -7,16 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from reference.active.finite import FiniteClass
-from reference.files.disk import FilePath, naming
-from reference.files.documents import (
-    Fields,
-    envelope,
-    open_envelope,
-    read_json,
-    read_settings,
-    write_json,
-)
+from reference.files.disk import FilePath, naming, read_json
 from reference.files.tables.cells import refuse_shape
+from reference.files.writing import write_json
 from reference.problems.problem import Problem
 from reference.support.arrays import Floats, Record, Signs
 from reference.support.inputs import as_numbers, as_probabilities, as_unit_ball_pool
@@ -48,21 +41,22 @@ class Case(Record):
     labels: Signs
 
     def __post_init__(self) -> None:
+        from reference.files.formats import CaseArguments, check_settings
+
         # One set of rules for files and for Python, so that every Case can be saved and loaded.
-        given = Fields(dict(vars(self)), "the case")
-        checked = read_settings(given) | {
-            "id": given.text("id"),
-            "catches": given.optional(given.text, "catches"),
-            "seed": given.whole("seed"),
-            "exact": given.flag("exact"),
-        }
+        given = vars(self)
+        checked = check_settings(given, "the case") | dict(CaseArguments.check(given, "the case"))
         linear = self.algorithm == "linear"
         needed, foreign = ("pool", _ALGORITHM_2_ONLY) if linear else ("values", ("pool",))
-        if not given.has(needed):
+        if given[needed] is None:
             raise ValueError(f"a {self.algorithm} case needs {needed}")
-        if stray := next(filter(given.has, foreign), None):
+        if stray := next((name for name in foreign if given[name] is not None), None):
             raise ValueError(f"a {self.algorithm} case has no {stray}; leave it out")
-        table = as_unit_ball_pool(self.pool) if linear else _as_values(self.values)
+        table = (
+            as_unit_ball_pool(self.pool)
+            if linear
+            else as_probabilities(self.values, "values", axes=2)
+        )
         refuse_shape(*(table.shape if linear else table.T.shape))
         vars(self).update(checked, **{needed: table})
         vars(self).update(labels=_as_signs(self.labels, table.shape[0 if linear else 1]))
@@ -82,7 +76,9 @@ class Case(Record):
 
     def to_json(self) -> dict[str, Any]:
         """The case as plain lists and numbers, which share nothing with it."""
-        document = envelope("case")
+        from reference.files.formats import CASE_VERSION
+
+        document: dict[str, Any] = {"format": "poolproof-case", "version": CASE_VERSION}
         for field in fields(self):
             if (value := getattr(self, field.name)) is not None and value is not False:
                 document[field.name] = value.tolist() if isinstance(value, np.ndarray) else value
@@ -93,31 +89,27 @@ class Case(Record):
     @classmethod
     def from_json(cls, document: object) -> Self:
         """The case that a parsed file describes. Unknown keys are ignored."""
-        given = open_envelope(document, "case")
-        settings = read_settings(given)
-        table = "pool" if settings["algorithm"] == "linear" else "values"
-        settings[table] = given.matrix(table)
-        return cls(
-            **settings,
-            id=given.text("id"),
-            catches=given.optional(given.text, "catches"),
-            seed=given.whole("seed"),
-            exact=given.optional(given.flag, "exact") or False,
-            labels=given.wholes("labels"),
-        )
+        from reference.files.formats import check_file
+
+        return cls(**check_file(document, "case"))
 
     def save(self, path: FilePath) -> None:
-        """Write the case as JSON, whole or not at all."""
+        """Write the case as JSON, whole or not at all. Returns nothing."""
         write_json(path, self.to_json())
 
     @classmethod
     def load(cls, path: FilePath) -> Self:
+        """Return the Case in a file.
+
+        >>> import tempfile
+        >>> case = Case(id="two", algorithm="linear", pool=[[0.6, 0.8], [1, 0]], labels=[1, -1])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     case.save(f"{folder}/two.case.json")
+        ...     Case.load(f"{folder}/two.case.json") == case
+        True
+        """
         with naming(path):
             return cls.from_json(read_json(path))
-
-
-def _as_values(values: Any) -> Floats:
-    return as_probabilities(values, "values", axes=2)
 
 
 def _as_signs(labels: Any, size: int) -> Floats:

@@ -1,14 +1,15 @@
-"""A file's bytes, whatever their compression, and its text, whatever its encoding."""
+"""Reads a file as bytes, text or JSON, within stated limits, and names it in every message."""
 
-import codecs
 import gzip
 import io
+import json
 import os
 import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NoReturn
 
 from reference.support.limits import TooLargeError, refuse_above
 
@@ -18,18 +19,9 @@ MOST_COLUMNS = 1_000_000
 MOST_CELLS = 100_000_000
 MOST_STAGES = 1_000  # 2^-l leaves the range of a float soon after
 
-
 FilePath = str | os.PathLike[str]
 
 _BLOCK = 2**22
-# UTF-32's little-endian mark begins with UTF-16's, so it goes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 
 
 @contextmanager
@@ -80,21 +72,62 @@ def _drain(stream: io.BufferedIOBase) -> bytes:
 
 def as_utf8(content: bytes, path: FilePath) -> bytes:
     """Text in UTF-8, without a byte order mark."""
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
-    if encoding is None and (zero := content.find(b"\0")) >= 0:
+    if content.isascii() and b"\0" not in content:
+        return content
+    if len(content) <= 4 and content.strip(b"\0") in (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"):
+        return b""  # an empty file with a mark, which the library takes for a failure
+    from bs4 import UnicodeDammit
+
+    # Latin-1 takes any bytes, so the library never goes on to guess. It stands for "unknown".
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
+    marked = decoded.detector.sniffed_encoding
+    if marked is None and (zero := content.find(b"\0")) >= 0:
         line = content.count(b"\n", 0, zero) + 1
         raise ValueError(f"line {line} holds a zero byte, so this is not text; save it as UTF-8")
-    if content.isascii():
-        return content
+    if decoded.original_encoding != (expected := marked or "utf-8"):
+        line = _first_line_not_in(expected, decoded.markup)
+        if marked or decoded.original_encoding != "cp1252":
+            raise ValueError(f"line {line} is in an unknown encoding; save the file as UTF-8")
+        note(path, f"line {line} is not UTF-8, so the file was read as Windows-1252")
+    return str(decoded.unicode_markup).encode()
+
+
+def _first_line_not_in(encoding: str, content: bytes) -> int:
     try:
-        return content.decode(encoding or "utf-8").encode()
+        content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        content = content[: error.start]
+    return content.decode(encoding).count("\n") + 1
+
+
+def read_json(path: FilePath) -> Any:
+    """The file's value. NaN, infinity and a key given twice are refused."""
+    return parse_json(read_bytes(path), path)
+
+
+def parse_json(content: bytes, path: FilePath) -> Any:
+    refuse_above(content.count(b","), MOST_CELLS, of="values", instead="use a smaller pool")
+    text = as_utf8(content, path)
+    if not text.strip():
+        raise ValueError("the file is empty; write it again")
     try:
-        if encoding is None:
-            converted = content.decode("cp1252").encode()
-            note(path, f"line {line} is not UTF-8, so the file was read as Windows-1252")
-            return converted
-    except UnicodeDecodeError:
-        pass
-    raise ValueError(f"line {line} is in an unknown encoding; save the file as UTF-8")
+        return json.loads(text.decode(), parse_constant=_no_constant, object_pairs_hook=_object)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise ValueError(f"not JSON, or cut short, at {where}: {error.msg}") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply; the formats need four levels") from None
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"it holds {name}, which JSON does not allow; write finite numbers")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    # Parsers disagree on which of two equal keys counts.
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {quoted(key)} appears twice in one object; keep one")
+        found[key] = value
+    return found

@@ -1,17 +1,20 @@
-"""Writes a file whole or not at all, and never over an input."""
+"""Writes text, JSON or CSV: whole or not at all, and never over an input."""
 
 import csv
 import io
+import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from reference.files.disk import FilePath
-from reference.files.tables.numerals import plain_number
+from reference.files.tables.cells import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+_compact = json.JSONEncoder(allow_nan=False).encode
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
@@ -54,6 +57,18 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_json(path: FilePath, document: Mapping[str, Any]) -> None:
+    """One key to a line, and one line for each stage or row, so that files compare well."""
+    entries = []
+    for key, value in document.items():
+        if isinstance(value, list) and value and isinstance(value[0], list | dict):
+            text = "[\n  " + ",\n  ".join(map(_compact, value)) + "\n ]"
+        else:
+            text = _compact(value)
+        entries.append(f" {_compact(key)}: {text}")
+    write_whole(path, "{\n" + ",\n".join(entries) + "\n}\n")
 
 
 def write_csv(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

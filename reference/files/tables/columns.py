@@ -1,4 +1,4 @@
-"""Turns a column with two values into labels -1 and +1."""
+"""Turns a table's columns into floats, exact fractions, or labels -1 and +1."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,18 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.files.disk import note, quoted
-from reference.files.tables.cells import Table, listed
-from reference.files.tables.numerals import (
+from reference.files.tables.cells import (
+    Table,
     folded,
     is_dressed_number,
     is_missing,
     is_number,
+    listed,
     plain_number,
 )
 from reference.support.arrays import Floats, Signs
 from reference.support.progress import report_progress
 
 _BOOLEANS = {"true": "1", "false": "0"}
+_LABELS_AS_NUMBERS = {"true": 1, "false": 0, "+": 1, "-": -1}
 
 
 def holds_numbers(table: Table, column: int) -> bool:
@@ -184,9 +186,6 @@ def _not_a_number(table: Table, row: int, column: int) -> ValueError:
     return table.complaint(row, column, problem)
 
 
-_AS_NUMBERS = {"true": 1, "false": 0, "+": 1, "-": -1}
-
-
 @dataclass(frozen=True, eq=False)
 class Labels:
     """The signs, and the file's own words for them: None for a class that does not occur."""
@@ -238,8 +237,8 @@ def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
 
 def _meaning(cell: str) -> Fraction | str:
     text = folded(cell)
-    if text in _AS_NUMBERS:
-        return Fraction(_AS_NUMBERS[text])
+    if text in _LABELS_AS_NUMBERS:
+        return Fraction(_LABELS_AS_NUMBERS[text])
     number = plain_number(text, ".") or plain_number(text, ",")
     return Fraction(number) if number else text
 

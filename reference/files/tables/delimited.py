@@ -1,4 +1,4 @@
-"""Tells a table's title, header and data apart, from its first rows."""
+"""Splits delimited text into rows, and tells its separator, title and header from the first."""
 
 import csv
 import io
@@ -8,12 +8,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reference.files.tables.numerals import folded, is_missing, is_number
+from reference.files.tables.cells import folded, is_missing, is_number
 
 SPACES = " "
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_ROWS, _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 200, 20_000, 12
+# A header shows in its first columns as well as in all of them.
+_COLUMNS_EXAMINED = 200
 
 
 class Row(NamedTuple):
@@ -89,10 +91,6 @@ def _is_only_inside_cells(text: bytes, mark: str) -> bool:
         and all(is_number(cell) or " " in cell for cell in row.cells if mark in cell)
         for row in rows
     )
-
-
-# A header shows in its first columns as well as in all of them.
-_COLUMNS_EXAMINED = 200
 
 
 @dataclass(frozen=True)

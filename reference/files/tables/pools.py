@@ -19,50 +19,6 @@ from reference.support.limits import TooLargeError
 _LEAST_DIGITS = 3  # 0.8 or 0.75 is more likely meant than rounded
 _FLOAT32_DIGITS = 9
 _CELLS_EXAMINED = 2_000
-
-
-def within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:
-    """`points`, read from these columns. `mend` is the advice for a row that is too long."""
-    try:
-        return as_unit_ball_pool(points)
-    except TooLargeError:
-        raise
-    except ValueError:
-        pass  # it knows the rounding of binary floats, and not that of decimals
-    arithmetic, printing = _rounding(table, columns)
-    with np.errstate(over="ignore"):
-        lengths = np.linalg.norm(points, axis=1)
-        shortest = np.linalg.norm(np.maximum(np.abs(points) - printing, 0), axis=1)
-    allowed = 1 + arithmetic * (2 + np.sqrt(len(columns)))
-    if (too_long := np.flatnonzero(shortest > allowed)).size:
-        problem = f"it has length {lengths[too_long[0]]:.10g}, and no row may be longer than 1"
-        raise table.complaint(too_long[0], None, f"{problem}; {mend}")
-    note(
-        table.path,
-        f"rounding left {np.sum(lengths > 1):,} rows up to {lengths.max() - 1:.1g} longer than 1;"
-        " they were shortened to 1",
-    )
-    return as_unit_ball_pool(points / np.maximum(lengths, 1)[:, None])
-
-
-def _rounding(table: Table, columns: Sequence[int]) -> tuple[float, float]:
-    """The precision in which the rows may have been computed, and the error of printing them."""
-    types = {table.columns[column].dtype for column in columns}
-    if floats := [float(np.finfo(kind).eps) for kind in types if kind.kind == "f"]:
-        return max(floats), 0.0
-    rows = 1 + _CELLS_EXAMINED // len(columns)
-    digits = max(_digits(str(cell)) for j in columns for cell in table.columns[j][:rows].tolist())
-    arithmetic = float(np.finfo(np.float32 if digits <= _FLOAT32_DIGITS else float).eps)
-    return arithmetic, 0.5 * 10.0**-digits if digits >= _LEAST_DIGITS else 0.0
-
-
-def _digits(cell: str) -> int:
-    """To how many places the cell's format would give a number just below 1."""
-    mantissa, _, exponent = cell.lower().replace(",", ".").partition("e")
-    significant = len("".join(filter(str.isdecimal, mantissa)).lstrip("0"))
-    return significant if exponent else min(significant, len(mantissa.partition(".")[2]))
-
-
 _ROWS_TO_SUSPECT_A_COUNTER = 10
 
 
@@ -115,7 +71,7 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     elif unit_ball:
         mend = "use --scale longest or --scale rows"
         mend += "" if label else ", and --label if a column holds labels"
-        points = within_unit_ball(table, columns, features, mend)
+        points = _within_unit_ball(table, columns, features, mend)
     names = tuple(table.names[j] if table.names else str(j) for j in columns)
     return Pool(names, features, points, scaling, labels)
 
@@ -146,3 +102,45 @@ def _point_out_counters(table: Table, columns: list[int], features: Floats) -> N
         for position in np.flatnonzero(np.all(np.diff(features[:1000], axis=0) == 1, axis=0)):
             name = table.name(columns[position])
             note(table.path, f"column {name} counts the rows; if it is no feature, use --ignore")
+
+
+def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:
+    """`points`, read from these columns. `mend` is the advice for a row that is too long."""
+    try:
+        return as_unit_ball_pool(points)
+    except TooLargeError:
+        raise
+    except ValueError:
+        pass  # it knows the rounding of binary floats, and not that of decimals
+    arithmetic, printing = _rounding(table, columns)
+    with np.errstate(over="ignore"):
+        lengths = np.linalg.norm(points, axis=1)
+        shortest = np.linalg.norm(np.maximum(np.abs(points) - printing, 0), axis=1)
+    allowed = 1 + arithmetic * (2 + np.sqrt(len(columns)))
+    if (too_long := np.flatnonzero(shortest > allowed)).size:
+        problem = f"it has length {lengths[too_long[0]]:.10g}, and no row may be longer than 1"
+        raise table.complaint(too_long[0], None, f"{problem}; {mend}")
+    note(
+        table.path,
+        f"rounding left {np.sum(lengths > 1):,} rows up to {lengths.max() - 1:.1g} longer than 1;"
+        " they were shortened to 1",
+    )
+    return as_unit_ball_pool(points / np.maximum(lengths, 1)[:, None])
+
+
+def _rounding(table: Table, columns: Sequence[int]) -> tuple[float, float]:
+    """The precision in which the rows may have been computed, and the error of printing them."""
+    types = {table.columns[column].dtype for column in columns}
+    if floats := [float(np.finfo(kind).eps) for kind in types if kind.kind == "f"]:
+        return max(floats), 0.0
+    rows = 1 + _CELLS_EXAMINED // len(columns)
+    digits = max(_digits(str(cell)) for j in columns for cell in table.columns[j][:rows].tolist())
+    arithmetic = float(np.finfo(np.float32 if digits <= _FLOAT32_DIGITS else float).eps)
+    return arithmetic, 0.5 * 10.0**-digits if digits >= _LEAST_DIGITS else 0.0
+
+
+def _digits(cell: str) -> int:
+    """To how many places the cell's format would give a number just below 1."""
+    mantissa, _, exponent = cell.lower().replace(",", ".").partition("e")
+    significant = len("".join(filter(str.isdecimal, mantissa)).lstrip("0"))
+    return significant if exponent else min(significant, len(mantissa.partition(".")[2]))

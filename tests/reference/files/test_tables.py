@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference.files import disk as limits
 from reference.files.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
 from reference.files.tables.problems import read_values
 from reference.files.tables.reader import parse_table, read_table
@@ -72,6 +71,7 @@ SAME = {
     "declared separator": "sep=;\n" + EUROPEAN,
     "utf-8 mark": ROWS.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
+    **{name: f"\ufeff{CLEAN}".encode(name) for name in ("utf-16-be", "utf-32-le", "utf-32-be")},
     "gzip": gzip.compress(CLEAN.encode()),
     "letter case": CLEAN.replace("yes", "YES", 1).replace("no", "No", 1),
     "labels with spaces": CLEAN.replace(",", "\t")
@@ -158,6 +158,11 @@ REFUSED = [
     (" \n\n", "empty"),
     ("x,y,label\n", "no row under it"),
     (CLEAN.encode("utf-16-le"), "not text"),
+    *(("".encode(name), "empty") for name in ("utf-8-sig", "utf-16", "utf-32")),
+    (CLEAN.encode() + b"\x81", "line 6 is in an unknown encoding"),
+    (CLEAN.encode("utf-8-sig") + b"\xe9", "line 6 is in an unknown encoding"),
+    (CLEAN.encode("utf-16") + b"1", "line 6 is in an unknown encoding"),
+    (b'<?xml version="1.0" encoding="koi8-r"?>\n\x81', "line 2 is in an unknown encoding"),
     (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
     (zipped("xl/workbook.xml"), "spreadsheet"),
     ('{"pool": []}', "JSON"),
@@ -172,10 +177,11 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("content", "cause"), REFUSED, ids=range(len(REFUSED)))
-def test_a_doubtful_file_is_refused_with_its_line_and_cause(content, cause):
+def test_a_doubtful_file_is_refused_with_its_line_and_cause(caplog, content, cause):
     with pytest.raises(ValueError, match=r"^t: ") as error:
         read(content)
     assert cause in str(error.value)
+    assert not caplog.records
 
 
 def test_flags_settle_what_the_content_cannot():
@@ -283,7 +289,10 @@ def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, content):
     (tmp_path / "f").write_bytes(content)
     read_table(tmp_path / "f")
-    monkeypatch.setattr(limits, limit, 300 if content.startswith(b"PK") else 200)
+    user = "disk" if limit == "MOST_BYTES" else "tables.cells"
+    monkeypatch.setattr(
+        f"reference.files.{user}.{limit}", 300 if content.startswith(b"PK") else 200
+    )
     with pytest.raises(TooLargeError, match="the limit is"):
         read_table(tmp_path / "f")
 

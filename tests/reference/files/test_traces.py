@@ -3,6 +3,9 @@ import gzip
 import json
 import pickle
 import re
+import subprocess
+import sys
+from fractions import Fraction
 from pathlib import Path
 
 import jsonschema
@@ -11,8 +14,8 @@ import pytest
 
 import reference
 from reference.active.trace import Stage, Trace
+from reference.files import formats
 from reference.files.cases import Case
-from reference.files.documents import schemas
 from reference.files.traces import load_trace, save_trace, trace_from_json, trace_to_json
 from reference.numerics.kernels import GaussianKernel
 
@@ -27,7 +30,7 @@ def stored(name):
 
 
 def schema(kind):
-    document = json.loads(schemas()[f"{kind}.schema.json"])
+    document = formats.schema(kind)
     jsonschema.Draft202012Validator.check_schema(document)
     return jsonschema.Draft202012Validator(document)
 
@@ -173,7 +176,7 @@ MALFORMED = [
     ("full.trace", "stages.1.queried", [0.5], "stages[1].queried[0]", True),
     ("full.trace", "stages.1.queried", [[0]], "stages[1].queried[0]", True),
     ("full.trace", "stages.1.labels", [True], "stages[1].labels[0]", True),
-    ("full.trace", "stages.1.labels", [2**70], "stages[1].labels[0]", False),
+    ("full.trace", "stages.1.labels", [2**70], "stages[1].labels[0]", True),
     ("full.trace", "stages.1.labels", [], "stages[1].labels must be 1 long", False),
     ("full.trace", "stages.1.function", -1, "stages[1].function", True),
     ("full.trace", "weights", [float("nan")], "NaN", False),
@@ -187,7 +190,7 @@ MALFORMED = [
     ("linear.case", "pool.1", [1], "pool[1] must be 2 long", False),
     ("linear.case", "pool.1", [1, 1], "row 1 has length", False),
     ("linear.case", "pool.1", [True, 0], "pool[1][0]", True),
-    ("linear.case", "labels", [1, 0], "labels[1] is 0", True),
+    ("linear.case", "labels", [1, 0], "labels[1] must be -1 or 1, not 0", True),
     ("linear.case", "labels", [1], "it needs 2", False),
     ("finite.case", "values.0.0", 1.5, "values[0][0]", True),
     ("finite.case", "exact", 1, "exact", True),
@@ -238,3 +241,18 @@ def test_a_trace_may_be_gzipped_or_come_from_powershell(tmp_path, encoding):
 def test_a_case_made_in_python_is_checked_too(change, cause):
     with pytest.raises(ValueError, match=cause):
         dataclasses.replace(CASES["linear.case"], **change)
+
+
+@pytest.mark.parametrize("value", [Fraction(1, 3), np.True_, "0.5"])
+def test_nothing_from_python_is_coerced_to_a_number(value):
+    for key, given in [("delta", value), ("weights", [value])]:
+        with pytest.raises(ValueError, match=f"^{key}.* must be a"):
+            trace_from_json(stored("least.trace") | {key: given})
+
+
+def test_the_slow_libraries_wait_until_a_file_needs_them():
+    code = (
+        "import sys, reference.files.tables.problems; from reference.files import cases, traces;"
+        "print({'pydantic', 'bs4'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
