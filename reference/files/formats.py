@@ -4,6 +4,7 @@ Nothing is coerced: "1" and true are not numbers, though 1.0 is whole, as JSON S
 pydantic is slow to load, so import this module inside the function that needs it.
 """
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -39,11 +40,9 @@ def _plain(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     """None for what is no int or float: even in strict mode, pydantic would round a Fraction."""
-    return (
-        value
-        if type(value) in (int, float) or type(value := _plain(value)) in (int, float)
-        else None
-    )
+    if type(value) not in (int, float):
+        value = _plain(value)
+    return value if type(value) in (int, float) and abs(value) <= sys.float_info.max else None
 
 
 def _whole(value: Any) -> Any:
