@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reference.files.disk import note, quoted
-from reference.files.tables.cells import Table, listed
+from reference.files.tables.cells import Table, folded, is_number, listed
 from reference.files.tables.columns import (
     Labels,
     as_floats,
@@ -18,7 +18,6 @@ from reference.files.tables.columns import (
     holds_numbers,
     numeric_columns,
 )
-from reference.files.tables.numerals import folded, is_number
 from reference.files.tables.reader import parse_table, read_table
 from reference.support.arrays import Floats, Indices, Signs
 

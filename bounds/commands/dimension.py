@@ -13,7 +13,7 @@ from bounds.dimensions.eluder import eluder_sequence
 from bounds.dimensions.shattering import shattered_set
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
-from reference.files.tables.numerals import plain_number
+from reference.files.tables.cells import plain_number
 from reference.files.tables.problems import read_values
 from reference.support.limits import TooLargeError
 

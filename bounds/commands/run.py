@@ -31,8 +31,7 @@ from reference.files.disk import quoted
 from reference.files.tables.cells import listed
 from reference.files.tables.columns import Labels
 from reference.files.tables.pools import Pool
-from reference.files.tables.problems import Inputs, read_inputs
-from reference.files.tables.provenance import Source
+from reference.files.tables.problems import Inputs, Source, read_inputs
 from reference.files.traces import save_trace
 from reference.files.writing import check_outputs
 from reference.support.progress import listening, report_progress

@@ -11,8 +11,7 @@ from reference.active.linear import LinearClass
 from reference.active.trace import Trace
 from reference.files.cases import Case
 from reference.files.tables.pools import Reading, fingerprint
-from reference.files.tables.problems import read_inputs, read_truth
-from reference.files.tables.provenance import Source
+from reference.files.tables.problems import Source, read_inputs, read_truth
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 

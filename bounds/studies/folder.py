@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from bounds.studies.framework import Columns, Row, Run, Study
-from reference.files.disk import naming, quoted
-from reference.files.documents import envelope, open_envelope, read_json, write_json
+from reference.files.disk import naming, quoted, read_json
+from reference.files.writing import write_json
 
+VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
 _IDENTITY = ("study", "setting", "revision")
 _ELSEWHERE = "choose another folder"
@@ -37,7 +38,8 @@ class Folder:
         # Two studies started at the same instant can both have found the folder empty.
         if _read_manifest(self.path) != self.manifest:
             raise ValueError(f"another study has taken {self.path}; {_ELSEWHERE}")
-        write_json(self._file(place), {**envelope("study-run"), **self._stamp(place), "rows": rows})
+        envelope = {"format": "poolproof-study-run", "version": VERSION}
+        write_json(self._file(place), {**envelope, **self._stamp(place), "rows": rows})
 
     def _file(self, place: int) -> Path:
         return self.path / RUNS / f"{place:05}.json"
@@ -46,8 +48,10 @@ class Folder:
         return {**{key: self.manifest[key] for key in _IDENTITY}, "run": self.runs[place]}
 
     def _load(self, place: int) -> list[Row]:
+        from reference.files.formats import check_envelope
+
         try:
-            open_envelope(document := read_json(self._file(place)), "study-run")
+            check_envelope(document := read_json(self._file(place)), "study-run", VERSION)
             if any(document.get(key) != value for key, value in self._stamp(place).items()):
                 raise ValueError(f"it is not the run that {MANIFEST} lists in this place")
             return _checked(document.get("rows"), self.study.columns)
@@ -59,7 +63,8 @@ class Folder:
 def open_folder(path: Path, study: Study, *, full: bool) -> Folder:
     """Start a study in the folder, or take up the one that it holds. Anything else is refused."""
     wanted: dict[str, Any] = {
-        **envelope("study"),
+        "format": "poolproof-study",
+        "version": VERSION,
         "study": study.name,
         "setting": "full" if full else "quick",
         "revision": study.revision,
@@ -102,14 +107,12 @@ def _refuse_strangers(path: Path, study: Study) -> None:
 
 
 def _read_manifest(path: Path) -> dict[str, Any]:
+    from reference.files.formats import StudyManifest, check_envelope
+
     try:
         with naming(path / MANIFEST):
-            fields = open_envelope(document := read_json(path / MANIFEST), "study")
-            fields.choice("setting", ["quick", "full"])
-            fields.whole("revision", least=1)
-            fields.text("study")
-            fields.text("release")
-            if not isinstance(fields.value("runs"), list) or not document["runs"]:
+            check_envelope(document := read_json(path / MANIFEST), "study", VERSION)
+            if not StudyManifest.check(document, "the study").runs:
                 raise ValueError("'runs' must list the runs")
     except ValueError as error:
         raise ValueError(f"{error} (or {_ELSEWHERE})") from None

@@ -22,8 +22,7 @@ from reference.active.trace import Trace
 from reference.conformance.judge.replay import as_trace, validate
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.files.cases import Case
-from reference.files.disk import MOST_STAGES
-from reference.files.documents import read_json
+from reference.files.disk import MOST_STAGES, read_json
 from reference.files.traces import trace_from_json
 from reference.support.inputs import as_indices
 

@@ -26,7 +26,6 @@ from reference.conformance.judge.rules import (
 )
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.files.cases import Case
-from reference.files.documents import Fields, read_settings
 from reference.files.traces import trace_from_json
 from reference.problems.problem import Problem, as_problem, class_of_run
 from reference.support.inputs import as_choice
@@ -84,7 +83,9 @@ def validate(
 
 def as_trace(value: object) -> Trace:
     if isinstance(value, Trace):
-        read_settings(Fields(vars(value), "the trace"))
+        from reference.files.formats import check_settings
+
+        check_settings(vars(value), "the trace")
         return value
     if not isinstance(value, Mapping):
         raise ValueError(
