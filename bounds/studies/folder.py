@@ -112,7 +112,8 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     try:
         with naming(path / MANIFEST):
             check_envelope(document := read_json(path / MANIFEST), "study", VERSION)
-            if not StudyManifest.check(document, "the study").runs:
+            runs = StudyManifest.check(document, "the study").runs
+            if not isinstance(runs, list) or not runs:
                 raise ValueError("'runs' must list the runs")
     except ValueError as error:
         raise ValueError(f"{error} (or {_ELSEWHERE})") from None

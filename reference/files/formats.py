@@ -399,4 +399,4 @@ class StudyManifest(Document):
     revision: Count
     study: Text
     release: Text
-    runs: Items[Any]
+    runs: Any
