@@ -184,9 +184,9 @@ LEMMA_21 = Formula(
 @about_algorithm_2(
     "lemma-21",
     "on-E",
-    "If margin-count holds too, the number of stages is at most 3 + log2 max(1/eps*, 1/eps0), "
-    "where eps* is the root of Eq. 7 with 4 omega for d (corrected by erratum-3). The formula "
-    "puts in a closed form for eps*, and is capped by the stopping rule.",
+    "If margin-count holds too, the number of stages is at most 3 + log2 max(c, 1/eps0), where "
+    "c^2 = (3 T/(4 omega))^(2/(alpha + 2)) + 3 log(1/delta')/(4 omega), and at most what the "
+    "stopping rule allows (corrected by erratum-3).",
     LEMMA_21,
     STOPPING_RULE,
 )
@@ -244,10 +244,10 @@ THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
 @about_algorithm_2(
     "theorem-3",
     "likely",
-    "With omega = Dim, the excess risk is at most of order V (Dim/T)^((alpha + 1)/(alpha + 2)) + "
-    "V/T, and the number of labels of order V Dim (T/Dim)^(2/(alpha + 2)), up to logarithms and "
-    "terms in eps0. The number of stages is at most of order log(T/Dim). It needs T >= V >= 1, "
-    "with V bounding the pseudo-dimension on the whole domain (corrected by erratum-1 and "
+    "With omega = Dim, the excess risk is at most of order K^2 (Dim/T)^((alpha + 1)/(alpha + 2)) "
+    "+ V/T, and the number of labels of order K^2 Dim (T/Dim)^(2/(alpha + 2)), up to logarithms "
+    "and terms in eps0. The number of stages is at most of order log(T/Dim). It needs T >= V >= "
+    "1, with V bounding the pseudo-dimension on the whole domain (corrected by erratum-1 and "
     "erratum-6).",
     THEOREM_3,
     LEMMA_21,

@@ -40,17 +40,17 @@ def doctored_run(algorithm, flaw):
         if algorithm == 1
         else ({"function": 1}, {"function": 0})
     )
-    few, rest = EVERYTHING[:2000], EVERYTHING[2000:]
-    stages, final = [stage(few[:100], EVERYTHING[100:], **right)], right
+    few, many, rest = EVERYTHING[:100], EVERYTHING[:2000], EVERYTHING[100:]
+    stages, final = [stage(few, rest, **right)], right
     match flaw:
         case "asks for every label":
             stages = [stage(EVERYTHING, **right)]
         case "wrong fit":
-            stages = [stage(few[:100], EVERYTHING[100:], **wrong)]
+            stages = [stage(few, rest, **wrong)]
         case "wrong pseudo-labels":
             stages = [stage(few, rest, -1, **right)]
         case "wrong final classifier":
-            stages, final = [stage(few, **right)], wrong
+            stages, final = [stage(many, **right)], wrong
         case "never stops":
             stages = [stage(few[[number]], **right) for number in range(12)]
     settings = {"algorithm": "linear", "width": "paper"}
