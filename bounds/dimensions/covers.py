@@ -18,7 +18,11 @@ _INSTEAD = "the class itself is a cover"
 
 
 def smallest_cover(function_class: FiniteClass, radius: float | Fraction) -> tuple[int, ...]:
-    """The fewest rows such that every function is within `radius` of one, at every point."""
+    """Return the fewest rows such that every function is within `radius` of one, at every point.
+
+    >>> smallest_cover(FiniteClass([[0], [0.5], [1]]), 0.5)
+    (1,)
+    """
     values = exact_table(function_class, instead=_INSTEAD)
     refuse_above(len(values), MAX_FUNCTIONS, of="functions to be covered", instead=_INSTEAD)
     reach = exact_length(radius, "radius")

@@ -41,12 +41,17 @@ class EluderSequence:
 
 
 def eluder_dimension(function_class: FiniteClass, scale: float | Fraction) -> int:
-    """dim_E(F, scale) on the pool, decided in exact arithmetic."""
+    """Return dim_E(F, scale) on the pool, decided in exact arithmetic.
+
+    >>> thresholds = FiniteClass([[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]])
+    >>> eluder_dimension(thresholds, 0.5)
+    3
+    """
     return len(eluder_sequence(function_class, scale).points)
 
 
 def eluder_sequence(function_class: FiniteClass, scale: float | Fraction) -> EluderSequence:
-    """A longest sequence of independent points."""
+    """Return a longest sequence of independent points, with the pairs that show them so."""
     values = exact_table(function_class, instead=_INSTEAD)
     least = exact_length(scale, "scale") ** 2
     # A repeated point is never independent, so one copy of each will do.

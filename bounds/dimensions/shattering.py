@@ -19,12 +19,17 @@ class ShatteredSet:
 
 
 def pseudo_dimension(function_class: FiniteClass) -> int:
-    """The pseudo-dimension of the class on its pool."""
+    """Return the pseudo-dimension of the class on its pool.
+
+    >>> thresholds = FiniteClass([[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]])
+    >>> pseudo_dimension(thresholds)
+    1
+    """
     return len(shattered_set(function_class).points)
 
 
 def shattered_set(function_class: FiniteClass) -> ShatteredSet:
-    """A largest shattered set, with the level at each of its points."""
+    """Return a largest shattered set, with the level at each of its points."""
     values = exact_table(function_class, instead=_INSTEAD)
     # A point and a level cut the functions in two. A set of functions is an integer's bits.
     cuts: dict[int, tuple[int, Fraction]] = {}

@@ -7,9 +7,18 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from bounds.studies import intervals
-from bounds.studies.drawing import band, legend_below
-from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import (
+    Cell,
+    Row,
+    Rows,
+    Run,
+    Study,
+    Table,
+    column,
+    estimate_median,
+    grouped,
+)
+from bounds.studies.presentation import band, legend_below
 from reference import fast
 from reference.active.linear import RidgeClass
 from reference.active.trace import Classifier
@@ -69,7 +78,7 @@ def least_certain(
 
 
 def _ratios(rows: Rows) -> list[Cell]:
-    return [intervals.median([row[name] / row["paper"] for row in rows]) for name in _RIVALS]
+    return [estimate_median([row[name] / row["paper"] for row in rows]) for name in _RIVALS]
 
 
 def tables(rows: Rows) -> list[Table]:
@@ -105,7 +114,7 @@ def draw(figure: Figure, rows: Rows) -> None:
         sizes = grouped(series, "size").values()
         for place, (name, label) in enumerate(_METHODS.items()):
             risks = {
-                np.median(column(some, "labels")): intervals.median(column(some, name))
+                np.median(column(some, "labels")): estimate_median(column(some, name))
                 for some in sizes
             }
             band(axes, risks, place, label)

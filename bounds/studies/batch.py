@@ -6,9 +6,19 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from bounds.catalogue import formula
-from bounds.studies import intervals
-from bounds.studies.drawing import COLOURS, band, legend_below
-from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import (
+    Cell,
+    Estimate,
+    Row,
+    Rows,
+    Run,
+    Study,
+    Table,
+    column,
+    estimate_median,
+    grouped,
+)
+from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
 from reference.problems import linear, ramps
 from reference.support.arrays import Indices
@@ -48,13 +58,13 @@ def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[R
 
 
 def _per_label(rows: Rows, name: str) -> Estimate:
-    return intervals.median([row[name] / row["labels"] for row in rows])
+    return estimate_median([row[name] / row["labels"] for row in rows])
 
 
 def tables(rows: Rows) -> list[Table]:
     cells: list[list[Cell]] = []
     for setting, some in grouped(rows, "algorithm", "batch_size").items():
-        typical = [intervals.median(column(some, name)).value for name in ("labels", "rounds")]
+        typical = [estimate_median(column(some, name)).value for name in ("labels", "rounds")]
         ratios: list[Cell] = [_per_label(some, "billed"), _per_label(some, "bound").value]
         cells.append([*setting, *typical, *ratios])
     caption = (
@@ -72,7 +82,7 @@ def draw(figure: Figure, rows: Rows) -> None:
         bound = {size: _per_label(some, "bound").value for size, some in sizes}
         style = {"color": COLOURS[place], "linewidth": 1, "label": f"{label}: bound"}
         bill.plot(list(bound), list(bound.values()), "--", **style)
-        counts = {size: intervals.median(column(some, "rounds")) for size, some in sizes}
+        counts = {size: estimate_median(column(some, "rounds")) for size, some in sizes}
         band(rounds, counts, place, label)
     bill.set(xscale="log", xlabel="batch size $B$", title="billed labels over labels asked for")
     rounds.set(yscale="log", xlabel="batch size $B$", title="rounds of labelling")

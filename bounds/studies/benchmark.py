@@ -9,15 +9,22 @@ from dataclasses import dataclass
 from functools import partial
 
 import reference
-from bounds.studies import benchmark_peers as peers
-from bounds.studies.benchmark_workloads import REFERENCE, RIVALS, WORKLOADS, Workload
+from bounds.studies.benchmark_workloads import (
+    REFERENCE,
+    RIVALS,
+    WORKLOADS,
+    Workload,
+    pivoted_cholesky,
+    sherman_morrison,
+    ten_line_loop,
+)
 from reference import Problem, Trace, fast
 from reference.active.selection import Selector
 
 _SELECTORS: dict[str, Selector] = dict(
     zip(
         RIVALS,
-        (reference.select, peers.ten_line_loop, peers.sherman_morrison, peers.pivoted_cholesky),
+        (reference.select, ten_line_loop, sherman_morrison, pivoted_cholesky),
         strict=True,
     )
 )

@@ -5,9 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.studies import intervals
-from bounds.studies.drawing import COLOURS, legend_below
-from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import (
+    Cell,
+    Row,
+    Rows,
+    Run,
+    Study,
+    Table,
+    column,
+    estimate_mean,
+    grouped,
+)
+from bounds.studies.presentation import COLOURS, legend_below
 from reference.crowd.experiments import recovery_experiment, shapes_experiment
 
 _TITLES = {"recovery": "distance from the true weights", "shapes": "test error on the stand-in"}
@@ -55,13 +64,13 @@ def _values(rows: Rows) -> dict[tuple[str, str], list[float]]:
 def tables(rows: Rows) -> list[Table]:
     values = _values(rows)
     means: list[list[Cell]] = [
-        [*key, len(found), intervals.mean(found)] for key, found in values.items()
+        [*key, len(found), estimate_mean(found)] for key, found in values.items()
     ]
     gains: list[list[Cell]] = []
     for pair in _PAIRS:
         differences = np.subtract(values["shapes", pair[0]], values["shapes", pair[1]])
         names = [_METHODS["shapes"][name].removeprefix("+ ") for name in pair]
-        gains.append([*names, intervals.mean(differences.tolist())])
+        gains.append([*names, estimate_mean(differences.tolist())])
     return [
         Table("Means over seeds.", ["experiment", "quantity", "seeds", "mean"], means),
         Table(

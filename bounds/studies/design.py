@@ -6,9 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.studies import intervals
-from bounds.studies.drawing import band, legend_below
-from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, grouped
+from bounds.studies.framework import (
+    Cell,
+    Estimate,
+    Row,
+    Rows,
+    Run,
+    Study,
+    Table,
+    estimate_median,
+    grouped,
+)
+from bounds.studies.presentation import band, legend_below
 from reference.active.design import compare_designs
 from reference.active.linear import LinearClass
 from reference.problems.synthetic import uniform_in_ball
@@ -65,7 +74,7 @@ def measure(pool: str, budget: int, seed: int) -> Iterator[Row]:
 
 
 def _excess(rows: Rows) -> Estimate:
-    return intervals.median([row["g_value"] / row["least_g_value"] for row in rows])
+    return estimate_median([row["g_value"] / row["least_g_value"] for row in rows])
 
 
 def tables(rows: Rows) -> list[Table]:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from bounds.framework.claims import Measurement
 from bounds.paper.capacity import lemma_23_bound
-from bounds.studies.drawing import legend_below, look
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.presentation import legend_below, look
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass

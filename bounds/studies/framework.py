@@ -1,10 +1,17 @@
-"""What a study is: a list of runs, a way to measure one, and tables and a figure of the rows."""
+"""What a study is: a list of runs, a way to measure one, and tables and a figure of the rows.
+
+The statistics over seeds that those are made of come last, each with a 95% interval.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+import scipy
+
+from reference.support.arrays import Floats
 from reference.support.inputs import as_choice
 
 if TYPE_CHECKING:
@@ -22,6 +29,7 @@ QUESTIONS = {
     "crowd": "What does the model of biased labellers gain?",
 }
 DIGITS = 6
+_RESAMPLES = 2000
 
 Run = dict[str, Any]  # the keywords of one call of `measure`, as JSON can hold them
 Row = dict[str, Any]
@@ -67,6 +75,7 @@ class Study:
 
 
 def load_study(name: str) -> Study:
+    """The study of this name in `QUESTIONS`."""
     study: Study = import_module(f"bounds.studies.{as_choice(name, 'study', QUESTIONS)}").STUDY
     return study
 
@@ -90,3 +99,36 @@ def grouped(rows: Rows, *names: str) -> dict[Any, list[Row]]:
 
 def column(rows: Rows, name: str) -> list[Any]:
     return [row[name] for row in rows]
+
+
+def estimate_median(values: Sequence[float]) -> Estimate:
+    """The median of 6 values or more, between two order statistics: heavy tails do no harm."""
+    low, high = scipy.stats.quantile_test(values).confidence_interval()
+    return Estimate(float(np.median(values)), float(low), float(high))
+
+
+def estimate_mean(values: Sequence[float]) -> Estimate:
+    """The mean, with Student's interval."""
+    centre = float(np.mean(values))
+    reach = float(scipy.stats.t.ppf(0.975, len(values) - 1) * scipy.stats.sem(values))
+    return Estimate(centre, centre - reach, centre + reach)
+
+
+def estimate_slope(
+    places: Sequence[float], samples: Sequence[Any], centre: Callable[..., Any], seed: int = 0
+) -> Estimate:
+    """The least-squares slope of each sample's centre against its place.
+
+    The interval is a percentile bootstrap within each sample. It covers the luck of the seeds,
+    and says nothing of whether the line is straight.
+    """
+    offsets = np.asarray(places) - np.mean(places)
+
+    def fitted(centres: Sequence[Any]) -> Floats:
+        # Taking off the first centre makes the slope of a constant exactly 0.
+        return np.asarray(offsets @ (np.array(centres) - centres[0]) / (offsets @ offsets))
+
+    rng = np.random.default_rng(seed)
+    resampled = [centre(rng.choice(one, (_RESAMPLES, len(one))), axis=1) for one in samples]
+    low, high = np.quantile(fitted(resampled), [0.025, 0.975])
+    return Estimate(float(fitted([centre(one) for one in samples])), float(low), float(high))

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from bounds.catalogue import claim
 from bounds.framework.claims import Measurement
 from bounds.pac.measuring import DELTA, curves
-from bounds.studies.drawing import COLOURS, legend_below
 from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.presentation import COLOURS, legend_below
 
 # Each claim is in its default setting, up to a size at which its bound is well below delta.
 _LARGEST = {

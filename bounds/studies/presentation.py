@@ -1,16 +1,22 @@
-"""A study's rows as CSV, its tables as text, and its figure as a PNG."""
+"""A study's rows as CSV, its tables as text, its figure as a PNG, and what the figures share."""
 
 import csv
 import io
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from bounds.studies.folder import ROWS, Folder, figure_name
-from bounds.studies.framework import QUESTIONS, Cell, Estimate, Row, Rows, Study, Table, typed
+from bounds.studies.framework import Cell, Estimate, Row, Rows, Study, Table, typed
 from reference.files.writing import write_csv, write_whole
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = "osD^vP"
 
 _STYLE = {
     "font.size": 10,
@@ -46,18 +52,6 @@ def write_figure(path: Path, study: Study, rows: Rows) -> None:
     write_whole(path, packed.getvalue())
 
 
-def write_summary(path: Path, folder: Folder, tables: list[Table]) -> None:
-    name = folder.study.name
-    parts = [
-        f"# {name}: {QUESTIONS[name]}",
-        f"The {folder.manifest['setting']} setting, of {len(folder.runs):,} runs. The data are in "
-        f"[{ROWS}]({ROWS}).",
-        f"![{QUESTIONS[name]}]({figure_name(folder.study)})",
-        *(f"{caption(table)}\n\n{markdown(table)}" for table in tables),
-    ]
-    write_whole(path, "\n\n".join(parts) + "\n")
-
-
 def caption(table: Table) -> str:
     estimated = any(isinstance(cell, Estimate) for cells in table.cells for cell in cells)
     return table.caption + (" Parentheses hold 95% intervals." if estimated else "")
@@ -80,3 +74,26 @@ def _show(cell: Cell) -> str:
     if cell is None or isinstance(cell, str):
         return cell or "-"
     return f"{round(cell):,}" if abs(cell) >= 99.95 or cell % 1 == 0 else f"{cell:#.3g}"
+
+
+def look(place: int) -> dict[str, Any]:
+    """The colour and marker of a panel's `place`-th series."""
+    return {"color": COLOURS[place], "marker": MARKERS[place]}
+
+
+def band(axes: Axes, estimates: Mapping[Any, Estimate], place: int, label: str) -> None:
+    """A line through the estimates, with their intervals shaded."""
+    across, found = list(estimates), estimates.values()
+    axes.plot(across, [one.value for one in found], label=label, **look(place))
+    lows, highs = [one.low for one in found], [one.high for one in found]
+    axes.fill_between(across, lows, highs, color=COLOURS[place], alpha=0.11, linewidth=0)
+
+
+def legend_below(figure: Figure, columns: int) -> None:
+    """One legend for all panels, with each label once."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

@@ -12,9 +12,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bounds.catalogue import formula
-from bounds.studies import intervals
-from bounds.studies.drawing import COLOURS, band, legend_below
-from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import (
+    Cell,
+    Estimate,
+    Row,
+    Rows,
+    Run,
+    Study,
+    Table,
+    column,
+    estimate_mean,
+    estimate_median,
+    estimate_slope,
+    grouped,
+)
+from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
 from reference.active.linear import LinearClass
 from reference.problems import linear, ramps
@@ -64,7 +76,7 @@ def exponent(sizes: dict[int, list[Row]], quantity: str) -> Estimate | None:
         return None
     values = samples if quantity == "stages" else [np.log2(sample) for sample in samples]
     centre: Any = np.median if quantity == "risk" else np.mean
-    return intervals.slope([math.log2(size) for size in sizes], values, centre)
+    return estimate_slope([math.log2(size) for size in sizes], values, centre)
 
 
 def _theory(problem: str, quantity: str) -> float:
@@ -83,7 +95,7 @@ def tables(rows: Rows) -> list[Table]:
         last = grouped(series, "size")[max(column(series, "size"))]
         risks, zeros = column(last, "risk"), column(series, "risk").count(0)
         typical = [float(np.median(column(last, name))) for name in ("labels", "stages")]
-        spread: list[Cell] = [intervals.median(risks), max(risks), f"{zeros} of {len(series)}"]
+        spread: list[Cell] = [estimate_median(risks), max(risks), f"{zeros} of {len(series)}"]
         ends.append([algorithm, problem, *typical, *spread])
     named = ["algorithm", "problem"]
     return [
@@ -107,7 +119,7 @@ def draw(figure: Figure, rows: Rows) -> None:
     for (algorithm, problem), series in grouped(rows, "algorithm", "problem").items():
         place, sizes = list(_ALPHAS).index(problem), grouped(series, "size")
         for axes, quantity in zip(grid[algorithm - 1], _FORMULAS, strict=True):
-            centre = intervals.mean if quantity == "stages" else intervals.median
+            centre = estimate_mean if quantity == "stages" else estimate_median
             found = {size: centre(column(some, quantity)) for size, some in sizes.items()}
             if found := {size: one for size, one in found.items() if one.value > 0}:
                 band(axes, found, place, problem.replace("alpha", r"$\alpha$"))

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import check, claim, failure_rate, likely_outcomes
 from bounds.framework.report import Report
-from bounds.studies.drawing import COLOURS, band, legend_below
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
 from reference.problems import linear, ramps
 

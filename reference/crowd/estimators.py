@@ -1,10 +1,6 @@
-"""Wauthier and Jordan's estimator: move every state by one step of the chain with the new label.
+"""What one more label would do to the target's weights, beta_r.
 
-The step draws t and then gamma, with Z held fixed, so its moments have a closed form. It covers
-only part of the way to the new posterior: the result ranks queries, and understates their scores.
-
-R_l = z_l' (x) I maps gamma to beta_l, and a candidate's regressor is g = R_l' x. Below, arrays
-run over states first, then over tasks.
+Three estimators answer: by brute force, by weighting the states, and by one step of the chain.
 """
 
 from typing import Protocol
@@ -90,18 +86,16 @@ class Importance:
         return shares
 
 
-def step_moments(state: State, data: Observations, prior: Prior) -> tuple[Floats, Floats, Floats]:
-    """Sigma, and the mean mubar and covariance V of gamma one step after `state`."""
-    margins, memberships = data.margins(state), state.memberships
-    conditional = np.linalg.inv(precision(memberships, data, prior)).astype(np.float64)
-    evidence = memberships.T @ data.weighted_sums(auxiliary_mean(margins, data.labels))
-    scatter = data.weighted_scatter(auxiliary_variance(margins, data.labels))
-    covariance = conditional + conditional @ kronecker_sum(memberships, scatter) @ conditional
-    return conditional, conditional @ evidence.ravel(), covariance
-
-
 class OneStep:
-    """The moments of beta_r after one step, pooled over the states."""
+    """Wauthier and Jordan's estimator: move each state by one step of the chain with the new label.
+
+    The step draws t and then gamma, with Z held fixed, so its moments have a closed form, which is
+    pooled over the states. It covers only part of the way to the new posterior: the result ranks
+    queries, and understates their scores.
+
+    R_l = z_l' (x) I maps gamma to beta_l, and a candidate's regressor is g = R_l' x. Below, arrays
+    run over states first, then over tasks.
+    """
 
     def __init__(self, posterior: Posterior, target: int) -> None:
         self._posterior, self._target = posterior, target
@@ -166,6 +160,16 @@ class OneStep:
         """R_l."""
         identity = np.eye(self._posterior.data.features.shape[1])
         return np.kron(self._posterior.memberships[:, labeller, None, :], identity).astype(float)
+
+
+def step_moments(state: State, data: Observations, prior: Prior) -> tuple[Floats, Floats, Floats]:
+    """Sigma, and the mean mubar and covariance V of gamma one step after `state`."""
+    margins, memberships = data.margins(state), state.memberships
+    conditional = np.linalg.inv(precision(memberships, data, prior)).astype(np.float64)
+    evidence = memberships.T @ data.weighted_sums(auxiliary_mean(margins, data.labels))
+    scatter = data.weighted_scatter(auxiliary_variance(margins, data.labels))
+    covariance = conditional + conditional @ kronecker_sum(memberships, scatter) @ conditional
+    return conditional, conditional @ evidence.ravel(), covariance
 
 
 def _mean_outer(left: Floats, right: Floats) -> Floats:

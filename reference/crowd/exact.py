@@ -1,7 +1,4 @@
-"""The posterior of a very small problem, with no sampling: the sampler's oracle.
-
-It sums over every Z, and integrates gamma by Gauss-Hermite quadrature.
-"""
+"""What the sampler is tested against: the exact prior, a tiny posterior, and Geweke's test."""
 
 import math
 from collections import Counter
@@ -17,6 +14,16 @@ from scipy.special import ndtr
 from reference.crowd.model import Observations, Prior, State, draw_labels, draw_state
 from reference.support.arrays import Floats, Mask
 from reference.support.limits import refuse_above
+
+_MAX_TERMS = 400_000_000
+# Over nine tenths of a grid in four dimensions lie in corners that together weigh under 1e-8.
+_NEGLIGIBLE = 1e-13
+_BATCHES = 40
+
+Sweep = Callable[[State, Observations, Prior, np.random.Generator], State]
+
+
+# The prior on Z with pi integrated out, and its limit for large K, the Indian buffet process.
 
 
 def log_prior(memberships: Mask, alpha: float) -> float:
@@ -67,11 +74,6 @@ def _log_factorial(count: int) -> float:
     return math.lgamma(count + 1)
 
 
-_MAX_TERMS = 400_000_000
-# Over nine tenths of a grid in four dimensions lie in corners that together weigh under 1e-8.
-_NEGLIGIBLE = 1e-13
-
-
 class ExactPosterior(NamedTuple):
     """ln p(Y), the law of Z, and each labeller's mean and covariance of beta.
 
@@ -85,7 +87,11 @@ class ExactPosterior(NamedTuple):
 
 
 def exact_posterior(data: Observations, prior: Prior, nodes: int = 48) -> ExactPosterior:
-    """The posterior, with `nodes` quadrature nodes on each of gamma's K d axes."""
+    """The posterior of a very small problem, with no sampling.
+
+    It sums over every Z, and integrates gamma by Gauss-Hermite quadrature, with `nodes` nodes on
+    each of its K d axes.
+    """
     labellers, dimension = data.labeller_count, data.features.shape[1]
     refuse_above(
         2 ** (labellers * prior.components) * nodes ** (prior.components * dimension),
@@ -133,15 +139,13 @@ def _gaussian_grid(axes: int, nodes: int) -> tuple[Floats, Floats]:
     return points, mass
 
 
-Sweep = Callable[[State, Observations, Prior, np.random.Generator], State]
-
-_BATCHES = 40
-
-
 def geweke_scores(
     sweep: Sweep, design: Observations, prior: Prior, *, draws: int, seed: int
 ) -> dict[str, float]:
-    """A z-score for each statistic; about standard normal if `sweep` is correct.
+    """Geweke's joint-distribution test: z-scores, about standard normal if `sweep` is correct.
+
+    Alternating "redraw Y" with a correct sweep leaves the joint law of (Z, gamma, Y) unchanged. So
+    each statistic must have the same mean along that chain as in independent draws from the model.
 
     `design` says who labels what, and its labels are ignored. It needs two labellers, and its
     first two observations should be theirs, of one task. The prior needs two components.

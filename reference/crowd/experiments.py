@@ -1,6 +1,8 @@
-"""A stand-in for the slides' task, "is the triangle left of or above the rectangle?".
+"""The slides' two experiments.
 
-Their data are not available. The sizes here are theirs; the features and biases are ours.
+The first is synthetic: are known weights recovered? The second is a stand-in for their task, "is
+the triangle left of or above the rectangle?". Their data for it are not available. The sizes here
+are theirs; the features and biases are ours.
 """
 
 from itertools import islice
@@ -9,12 +11,13 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from reference.crowd import baselines
-from reference.crowd.baselines import pooled_probit, separate_probits
 from reference.crowd.gibbs import chain
 from reference.crowd.model import Observations, Prior, State, draw_labels
 from reference.crowd.posterior import Posterior, fit, predictive, resume
 from reference.crowd.queries import rank_queries, run_queries
 from reference.support.arrays import Floats, Signs, sign
+
+# Recovering known weights.
 
 _DIMENSION, _TRUE_COMPONENTS, _OBSERVED_SHARE = 4, 2, 0.1
 
@@ -39,6 +42,8 @@ def recovery_experiment(
     """Distances from the true weights: labeller 0's, and each method's mean over labellers."""
     features, labels, truth = synthetic_crowd(seed, tasks=tasks, labellers=labellers)
     posterior = fit(features, labels, components=10, sweeps=sweeps, seed=seed)
+    separate = baselines.separate_probits(posterior.data, 1.0)
+    pooled = baselines.pooled_probit(posterior.data, 1.0)
 
     def distances(weights: Floats) -> Floats:
         lengths: Floats = np.linalg.norm(weights - truth, axis=1)
@@ -47,10 +52,12 @@ def recovery_experiment(
     return {
         "target_error": float(distances(posterior.weights)[0]),
         "model_error": float(distances(posterior.weights).mean()),
-        "separate_probit_error": float(distances(separate_probits(posterior.data, 1.0)).mean()),
-        "pooled_probit_error": float(distances(pooled_probit(posterior.data, 1.0)).mean()),
+        "separate_probit_error": float(distances(separate).mean()),
+        "pooled_probit_error": float(distances(pooled).mean()),
     }
 
+
+# The stand-in for the shapes.
 
 GOLD = 0
 PRIOR = Prior(components=6, alpha=1.0, variance=4.0)

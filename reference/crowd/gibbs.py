@@ -1,4 +1,7 @@
-"""The Gibbs sampler. Observation j = (i, l) has the regressor a_j = z_l (x) x_i."""
+"""The Gibbs sampler: one sweep, and then its three draws in turn.
+
+Observation j = (i, l) has the regressor a_j = z_l (x) x_i. `margins` is eta throughout.
+"""
 
 import math
 from collections.abc import Iterator
@@ -9,6 +12,31 @@ from scipy.special import erfcx, log_ndtr, ndtri_exp
 
 from reference.crowd.model import Observations, Prior, State
 from reference.support.arrays import Floats, Mask, Signs
+
+
+def sweep(state: State, data: Observations, prior: Prior, rng: np.random.Generator) -> State:
+    """The next state: draw t, then gamma, then Z.
+
+    The order matters. Z is drawn with t integrated out, so t is stale afterwards, and drawing
+    gamma from it would sample the wrong distribution.
+    """
+    auxiliaries = draw_auxiliaries(data.margins(state), data.labels, rng)
+    preferences = draw_preferences(state.memberships, auxiliaries, data, prior, rng)
+    memberships = draw_memberships(State(state.memberships, preferences), data, prior, rng)
+    return State(memberships, preferences)
+
+
+def chain(
+    state: State, data: Observations, prior: Prior, sweeps: int, rng: np.random.Generator
+) -> Iterator[State]:
+    """The state after each of `sweeps` sweeps."""
+    for _ in range(sweeps):
+        state = sweep(state, data, prior, rng)
+        yield state
+
+
+# The probit link's auxiliary variable: t ~ N(eta, 1), restricted to the side that label y names.
+# These four functions stay finite far into the tails.
 
 
 def draw_auxiliaries(margins: Floats, labels: Signs, rng: np.random.Generator) -> Floats:
@@ -37,25 +65,7 @@ def auxiliary_variance(margins: Floats, labels: Signs | int) -> Floats:
     return np.clip(1 - ratio * (ratio + agreement), 0, 1)
 
 
-def sweep(state: State, data: Observations, prior: Prior, rng: np.random.Generator) -> State:
-    """Draw t, then gamma, then Z.
-
-    The order matters. Z is drawn with t integrated out, so t is stale afterwards, and drawing
-    gamma from it would sample the wrong distribution.
-    """
-    auxiliaries = draw_auxiliaries(data.margins(state), data.labels, rng)
-    preferences = draw_preferences(state.memberships, auxiliaries, data, prior, rng)
-    memberships = draw_memberships(State(state.memberships, preferences), data, prior, rng)
-    return State(memberships, preferences)
-
-
-def chain(
-    state: State, data: Observations, prior: Prior, sweeps: int, rng: np.random.Generator
-) -> Iterator[State]:
-    """The state after each of `sweeps` sweeps."""
-    for _ in range(sweeps):
-        state = sweep(state, data, prior, rng)
-        yield state
+# The preferences, gamma.
 
 
 def draw_preferences(
@@ -87,6 +97,9 @@ def kronecker_sum(memberships: Mask, scatter: Floats) -> Floats:
     blocks = np.tensordot(pairs.astype(np.float64), scatter, axes=(0, 0))
     size = memberships.shape[1] * scatter.shape[1]
     return blocks.transpose(0, 2, 1, 3).reshape(size, size)
+
+
+# The memberships, Z.
 
 
 def draw_memberships(

@@ -18,6 +18,11 @@ from reference.support.arrays import Floats, Indices, Mask, Record, Signs, sign
 from reference.support.inputs import as_number, as_numbers, as_whole_number
 from reference.support.limits import refuse_above
 
+MAX_COEFFICIENTS = 2_000
+MAX_STORED = 250_000_000
+# Past this, rounding in Sigma^-1 swamps the prior's I / sigma^2, which alone keeps it invertible.
+_MAX_SIGNAL = 1e12
+
 
 class Prior(NamedTuple):
     """K, alpha and sigma^2."""
@@ -120,10 +125,7 @@ def draw_labels(margins: Floats, rng: np.random.Generator) -> Signs:
     return sign(margins + rng.standard_normal(margins.shape))
 
 
-MAX_COEFFICIENTS = 2_000
-MAX_STORED = 250_000_000
-# Past this, rounding in Sigma^-1 swamps the prior's I / sigma^2, which alone keeps it invertible.
-_MAX_SIGNAL = 1e12
+# Input checks and limits.
 
 
 def as_labels(labels: ArrayLike, tasks: int) -> Signs:

@@ -1,4 +1,4 @@
-"""From features and labels to a posterior."""
+"""Samples from the posterior: what they say about each labeller, and how `fit` draws them."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -24,6 +24,8 @@ from reference.support.arrays import Floats, Mask, Record, read_only
 from reference.support.inputs import as_numbers, as_whole_number
 from reference.support.progress import report_progress
 
+AGREEMENT = 1.1  # the customary largest R-hat at which chains count as agreeing
+_GROWTH_STEPS, _SWEEPS_PER_STEP, _MOST_DISCARDED = 16, 50, 1000
 _BLOCK = 1024
 
 
@@ -51,7 +53,7 @@ class Posterior(Record):
 
     @classmethod
     def of(cls, states: Iterable[State], data: Observations, prior: Prior, chains: int = 1) -> Self:
-        """Gather the states of a run."""
+        """The posterior that these states make up."""
         memberships, preferences = zip(*states, strict=True)
         return cls(data, prior, np.array(memberships), np.array(preferences), chains)
 
@@ -123,12 +125,6 @@ def split_r_hat(samples: Floats) -> Floats:
     return statistic
 
 
-AGREEMENT = 1.1
-"""The customary largest R-hat at which chains count as agreeing."""
-
-_GROWTH_STEPS, _SWEEPS_PER_STEP, _MOST_DISCARDED = 16, 50, 1000
-
-
 def fit(
     features: ArrayLike,
     labels: ArrayLike,
@@ -140,7 +136,7 @@ def fit(
     alpha: float = 1.0,
     variance: float = 1.0,
 ) -> Posterior:
-    """Sample the posterior of every labeller's weights.
+    """Return samples from the posterior of every labeller's weights.
 
     `features` is tasks x d; append a constant column for an intercept. `labels` is
     tasks x labellers in {-1, 0, +1}, with 0 for unobserved. `components` is K, the most
@@ -149,6 +145,13 @@ def fit(
     Each chain warms up on a growing share of the labels, and then makes `sweeps` sweeps on all
     of them. The first half of those, but at most 1,000, are discarded. Several chains are
     pooled, with a warning if they disagree.
+
+    Here the second labeller always contradicts the first:
+
+    >>> features = np.linspace(-2, 2, 20)[:, None]
+    >>> posterior = fit(features, np.sign(features * [1, -1]), components=2, sweeps=20, seed=0)
+    >>> [posterior.predict([[2.0]], labeller).round().item() for labeller in (0, 1)]
+    [1.0, 0.0]
     """
     points = as_numbers(features, "features", axes=2)
     data = Observations.from_matrix(points, as_labels(labels, len(points)))
@@ -164,7 +167,7 @@ def fit(
 
 
 def sample(data: Observations, prior: Prior, sweeps: int, chains: int, seed: int) -> Posterior:
-    """Run independent chains, and pool what they keep."""
+    """What independent chains keep, pooled."""
     sweeps, chains = as_whole_number(sweeps, "sweeps"), as_whole_number(chains, "chains")
     seed = as_whole_number(seed, "seed", least=0)
     check_fit(data, prior, chains * kept_sweeps(sweeps))
@@ -186,7 +189,7 @@ def kept_sweeps(sweeps: int) -> int:
 
 
 def warm_up(data: Observations, prior: Prior, rng: np.random.Generator) -> State:
-    """Start from the prior and let the labels in gradually, from 1% of them up to 75%.
+    """A first state: start from the prior, and let the labels in gradually, from 1% up to 75%.
 
     With every label present from the start, single flips of Z can settle in a poor mode.
     """
@@ -203,6 +206,6 @@ def warm_up(data: Observations, prior: Prior, rng: np.random.Generator) -> State
 def resume(
     posterior: Posterior, data: Observations, sweeps: int, rng: np.random.Generator
 ) -> Posterior:
-    """Carry on from the last state with `data`, and keep every sweep."""
+    """The posterior of every further sweep, carrying on from the last state with `data`."""
     states = chain(posterior.state(-1), data, posterior.prior, sweeps, rng)
     return Posterior.of(states, data, posterior.prior)

@@ -1,4 +1,8 @@
-"""Which labeller to ask about which task, so as to learn most about the target's weights."""
+"""Which labeller to ask about which task, so as to learn most about the target's weights.
+
+The score of a query (i, l) is sum_y p_y U(the posterior of beta_r, given y_il = y), where p_y is
+the chance of the answer y, and U is a utility.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -16,7 +20,22 @@ from reference.support.progress import report_progress
 
 Utility = Callable[[Estimator, Indices, int, int], Floats]
 
+
+METHODS = ("one-step", "importance", "naive")
+ONE_STEP_STATES = 200
+MAX_PAIRS = 2_000_000
+MAX_ONE_STEP_COEFFICIENTS = 400
+MAX_NAIVE_SWEEPS = 1_000_000
+_SWEEPS_BETWEEN, _STATES_SCORED = 40, 8
 _NUMBERS_AT_ONCE = 1_000_000
+
+
+class Query(NamedTuple):
+    """A label that has not been given yet, and what asking for it is worth."""
+
+    task: int
+    labeller: int
+    score: float
 
 
 def mean_shift(
@@ -35,6 +54,17 @@ def entropy_drop(estimator: Estimator, tasks: Indices, labeller: int, label: int
     """
     before = _log_determinant(estimator.covariance)
     return (before - _log_determinant(estimator.covariances(tasks, labeller, label))) / 2
+
+
+def _log_determinant(covariances: Floats) -> Floats:
+    eigenvalues = np.linalg.eigvalsh(covariances)
+    if np.any(eigenvalues[..., 0] <= 1e-13 * eigenvalues[..., -1]):
+        raise ValueError(
+            "the covariance of the target's weights is singular, so it has no entropy; "
+            "use more sweeps, or the utility 'shift'"
+        )
+    logarithms: Floats = np.log(eigenvalues).sum(axis=-1)
+    return logarithms
 
 
 UTILITIES: dict[str, Utility] = {
@@ -59,33 +89,6 @@ def expected_utility(
     return scores
 
 
-def _log_determinant(covariances: Floats) -> Floats:
-    eigenvalues = np.linalg.eigvalsh(covariances)
-    if np.any(eigenvalues[..., 0] <= 1e-13 * eigenvalues[..., -1]):
-        raise ValueError(
-            "the covariance of the target's weights is singular, so it has no entropy; "
-            "use more sweeps, or the utility 'shift'"
-        )
-    logarithms: Floats = np.log(eigenvalues).sum(axis=-1)
-    return logarithms
-
-
-METHODS = ("one-step", "importance", "naive")
-ONE_STEP_STATES = 200
-MAX_PAIRS = 2_000_000
-MAX_ONE_STEP_COEFFICIENTS = 400
-MAX_NAIVE_SWEEPS = 1_000_000
-_SWEEPS_BETWEEN, _STATES_SCORED = 40, 8
-
-
-class Query(NamedTuple):
-    """A label that has not been given yet, and what asking for it is worth."""
-
-    task: int
-    labeller: int
-    score: float
-
-
 def rank_queries(
     posterior: Posterior,
     target: int,
@@ -95,11 +98,19 @@ def rank_queries(
     utility: str = "shift",
     seed: int = 0,
 ) -> list[Query]:
-    """Every unobserved pair of a task and one of `labellers` (default: all), the best first.
+    """Return every unobserved pair of a task and one of `labellers` (default: all), best first.
 
     `method` is "one-step", on at most 200 evenly spaced states; "importance"; or "naive", the
     only one to use `seed`. `utility` is "shift", "squared-shift" or "entropy". Each score is for
     a single next label: after one is given, the others change.
+
+    A task whose features are 0 can teach nothing, so it comes last:
+
+    >>> from reference.crowd import fit
+    >>> features, labels = [[1], [-1], [0], [2]], [[1], [-1], [0], [0]]
+    >>> posterior = fit(features, labels, components=1, sweeps=20, seed=0)
+    >>> [query.task for query in rank_queries(posterior, target=0)]
+    [3, 2]
     """
     data = posterior.data
     check_labeller(target, data.labeller_count)

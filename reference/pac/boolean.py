@@ -1,4 +1,8 @@
-"""Formulas on {0,1}^n. The literal +i is x_i and -i is its negation, for i from 1 to n."""
+"""Formulas on {0,1}^n, and the checks on a sample S that formulas and learners are given.
+
+The literal +i is x_i and -i is its negation, for i from 1 to n. A sample may be empty: an array of
+no rows still says how many columns.
+"""
 
 import math
 from collections.abc import Iterable
@@ -14,8 +18,109 @@ from reference.support.inputs import as_numbers, as_whole_number, dense
 from reference.support.labels import as_label_array
 from reference.support.limits import refuse_above
 
+Literals = tuple[int, ...]
+
+
+MAX_CLAUSES = 200_000
+
+
+def every_literal(variables: int) -> Literals:
+    """The 2n literals, in the order 1, -1, 2, -2 and so on."""
+    return tuple(sign * number for number in range(1, variables + 1) for sign in (1, -1))
+
+
+def truth(literals: Literals, bits: Mask) -> Mask:
+    """Whether each literal (a column) is true of each point (a row)."""
+    signed = np.array(literals, dtype=np.int64)
+    return np.asarray(bits[:, np.abs(signed) - 1] == (signed > 0))
+
+
+def some_term_holds(terms: Iterable[Literals], bits: Mask) -> Mask:
+    """For each point, whether all the literals of some term are true of it."""
+    accepted = np.zeros(len(bits), dtype=bool)
+    for term in terms:
+        accepted |= truth(term, bits).all(axis=1)
+    return accepted
+
+
+@dataclass(frozen=True)
+class Conjunction:
+    """True where all its literals are. With none it is always true."""
+
+    variables: int
+    literals: Literals
+
+    def __post_init__(self) -> None:
+        as_whole_number(self.variables, "variables")
+        object.__setattr__(self, "literals", _as_literals(self.literals, self.variables))
+
+    def predict(self, points: Any) -> Mask:
+        """Return whether the formula is true of each row of `points`."""
+        return some_term_holds([self.literals], as_bits(points, self.variables))
+
+    def __str__(self) -> str:
+        return _joined(self.literals, "and") or "true"
+
+
+@dataclass(frozen=True)
+class CNF:
+    """True where every clause has a true literal."""
+
+    variables: int
+    clauses: tuple[Literals, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "clauses", _as_groups(self.clauses, self.variables))
+
+    def predict(self, points: Any) -> Mask:
+        """Return whether the formula is true of each row of `points`."""
+        bits = as_bits(points, self.variables)
+        accepted = np.ones(len(bits), dtype=bool)
+        for clause in self.clauses:
+            accepted &= truth(clause, bits).any(axis=1)
+        return accepted
+
+    def __str__(self) -> str:
+        return " and ".join(f"({_joined(one, 'or') or 'false'})" for one in self.clauses) or "true"
+
+
+@dataclass(frozen=True)
+class DNF:
+    """True where some term has only true literals.
+
+    >>> print(DNF(3, [[1, 2], [-3]]).to_cnf())
+    (x1 or not x3) and (x2 or not x3)
+    """
+
+    variables: int
+    terms: tuple[Literals, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", _as_groups(self.terms, self.variables))
+
+    def predict(self, points: Any) -> Mask:
+        """Return whether the formula is true of each row of `points`."""
+        return some_term_holds(self.terms, as_bits(points, self.variables))
+
+    def to_cnf(self) -> CNF:
+        """Return the equal CNF: a clause for each way to take one literal from every term."""
+        clauses = math.prod(map(len, self.terms))
+        refuse_above(clauses, MAX_CLAUSES, of="clauses", instead="use fewer or shorter terms")
+        return CNF(self.variables, tuple(product(*self.terms)))
+
+    def __str__(self) -> str:
+        return " or ".join(f"({_joined(one, 'and') or 'true'})" for one in self.terms) or "false"
+
+
+def _joined(literals: Literals, word: str) -> str:
+    return f" {word} ".join(f"x{one}" if one > 0 else f"not x{-one}" for one in literals)
+
+
+# Input checks.
+
 
 def as_points(points: Any, columns: int | None = None, *, name: str = "points") -> Floats:
+    """A table of finite numbers, with a point in each row."""
     table = dense(points, name)
     no_rows = table.ndim == 2 and len(table) == 0
     numbers = np.zeros(table.shape) if no_rows else as_numbers(table, name, axes=2)
@@ -47,91 +152,8 @@ def as_answers(values: Any, name: str) -> Mask:
 
 
 def as_labels(labels: Any, count: int) -> Mask:
+    """Whether each of `count` examples is positive."""
     return as_answers(as_label_array(labels, count, each="example"), "labels")
-
-
-Literals = tuple[int, ...]
-
-MAX_CLAUSES = 200_000
-
-
-def every_literal(variables: int) -> Literals:
-    return tuple(sign * number for number in range(1, variables + 1) for sign in (1, -1))
-
-
-def truth(literals: Literals, bits: Mask) -> Mask:
-    """Whether each literal (a column) is true of each point (a row)."""
-    signed = np.array(literals, dtype=np.int64)
-    return np.asarray(bits[:, np.abs(signed) - 1] == (signed > 0))
-
-
-def some_term_holds(terms: Iterable[Literals], bits: Mask) -> Mask:
-    accepted = np.zeros(len(bits), dtype=bool)
-    for term in terms:
-        accepted |= truth(term, bits).all(axis=1)
-    return accepted
-
-
-@dataclass(frozen=True)
-class Conjunction:
-    """True where all its literals are. With none it is always true."""
-
-    variables: int
-    literals: Literals
-
-    def __post_init__(self) -> None:
-        as_whole_number(self.variables, "variables")
-        object.__setattr__(self, "literals", _as_literals(self.literals, self.variables))
-
-    def predict(self, points: Any) -> Mask:
-        return some_term_holds([self.literals], as_bits(points, self.variables))
-
-    def __str__(self) -> str:
-        return _joined(self.literals, "and") or "true"
-
-
-@dataclass(frozen=True)
-class CNF:
-    """True where every clause has a true literal."""
-
-    variables: int
-    clauses: tuple[Literals, ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "clauses", _as_groups(self.clauses, self.variables))
-
-    def predict(self, points: Any) -> Mask:
-        bits = as_bits(points, self.variables)
-        accepted = np.ones(len(bits), dtype=bool)
-        for clause in self.clauses:
-            accepted &= truth(clause, bits).any(axis=1)
-        return accepted
-
-    def __str__(self) -> str:
-        return " and ".join(f"({_joined(one, 'or') or 'false'})" for one in self.clauses) or "true"
-
-
-@dataclass(frozen=True)
-class DNF:
-    """True where some term has only true literals."""
-
-    variables: int
-    terms: tuple[Literals, ...]
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "terms", _as_groups(self.terms, self.variables))
-
-    def predict(self, points: Any) -> Mask:
-        return some_term_holds(self.terms, as_bits(points, self.variables))
-
-    def to_cnf(self) -> CNF:
-        """By distributivity: a clause for each way to take one literal from every term."""
-        clauses = math.prod(map(len, self.terms))
-        refuse_above(clauses, MAX_CLAUSES, of="clauses", instead="use fewer or shorter terms")
-        return CNF(self.variables, tuple(product(*self.terms)))
-
-    def __str__(self) -> str:
-        return " or ".join(f"({_joined(one, 'and') or 'true'})" for one in self.terms) or "false"
 
 
 def _as_literals(given: Any, variables: int) -> Literals:
@@ -153,7 +175,3 @@ def _as_groups(given: Any, variables: int) -> tuple[Literals, ...]:
     if not isinstance(given, Iterable):
         raise ValueError(f"terms and clauses come in a list, such as [[1, -3], [2]], not {given!r}")
     return tuple(dict.fromkeys(_as_literals(group, variables) for group in given))
-
-
-def _joined(literals: Literals, word: str) -> str:
-    return f" {word} ".join(f"x{one}" if one > 0 else f"not x{-one}" for one in literals)

@@ -1,5 +1,6 @@
-"""Learners that start from "always false" and delete whatever a positive example falsifies.
+"""The learners of rectangles, conjunctions, subsets and k-CNF, and then of any finite set H.
 
+All but the last start from "always false", and grow just enough to accept each positive example.
 They ignore negative examples. The result implies every member of the class that accepts the
 positive ones, so it accepts a negative example only if no member is consistent with the sample.
 """
@@ -28,25 +29,12 @@ from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number, dense
 from reference.support.limits import refuse_above
 
-
-def minimise_empirical_risk(predictions: Any, labels: Any) -> int:
-    """The first of the hypotheses with the least empirical error R_S.
-
-    `predictions[h][i]` is what hypothesis h says of example i, written as a label is.
-    """
-    table = dense(predictions, "predictions")
-    if table.ndim != 2 or len(table) == 0:
-        raise ValueError(
-            f"predictions has shape {table.shape}; it needs a row for each hypothesis, "
-            "at least one, and a column for each example"
-        )
-    mistakes = as_answers(table, "predictions") != as_labels(labels, table.shape[1])
-    return int(mistakes.sum(axis=1).argmin())
+MAX_CLAUSE_TESTS = 1_000_000_000
 
 
 @dataclass(frozen=True)
 class Rectangle:
-    """[left, right] x [bottom, top]. It is empty if left > right."""
+    """The closed set [left, right] x [bottom, top] in the plane. It is empty if left > right."""
 
     left: float
     right: float
@@ -54,13 +42,18 @@ class Rectangle:
     top: float
 
     def predict(self, points: Any) -> Mask:
+        """Return whether each row of `points` is inside."""
         x, y = as_points(points, 2).T
         inside: Mask = (self.left <= x) & (x <= self.right) & (self.bottom <= y) & (y <= self.top)
         return inside
 
 
 def learn_rectangle(points: Any, labels: Any) -> Rectangle:
-    """The tightest rectangle around the positive examples: the empty one, if there are none."""
+    """Return the tightest rectangle around the positive examples: an empty one, if there are none.
+
+    >>> learn_rectangle([[0, 0], [2, 1], [5, 5]], [1, 1, 0])
+    Rectangle(left=0.0, right=2.0, bottom=0.0, top=1.0)
+    """
     plane = as_points(points, 2)
     x, y = plane[as_labels(labels, len(plane))].T
     if len(x) == 0:
@@ -68,28 +61,12 @@ def learn_rectangle(points: Any, labels: Any) -> Rectangle:
     return Rectangle(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
 
 
-@dataclass(frozen=True)
-class Subset:
-    variables: int
-    members: frozenset[tuple[bool, ...]]
-
-    def predict(self, points: Any) -> Mask:
-        rows = as_bits(points, self.variables).tolist()
-        return np.array([tuple(row) in self.members for row in rows], dtype=bool)
-
-
-def learn_subset(points: Any, labels: Any) -> Subset:
-    """Remember the positive examples, and predict 0 everywhere else."""
-    bits = as_bits(points)
-    positives = bits[as_labels(labels, len(bits))]
-    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))
-
-
-MAX_CLAUSE_TESTS = 1_000_000_000
-
-
 def learn_conjunction(points: Any, labels: Any) -> Conjunction:
-    """The conjunction of every literal that is true of all positive examples."""
+    """Return the conjunction of every literal that is true of all positive examples.
+
+    >>> print(learn_conjunction([[1, 0, 0], [1, 1, 0], [0, 1, 1]], [1, 1, 0]))
+    x1 and not x3
+    """
     bits = as_bits(points)
     positives = bits[as_labels(labels, len(bits))]
     literals = every_literal(bits.shape[1])
@@ -98,8 +75,35 @@ def learn_conjunction(points: Any, labels: Any) -> Conjunction:
     )
 
 
+@dataclass(frozen=True)
+class Subset:
+    """A member of the universal class, which holds every subset of {0,1}^n."""
+
+    variables: int
+    members: frozenset[tuple[bool, ...]]
+
+    def predict(self, points: Any) -> Mask:
+        """Return whether each row of `points` is a member."""
+        rows = as_bits(points, self.variables).tolist()
+        return np.array([tuple(row) in self.members for row in rows], dtype=bool)
+
+
+def learn_subset(points: Any, labels: Any) -> Subset:
+    """Return the set of the positive examples, which predicts 0 everywhere else.
+
+    In the universal class, an example says nothing of any other point.
+    """
+    bits = as_bits(points)
+    positives = bits[as_labels(labels, len(bits))]
+    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))
+
+
 def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
-    """The k-CNF of every clause that is true of all positive examples. `clause_size` is k."""
+    """Return the k-CNF of every clause that is true of all positive examples. `clause_size` is k.
+
+    >>> print(learn_cnf([[0, 1], [1, 0]], [1, 1], clause_size=2))
+    (x1 or x2) and (not x1 or not x2)
+    """
     bits = as_bits(points)
     positives = bits[as_labels(labels, len(bits))]
     count = clause_count(bits.shape[1], as_whole_number(clause_size, "clause_size"))
@@ -117,7 +121,7 @@ def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
 
 
 def learn_dnf_as_cnf(points: Any, labels: Any, terms: int) -> CNF:
-    """Learn a k-term DNF in polynomial time, by answering with a k-CNF. `terms` is k.
+    """Return a k-CNF, which learns a k-term DNF in polynomial time. `terms` is k.
 
     Every k-term DNF is a k-CNF: see `DNF.to_cnf`.
     """
@@ -135,3 +139,21 @@ def clause_count(variables: int, clause_size: int) -> int:
     """M, the number of clauses in `every_clause`."""
     sizes = range(1, min(clause_size, variables) + 1)
     return sum(math.comb(variables, size) << size for size in sizes)
+
+
+def minimise_empirical_risk(predictions: Any, labels: Any) -> int:
+    """Return the position of the first hypothesis with the least empirical error R_S.
+
+    `predictions[h][i]` is what hypothesis h says of example i, written as a label is.
+
+    >>> minimise_empirical_risk([[0, 0, 0], [1, 1, 0]], labels=[1, 1, 1])
+    1
+    """
+    table = dense(predictions, "predictions")
+    if table.ndim != 2 or len(table) == 0:
+        raise ValueError(
+            f"predictions has shape {table.shape}; it needs a row for each hypothesis, "
+            "at least one, and a column for each example"
+        )
+    mistakes = as_answers(table, "predictions") != as_labels(labels, table.shape[1])
+    return int(mistakes.sum(axis=1).argmin())

@@ -1,4 +1,7 @@
-"""Why proper learning is hard: a learner of 3-term DNF by 3-term DNF can colour graphs."""
+"""Learning a k-term DNF by a k-term DNF. Unless RP = NP, no learner does this efficiently.
+
+The exhaustive learner comes first, and then the reason: with three terms, it can colour graphs.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
@@ -19,16 +22,21 @@ from reference.support.arrays import Mask
 from reference.support.inputs import as_indices, as_whole_number
 from reference.support.limits import refuse_above
 
+COLOURS = 3
 MAX_TRIES = 50_000
 MAX_CELLS_READ = 1_000_000_000
+MAX_VERTICES = 200
 
 
 def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
-    """A consistent DNF of at most `terms` (k) terms, or None if there is none.
+    """Return a consistent DNF of at most `terms` (k) terms, or None if there is none.
 
     Some term must accept the first positive example that none accepts yet. So try each term in
     turn, delete from it the literals that the example falsifies, and go on unless the term now
     accepts a negative example. This misses no solution, and can take exponential time.
+
+    >>> print(learn_dnf([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], terms=2))
+    (not x1 and x2) or (x1 and not x2)
     """
     bits = as_bits(points)
     positive = as_labels(labels, len(bits))
@@ -60,14 +68,13 @@ def _refuse_a_long_search(tries: int, cells_for_each: int) -> None:
     refuse_above(tries * cells_for_each, MAX_CELLS_READ, of="cells read or more", instead=instead)
 
 
-COLOURS = 3
-MAX_VERTICES = 200
-
-
 def colour_graph(vertices: int, edges: Any) -> tuple[int, ...] | None:
-    """A colour 0, 1 or 2 for each vertex, different across each edge; None if there is no way.
+    """Return a colour 0, 1 or 2 for each vertex, different across each edge; None if impossible.
 
     `edges` are pairs of vertices, which are numbered from 0.
+
+    >>> colour_graph(3, [(0, 1), (1, 2), (0, 2)])
+    (0, 1, 2)
     """
     points, labels = colouring_sample(vertices, edges)
     formula = learn_dnf(points, labels, COLOURS)

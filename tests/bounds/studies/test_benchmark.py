@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reference
-from bounds.studies import benchmark, benchmark_peers
+from bounds.studies import benchmark, benchmark_workloads
 from bounds.studies.benchmark_workloads import WORKLOADS
 
 
@@ -12,7 +12,7 @@ from bounds.studies.benchmark_workloads import WORKLOADS
 @pytest.mark.parametrize("name", ["ten_line_loop", "sherman_morrison", "pivoted_cholesky"])
 def test_the_peers_pick_as_the_reference_does(name, threshold):
     stage = reference.LinearClass(reference.problems.linear(800, 3).pool), np.arange(0, 800, 2)
-    picks = getattr(benchmark_peers, name)(*stage, threshold)
+    picks = getattr(benchmark_workloads, name)(*stage, threshold)
     assert picks.tolist() == reference.select(*stage, threshold).tolist()
 
 

@@ -6,24 +6,24 @@ import pytest
 
 import bounds
 import reference
-from bounds.studies import baselines, batch, design, dimension, intervals, pac, rates, tightness
-from bounds.studies.framework import Estimate
+from bounds.studies import baselines, batch, design, dimension, pac, rates, tightness
+from bounds.studies.framework import Estimate, estimate_mean, estimate_median, estimate_slope
 from reference.active.linear import RidgeClass
 
 
 def test_the_medians_interval_is_the_textbook_pair_of_order_statistics():
     # Of 20 values, the 6th and the 15th; so a wild one changes nothing.
-    assert intervals.median([*range(1, 20), 1e9]) == Estimate(10.5, 6, 15)
+    assert estimate_median([*range(1, 20), 1e9]) == Estimate(10.5, 6, 15)
 
 
 def test_the_means_interval_is_students():
-    assert intervals.mean([1, 2, 3]).high == pytest.approx(2 + 4.303 / math.sqrt(3), abs=1e-3)
+    assert estimate_mean([1, 2, 3]).high == pytest.approx(2 + 4.303 / math.sqrt(3), abs=1e-3)
 
 
 def test_a_slope_is_least_squares_and_its_interval_has_the_normal_width():
     places = np.arange(5.0)
     samples = 0.7 * places[:, None] + np.random.default_rng(0).standard_normal((5, 400))
-    found = intervals.slope(places, samples, np.mean)
+    found = estimate_slope(places, samples, np.mean)
     assert found.value == pytest.approx(np.polyfit(places, samples.mean(axis=1), 1)[0])
     assert found.high - found.low == pytest.approx(2 * 1.96 / math.sqrt(400 * 10), rel=0.1)
 

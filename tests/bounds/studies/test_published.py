@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
+from PIL import Image
 
 from bounds.studies import rates, run_study
 from bounds.studies.framework import QUESTIONS, column, grouped, load_study
@@ -49,11 +51,105 @@ def test_the_first_run_still_gives_its_rows(name):
     assert measured(study.measure, study.columns, run) == stored
 
 
+def drawn(name, title, label):
+    """The points of the lines with this label, in the study's panel with this title."""
+    load_study(name).draw(figure := Figure(layout="constrained"), published(name))
+    [axes] = [axes for axes in figure.axes if axes.get_title() == title]
+    return np.concatenate([line.get_xydata() for line in axes.lines if line.get_label() == label])
+
+
+def where(name, **wanted):
+    return [row for row in published(name) if wanted.items() <= row.items()]
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "label", "wanted", "across", "height"),
+    [
+        (
+            "rates",
+            "Algorithm 2: median labels",
+            "four ramps",
+            {"algorithm": 2, "problem": "four ramps"},
+            "size",
+            lambda row: row["labels"],
+        ),
+        (
+            "batch",
+            "billed labels over labels asked for",
+            "Algorithm 2",
+            {"algorithm": 2},
+            "batch_size",
+            lambda row: row["billed"] / row["labels"],
+        ),
+        (
+            "design",
+            "tiny",
+            "random",
+            {"pool": "tiny", "design": "random"},
+            "budget",
+            lambda row: row["g_value"] / row["least_g_value"],
+        ),
+        (
+            "dimension",
+            "ramps",
+            "Lemma 23",
+            {"function_class": "ramps", "quantity": "Lemma 23"},
+            "size",
+            lambda row: row["value"],
+        ),
+        (
+            "pac",
+            "pac-universal",
+            "exact",
+            {"claim": "pac-universal"},
+            "samples",
+            lambda row: row["exact"],
+        ),
+    ],
+    ids=["rates", "batch", "design", "dimension", "pac"],
+)
+def test_a_figures_line_passes_through_the_medians_of_its_rows(
+    name, title, label, wanted, across, height
+):
+    rows = where(name, **wanted)
+    medians = [
+        (place, np.median([height(row) for row in rows if row[across] == place]))
+        for place in sorted(set(column(rows, across)))
+    ]
+    np.testing.assert_allclose(drawn(name, title, label), medians)
+
+
+def test_the_baselines_figure_sets_each_rivals_risk_against_the_labels():
+    sizes = grouped(where("baselines", dimension=10, alpha=1), "size").values()
+    medians = [[np.median(column(rows, key)) for key in ("labels", "random")] for rows in sizes]
+    found = drawn("baselines", r"$d = 10$, $\alpha = 1$", "random sampling")
+    np.testing.assert_allclose(found, medians)
+
+
+def test_the_crowd_figure_marks_the_models_mean_error_in_its_row():
+    rows = where("crowd", experiment="shapes", quantity="model_error")
+    means = drawn("crowd", "test error on the stand-in", "mean")
+    np.testing.assert_allclose(means[3], (np.mean(column(rows, "value")), 3))
+
+
+def test_the_tightness_figure_shows_the_largest_ratios_that_are_not_vacuous():
+    quantities = grouped(where("tightness", delta=0.05), "claim", "quantity").values()
+    telling = [rows for rows in quantities if any(row["vacuous"] < row["checks"] for row in rows)]
+    largest = sorted(max(column(rows, "largest_ratio")) for rows in telling)
+    found = drawn("tightness", "how close runs came", "not always")[:, 0]
+    np.testing.assert_allclose(found, [ratio for ratio in largest if ratio > 0])
+
+
 @each_study
-def test_the_figure_is_drawn_from_the_rows_and_is_small(name, tmp_path):
+def test_the_written_figure_looks_like_the_published_one_and_is_small(name, tmp_path):
+    """Thumbnails, since matplotlib's releases place text a little differently."""
+    thumbnails = []
     write_figure(tmp_path / "new.png", load_study(name), published(name))
     for path in (tmp_path / "new.png", DOCS / "figures" / f"study-{name}.png"):
         assert 10_000 < path.stat().st_size < 150_000
+        with Image.open(path) as image:
+            thumbnails.append(np.ravel(image.convert("L").resize((32, 16))))
+    assert np.corrcoef(thumbnails)[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("alpha", [1, 2])

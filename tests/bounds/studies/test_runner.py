@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from bounds.studies import run_study, runner
-from bounds.studies.folder import open_folder
-from bounds.studies.runner import conduct
+from bounds.studies.runner import conduct, open_folder
 from reference.support.progress import listening
 from tests.bounds.studies.toy import DYING, THREADS, TOY, VERSION_1, Inline, contents
 

@@ -5,15 +5,14 @@ import pytest
 from scipy import sparse
 
 from reference import crowd
-from reference.crowd import posterior as fitting
 from reference.crowd.exact import exact_posterior
-from reference.crowd.posterior import split_r_hat
+from reference.crowd.posterior import split_r_hat, warm_up
 from tests.reference.crowd import tiny
 
 
 @pytest.fixture
 def short_warm_up(monkeypatch):
-    monkeypatch.setattr(fitting, "_SWEEPS_PER_STEP", 1)
+    monkeypatch.setattr("reference.crowd.posterior._SWEEPS_PER_STEP", 1)
 
 
 def fit(features=tiny.FEATURES, labels=tiny.LABELS, **changes):
@@ -91,9 +90,9 @@ def test_the_warm_up_lets_in_a_growing_share_of_one_shuffle(monkeypatch):
         seen.append((data.tasks.tolist(), sweeps))
         return [state]
 
-    monkeypatch.setattr(fitting, "chain", record)
+    monkeypatch.setattr("reference.crowd.posterior.chain", record)
     data = tiny.Observations.from_matrix(np.ones((1000, 1)), np.ones((1000, 1), dtype=int))
-    fitting.warm_up(data, tiny.PRIOR, np.random.default_rng(0))
+    warm_up(data, tiny.PRIOR, np.random.default_rng(0))
     assert [len(tasks) for tasks, _ in seen][::5] == [10, 42, 178, 750]
     last = seen[-1][0]
     assert last != sorted(last)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from reference import crowd
-from reference.crowd import queries as scores
+from reference.crowd import queries
 from reference.crowd.estimators import Naive, OneStep
 from reference.crowd.exact import exact_posterior
 from reference.crowd.model import State
@@ -55,7 +55,7 @@ def test_the_perturbed_step_matches_a_simulation(task, labeller, label):
     assert one_step().covariances(*query)[1] == pytest.approx(np.cov(simulated.T), abs=0.005)
 
 
-@pytest.mark.parametrize("utility", scores.UTILITIES)
+@pytest.mark.parametrize("utility", queries.UTILITIES)
 def test_importance_scores_are_the_exact_ones(utility):
     ranking = crowd.rank_queries(tiny.sampled(), 0, method="importance", utility=utility)
     assert tiny.scores_of(ranking) == pytest.approx(tiny.SCORES[utility], abs=0.02)
@@ -107,7 +107,7 @@ def test_all_naive_scores_are_near_the_exact_ones():
 def test_scoring_in_blocks_changes_nothing(method, monkeypatch):
     posterior = tiny.sampled().thinned(50)
     whole = crowd.rank_queries(posterior, 0, method=method, utility="entropy")
-    monkeypatch.setattr(scores, "_NUMBERS_AT_ONCE", 1)
+    monkeypatch.setattr(queries, "_NUMBERS_AT_ONCE", 1)
     in_blocks = crowd.rank_queries(posterior, 0, method=method, utility="entropy")
     assert tiny.scores_of(in_blocks) == pytest.approx(tiny.scores_of(whole))
 
