@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bounds import pac, studies
     from bounds.catalogue import check, claim, failure_rates, formula
-    from bounds.dimensions.covers import smallest_cover
+    from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_sequence
-    from bounds.dimensions.shattering import pseudo_dimension, shattered_set
 
 __all__ = [
     "check",
@@ -26,9 +25,8 @@ __all__ = [
 
 _HOMES = {
     "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
-    "bounds.dimensions.covers": ("smallest_cover",),
+    "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
-    "bounds.dimensions.shattering": ("pseudo_dimension", "shattered_set"),
 }
 
 

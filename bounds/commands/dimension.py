@@ -9,8 +9,8 @@ from typing import Any
 from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import add_layout_arguments, layout_of
+from bounds.dimensions.covers import shattered_set
 from bounds.dimensions.eluder import eluder_sequence
-from bounds.dimensions.shattering import shattered_set
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.files.tables.cells import plain_number

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bounds.dimensions.exact_inputs import exact_length, exact_table
+from bounds.dimensions.covers import exact_length, exact_table
 from reference.active.finite import FiniteClass
 from reference.numerics.rational import squared_gaps
 from reference.support.arrays import Indices, Mask

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sympy import E, Eq, Piecewise, floor, log
 
-from bounds.dimensions import covers, eluder, shattering
+from bounds.dimensions import covers, eluder
 from bounds.framework.claims import Measurement, Measurements, define, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.symbols import dimension, pseudo_dimension, size
@@ -131,7 +131,7 @@ LEMMA_26 = Formula(
 )
 def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
     as_number(radius, "radius", "(0, 1]")
-    capacity = max(1, shattering.pseudo_dimension(function_class))
+    capacity = max(1, covers.pseudo_dimension(function_class))
     bound = LEMMA_26(size=function_class.size, pseudo_dimension=capacity, radius=radius)
     cover = covers.smallest_cover(function_class, radius)
     yield Measurement("smallest cover", len(cover), bound, trivial=len(function_class.values))

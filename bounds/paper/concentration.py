@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import E, exp, log, sqrt
 
-from bounds.dimensions.exact_inputs import exact_length
+from bounds.dimensions.covers import exact_length
 from bounds.framework.claims import Measurement, Measurements, define, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import DELTA_PRIME
