@@ -19,7 +19,7 @@ from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import scale_to_unit_ball
 
 if TYPE_CHECKING:
-    from reference import conformance, crowd, pac
+    from reference import conformance, counted, crowd, pac
     from reference.files.traces import load_trace, save_trace
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
     "Truth",
     "compare_designs",
     "conformance",
+    "counted",
     "crowd",
     "diversity_dimension",
     "diversity_dimension_bracket",
@@ -58,7 +59,7 @@ sys.modules["reference.problems.known"] = import_module("reference.problems.prob
 
 def __getattr__(name: str) -> Any:
     """What is slow to import loads on first use."""
-    if name in ("conformance", "crowd", "pac"):
+    if name in ("conformance", "counted", "crowd", "pac"):
         return import_module(f"reference.{name}")
     if name in ("load_trace", "save_trace"):
         return getattr(import_module("reference.files.traces"), name)

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
-REFERENCE = "support numerics active pac crowd problems fast files conformance"
+REFERENCE = "support numerics active pac crowd problems fast counted files conformance"
 BOUNDS = "framework dimensions paper pac walk catalogue studies commands"
 ORDER = [
     *(f"reference.{name}" for name in REFERENCE.split()),

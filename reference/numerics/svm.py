@@ -6,10 +6,11 @@ Both take `signed`, the rows y x, so that a positive `signed @ w` means a correc
 import numpy as np
 
 from reference.numerics.convex import solve
-from reference.support.arrays import Floats
+from reference.support.arrays import Floats, Indices
 
 _POINTS_PER_ROUND = 200
 _RELATIVE_GAP = 1e-7
+_MOST_WEIGHT = 1e7
 
 
 def hard_margin(signed: Floats) -> Floats | None:
@@ -41,20 +42,23 @@ def _widest_margin(signed: Floats) -> Floats:
     return np.asarray(weights.value)
 
 
-def soft_margin(signed: Floats) -> Floats:
-    """The minimiser of |w|^2/2 plus the sum of hinge losses.
+def soft_margin(signed: Floats, copies: Indices | None = None) -> Floats:
+    """The minimiser of |w|^2/2 plus the sum of hinge losses, each row taken `copies` times.
 
     Replacing a group of points by copies of its mean can only lower the loss, and changes nothing
     if the group lies on one side of the hinge. So solve on groups, split those that straddle the
     hinge, and stop when the two losses meet.
     """
     groups = np.zeros(len(signed), dtype=np.int64)
+    times = np.ones(len(signed)) if copies is None else copies.astype(float)
     while True:
-        counts = np.bincount(groups).astype(float)
-        means = np.column_stack([np.bincount(groups, column) / counts for column in signed.T])
+        counts = np.bincount(groups, times).astype(float)
+        means = np.column_stack(
+            [np.bincount(groups, times * column) / counts for column in signed.T]
+        )
         weights = _weighted_soft_margin(means, counts)
         shortfall = 1 - signed @ weights
-        loss = np.maximum(shortfall, 0).sum()
+        loss = times @ np.maximum(shortfall, 0)
         grouped_loss = counts @ np.maximum(1 - means @ weights, 0)
         groups = np.unique(2 * groups + (shortfall > 0), return_inverse=True)[1]
         if groups.max() + 1 == len(counts) or loss - grouped_loss <= _RELATIVE_GAP * loss:
@@ -62,10 +66,18 @@ def soft_margin(signed: Floats) -> Floats:
 
 
 def _weighted_soft_margin(signed: Floats, counts: Floats) -> Floats:
+    """The solver cannot take huge counts, so the loss is measured in a unit near its least value.
+
+    The duals sum to at most twice that value, and so a cap on the counts far above it is idle.
+    """
     import cvxpy as cp
 
     weights = cp.Variable(signed.shape[1])
-    solve(
-        cp.Problem(cp.Minimize(cp.sum_squares(weights) / 2 + counts @ cp.pos(1 - signed @ weights)))
-    )
-    return np.asarray(weights.value)
+    unit = max(1.0, counts.sum() / _MOST_WEIGHT)
+    while True:
+        hinges = np.minimum(counts / unit, _MOST_WEIGHT) @ cp.pos(1 - signed @ weights)
+        program = cp.Problem(cp.Minimize(cp.sum_squares(weights) / (2 * unit) + hinges))
+        solve(program)
+        if unit == 1 or program.value >= 1:
+            return np.asarray(weights.value)
+        unit = max(1.0, unit / 1e4)

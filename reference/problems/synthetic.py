@@ -74,29 +74,39 @@ def linear(
     """
     dimension = as_whole_number(dimension, "dimension")
     refuse_above(dimension, MAX_FEATURES, of="features", instead="choose a smaller dimension")
-    if margin is None:
-        alpha = as_number(1.0 if alpha is None else alpha, "alpha", "(0, inf)")
-        law, epsilon0 = _MarginLaw(alpha, least=0.0), 1.0
-    elif alpha is None:
-        epsilon0 = as_number(margin, "margin", "(0, 1]")
-        law, alpha = _MarginLaw(1.0, least=epsilon0), math.inf
-    else:
-        raise ValueError("give alpha or margin, not both")
+    alpha, epsilon0 = noise_constants(alpha, margin)
+    law = _MarginLaw(alpha, least=0.0) if margin is None else _MarginLaw(1.0, least=epsilon0)
     rng = generator(size=size, columns=dimension, seed=seed)
     margins = rng.choice([-1.0, 1.0], size) * law.quantile(rng.random(size))
-    across = uniform_in_ball(rng, size, dimension - 1) * np.sqrt(1 - margins**2)[:, None]
-    axes = np.linalg.qr(rng.standard_normal((dimension, dimension)))[0].T
-    axes *= rng.choice([-1.0, 1.0])  # QR fixes the first axis's sign
+    pool, weights = points_with_margins(rng, margins, dimension)
     probabilities = (1 + margins) / 2
     truth = Truth(
         probabilities,
-        weights=axes[0],
+        weights=weights,
         alpha=alpha,
         epsilon0=epsilon0,
-        excess_risk=partial(_excess_risk, axes[0], law),
+        excess_risk=partial(_excess_risk, weights, law),
     )
-    pool = np.column_stack([margins, across]) @ axes
     return Problem(pool=pool, labels=draw_labels(rng, probabilities), truth=truth)
+
+
+def noise_constants(alpha: float | None, margin: float | None) -> tuple[float, float]:
+    """Eq. 2's alpha and eps0."""
+    if margin is None:
+        return as_number(1.0 if alpha is None else alpha, "alpha", "(0, inf)"), 1.0
+    if alpha is not None:
+        raise ValueError("give alpha or margin, not both")
+    return math.inf, as_number(margin, "margin", "(0, 1]")
+
+
+def points_with_margins(
+    rng: np.random.Generator, margins: Floats, dimension: int
+) -> tuple[Floats, Floats]:
+    """Points, and a random unit w*. Each is uniform where the ball has w*'x = its margin."""
+    across = uniform_in_ball(rng, len(margins), dimension - 1) * np.sqrt(1 - margins**2)[:, None]
+    axes = np.linalg.qr(rng.standard_normal((dimension, dimension)))[0].T
+    axes *= rng.choice([-1.0, 1.0])  # QR fixes the first axis's sign
+    return np.column_stack([margins, across]) @ axes, axes[0]
 
 
 def _excess_risk(truth: Floats, law: _MarginLaw, classifier: Classifier) -> float:
