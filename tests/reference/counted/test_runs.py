@@ -84,6 +84,8 @@ def test_every_kind_of_final_classifier_conforms(problem, settings, kind):
         settings = {"omega": 2, **settings}
     result = counted.run(problem, eta=0, **settings)
     assert result.classifier.kind == kind
+    if kind == "soft-margin":  # with each atom counted once, w would be 0.8
+        assert result.weights == pytest.approx([1])
     assert validate(*counted.expand(result, problem))
 
 
