@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from statistics import mean
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -89,7 +90,8 @@ def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Re
     """
     run = Run(trace, problem, delta_prime)
     about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
-    return Report(tuple(row for one in about_runs for row in one.rows(run)))
+    rows = tuple(row for one in about_runs for row in one.rows(run))
+    return Report(rows, trace.delta, run.delta_prime)
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,14 @@ class FailureRate:
 
 
 def failure_rates(
-    reports: Iterable[Report], *, delta: float = 0.05, delta_prime: float = DELTA_PRIME
+    reports: Iterable[Report], *, delta: float | None = None, delta_prime: float | None = None
 ) -> list[FailureRate]:
-    """Returns a rate for each likely claim, from the reports of independent runs at these deltas.
+    """Returns a rate for each likely claim, from the reports of independent runs.
 
     A run counts for a claim if the claim was decided in it, and fails if any row was unlucky.
+    A sure or on-E claim that any run violated follows, with nothing allowed.
+
+    delta, delta_prime: in place of the reports' own. Where those differ, their mean is allowed.
 
     >>> import reference
     >>> samples = [reference.problems.linear(100, 2, seed=seed) for seed in range(5)]
@@ -122,16 +127,27 @@ def failure_rates(
     >>> rate.id, rate.failures, rate.runs, round(rate.high, 2), rate.allowed
     ('lemma-27', 0, 5, 0.52, 0.05)
     """
-    as_number(delta, "delta", "(0, 1]")
-    as_number(delta_prime, "delta_prime", "(0, 1)")
-    outcomes: dict[str, list[bool]] = {}
+    if delta is not None:
+        as_number(delta, "delta", "(0, 1]")
+    if delta_prime is not None:
+        as_number(delta_prime, "delta_prime", "(0, 1)")
+    outcomes: dict[str, list[tuple[bool, float, float]]] = {}
     for report in reports:
-        for claim_id, failed in likely_outcomes(report).items():
-            outcomes.setdefault(claim_id, []).append(failed)
-    return [
-        failure_rate(name, sum(failed), len(failed), delta, delta_prime)
-        for name, failed in outcomes.items()
-    ]
+        deltas = delta or report.delta or 0.05, delta_prime or report.delta_prime or DELTA_PRIME
+        for claim_id, failed in (likely_outcomes(report) | _sure_outcomes(report)).items():
+            outcomes.setdefault(claim_id, []).append((failed, float(deltas[0]), float(deltas[1])))
+    rates = []
+    for claim_id, runs in outcomes.items():
+        failures, own, primes = zip(*runs, strict=True)
+        if any(failures) or claim(claim_id).kind == "likely":
+            rates.append(failure_rate(claim_id, sum(failures), len(runs), mean(own), mean(primes)))
+    return sorted(rates, key=lambda rate: claim(rate.id).kind != "likely")
+
+
+def _sure_outcomes(report: Report) -> dict[str, bool]:
+    violated = {row.id for row in report if row.status == "violated"}
+    decided = (row for row in report if row.status in {"holds", "violated"})
+    return {row.id: row.id in violated for row in decided if row.kind != "likely"}
 
 
 def likely_outcomes(report: Report) -> dict[str, bool]:

@@ -127,7 +127,10 @@ class Claim:
         return self.measure
 
     def _report(self, *arguments: Any, **keywords: Any) -> Report:
-        return Report(self.rows(*arguments, **keywords))
+        call = inspect.signature(self.measure).bind(*arguments, **keywords)
+        call.apply_defaults()
+        deltas = map(call.arguments.get, ("delta", "delta_prime"))
+        return Report(self.rows(*arguments, **keywords), *deltas)
 
     def rows(self, *arguments: Any, **keywords: Any) -> tuple[Row, ...]:
         try:

@@ -28,7 +28,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Report:
+    """`delta` and `delta_prime` are those at which the rows were made, where there are any."""
+
     rows: tuple[Row, ...]
+    delta: float | None = None
+    delta_prime: float | None = None
 
     @property
     def ok(self) -> bool:

@@ -185,7 +185,8 @@ class RunClaim(Claim):
         return self._report
 
     def _report(self, trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
-        return Report(self.rows(Run(trace, problem, delta_prime)))
+        run = Run(trace, problem, delta_prime)
+        return Report(self.rows(run), trace.delta, run.delta_prime)
 
     def rows(self, run: Run) -> tuple[Row, ...]:
         if self.algorithm not in {None, run.trace.algorithm}:
