@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 from bounds.framework.claims import Claim
 from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
-from bounds.framework.runs import DELTA_PRIME, Run, RunClaim
+from bounds.framework.runs import DELTA_PRIME, RunClaim
+from bounds.framework.views import AnyTrace, view
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
     algorithm_1,
@@ -21,7 +22,6 @@ from bounds.paper import (
     errata,
 )
 from bounds.walk import claims as walk
-from reference.active.trace import Trace
 from reference.support.inputs import as_number
 
 Entry = TypeVar("Entry", Claim, Formula)
@@ -75,10 +75,11 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
     return entries[id]
 
 
-def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
+def check(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
     """Hold a run against every claim about runs. Returns a report, with a row for each quantity.
 
     problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
+        The result of `counted.run` goes with its counted problem.
     delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
 
     >>> import reference
@@ -88,7 +89,7 @@ def check(trace: Trace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Re
     >>> report.ok, row.observed, round(row.bound)
     (True, 15.0, 177)
     """
-    run = Run(trace, problem, delta_prime)
+    run = view(trace, problem, delta_prime)
     about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
     rows = tuple(row for one in about_runs for row in one.rows(run))
     return Report(rows, trace.delta, run.delta_prime)

@@ -41,7 +41,7 @@ def require(condition: object, reason: str) -> None:
 class Measurement:
     """The claim is `observed <= bound`. Either may be known only as a (low, high) range.
 
-    A bound of `trivial` or more is vacuous. `doubt` says why a value is a range.
+    A bound that may be `trivial` or more is vacuous. `doubt` says why a value is a range.
     """
 
     quantity: str
@@ -164,7 +164,7 @@ class Claim:
             float(bound),
             status,
             reason=part.doubt if holds is None else "",
-            vacuous=bool(part.trivial is not None and bound >= part.trivial),
+            vacuous=bool(part.trivial is not None and _ends(part.bound)[1] >= part.trivial),
         )
 
 

@@ -14,7 +14,7 @@ from sympy import Function, Min, Rational, log
 
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
 from bounds.framework.formulas import Formula, parameter
-from bounds.framework.runs import Run, about_algorithm_1
+from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import (
     ACCURACY,
     LINEAR_WIDTH,
@@ -25,6 +25,7 @@ from bounds.framework.symbols import (
     threshold,
     width,
 )
+from bounds.framework.views import Run
 from bounds.paper import measures
 from bounds.paper.measures import require_good_event, require_guarantee
 from reference.active.information import log_determinant
@@ -96,13 +97,14 @@ STAGE_LOGDET = Formula(
 )
 def stage_logdet(run: Run) -> Measurements:
     for number, stage in run.stages.items():
-        picked = run.features[stage.queried]
-        logdet = log_determinant(picked)
-        least = STAGE_LOGDET_LOW(stage_length=len(picked), threshold=run.threshold(number))
+        picks = stage.queried
+        rows = np.sqrt(picks.copies)[:, None] * run.features[picks.atoms]
+        logdet = log_determinant(rows)
+        least = STAGE_LOGDET_LOW(stage_length=picks.size, threshold=run.threshold(number))
         # Rows that rounding left a little longer than 1 count for that much more.
-        length = max(len(picked), np.sum(picked**2))
+        length = max(picks.size, np.sum(rows**2))
         most = STAGE_LOGDET(dimension=run.dimension, stage_length=length)
-        trivial = None if len(picked) else 0
+        trivial = None if picks.size else 0
         yield Measurement("least logdet A", least, logdet, number, trivial)
         yield Measurement("logdet A", logdet, most, number, trivial)
 

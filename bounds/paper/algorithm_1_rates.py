@@ -11,7 +11,7 @@ from sympy import Function, Max, Min, floor, log, sqrt
 
 from bounds.framework.claims import Measurement, Measurements, NotApplicableError, require
 from bounds.framework.formulas import Formula
-from bounds.framework.runs import Run, about_algorithm_1, about_any_run
+from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
     alpha,
     batch_size,
@@ -25,11 +25,12 @@ from bounds.framework.symbols import (
     size,
     stages,
 )
+from bounds.framework.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algorithm_1 import THEOREM_11, THEOREM_12
 from bounds.paper.concentration import LOG_LABELLINGS
 from bounds.paper.measures import noise, require_good_event, require_guarantee, true_margins
-from reference.support.arrays import Floats, sign
+from reference.support.arrays import Floats, Indices, sign
 
 MARGIN_COUNT = Formula(
     "margin-count", "the points with |m| <= eps", 3 * (size * margin**alpha + confidence), "derived"
@@ -46,24 +47,31 @@ _MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 -
     spends=(0, 1),
 )
 def margin_count(run: Run) -> Measurements:
-    yield tightest_margin_count(true_margins(run), **noise(run))
+    yield _margin_count(run)
 
 
-def tightest_margin_count(margins: Floats, *, epsilon0: float, **constants: float) -> Measurement:
+@once
+def _margin_count(run: Run) -> Measurement:
+    return tightest_margin_count(true_margins(run)[run.pool.atoms], run.pool.copies, **noise(run))
+
+
+def tightest_margin_count(
+    margins: Floats, copies: Indices, *, epsilon0: float, **constants: float
+) -> Measurement:
     """The count jumps only at the margins themselves, so those are the values of eps to try."""
-    ordered = np.sort(np.abs(margins)) + _MARGIN_ROUNDING
+    order = np.argsort(np.abs(margins))
+    ordered = np.abs(margins[order]) + _MARGIN_ROUNDING
     levels = np.append(0.0, ordered[ordered < epsilon0])
-    counts = np.searchsorted(ordered, levels, side="right")
+    totals = np.append(0, copies[order].cumsum())
+    counts = totals[np.searchsorted(ordered, levels, side="right")]
     worst = np.argmax(counts / MARGIN_COUNT.on_arrays(margin=levels, **constants))
     bound = MARGIN_COUNT(margin=levels[worst], **constants)
-    return Measurement(
-        "points of small margin", int(counts[worst]), bound, trivial=len(margins) + 1, strict=True
-    )
+    count, every = int(counts[worst]), int(totals[-1])
+    return Measurement("points of small margin", count, bound, trivial=every + 1, strict=True)
 
 
 def require_few_small_margins(run: Run) -> None:
-    holds = tightest_margin_count(true_margins(run), **noise(run)).holds()
-    require(holds, "margin-count did not hold on this pool")
+    require(_margin_count(run).holds(), "margin-count did not hold on this pool")
 
 
 EQUATION_7 = Formula(
@@ -180,7 +188,7 @@ def theorem_28(run: Run) -> Measurements:
     require(run.classifier and run.trace.weights is not None, "the trace has no final weights")
     wrong = sign(run.features @ np.asarray(run.trace.weights)) != sign(margins)
     bound = THEOREM_28(
-        regret=np.abs(margins[wrong]).sum(),
+        regret=run.pool.total(np.abs(margins) * wrong),
         dimension=run.dimension,
         size=run.trace.size,
         delta_prime=run.delta_prime,
@@ -242,6 +250,6 @@ def billed_labels(run: Run) -> Measurements:
     batch = run.trace.batch_size
     if batch is None:
         raise NotApplicableError("the run had no batch_size")
-    billed = batch * sum(-(-len(stage.queried) // batch) for stage in run.trace.stages)
+    billed = batch * sum(-(-stage.queried.size // batch) for stage in run.stages.values())
     bound = COROLLARY_2(labels=run.trace.label_count, batch_size=batch, stages=len(run.stages))
     yield Measurement("billed labels", billed, bound, trivial=run.trace.size)

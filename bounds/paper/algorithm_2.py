@@ -11,7 +11,7 @@ from sympy import Eq, Max, Min, Piecewise, floor, log
 
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
 from bounds.framework.formulas import Formula, parameter
-from bounds.framework.runs import Run, about_algorithm_2
+from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
     ACCURACY,
     COVERING_WIDTH,
@@ -27,6 +27,7 @@ from bounds.framework.symbols import (
     threshold,
     width,
 )
+from bounds.framework.views import Run
 from bounds.paper import measures
 from bounds.paper.algorithm_1_rates import (
     COROLLARY_2,
@@ -71,13 +72,13 @@ def lemma_15(run: Run) -> Measurements:
     require_guarantee(run)
     margins = true_margins(run)
     for number, stage in run.stages.items():
-        errors = (((run.fits[number] - margins)[:, stage.queried] / 2) ** 2).sum(axis=1)
+        errors = stage.queried.total(((run.fits[number] - margins) / 2) ** 2)
         yield Measurement(
             "squared error on Q_l",
             (errors.min(), errors.max()),
             LEMMA_15(width=run.width(number)),
             number,
-            trivial=len(stage.queried),
+            trivial=stage.queried.size,
             doubt=FIT_OPEN,
         )
 
@@ -121,7 +122,7 @@ def lemma_18(run: Run) -> Measurements:
     for number, stage in run.stages.items():
         length = measures.stage_length(run, number)
         bound = partial(LEMMA_18, threshold=run.threshold(number))
-        for name, points in [("Q_l", stage.queried), ("P", None)]:
+        for name, points in [("Q_l", stage.queried), ("P", run.pool)]:
             measurement = against_dimension(run, length, bound, points)
             yield replace(measurement, quantity=f"stage length, by Dim(F, {name})")
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.runs import Run
+from bounds.framework.views import Run, view
 from bounds.paper import measures
 from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_margin_count
 from bounds.paper.algorithm_2 import COROLLARY_22, LEMMA_21
@@ -40,7 +40,7 @@ def _constants(levels: list[float], truth: float, size: int, **settings: Any) ->
     problem = Problem(function_class=function_class, truth=Truth(np.full(size, truth)))
     options: dict[str, Any] = {"delta": _DELTA, "select": _select_among_equals, **settings}
     trace = run_nonlinear(function_class, np.ones(size), **options)
-    return Run(trace, problem, _DELTA)
+    return view(trace, problem, _DELTA)
 
 
 def _select_among_equals(points: FunctionClass, candidates: Indices, threshold: float) -> Indices:
@@ -116,7 +116,8 @@ def _count_at_three_quarters(printed_level: float) -> Measurements:
     margins = np.full(100, 0.5)
     bound = MARGIN_COUNT(size=100, alpha=4, margin=printed_level, delta_prime=_printed_delta(100))
     yield Measurement(f"{PRINTED}: points counted at {printed_level}", len(margins), bound)
-    corrected = tightest_margin_count(margins, size=100, alpha=4, epsilon0=0.5, delta_prime=_DELTA)
+    known = {"size": 100, "alpha": 4, "epsilon0": 0.5, "delta_prime": _DELTA}
+    corrected = tightest_margin_count(margins, np.ones(100, dtype=np.int64), **known)
     yield _named(CORRECTED, corrected)
 
 

@@ -5,8 +5,7 @@ that depends on Dim is left out at first, and `against_dimension` puts it in.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -22,21 +21,17 @@ from bounds.framework.claims import (
     require,
 )
 from bounds.framework.formulas import Formula
-from bounds.framework.runs import (
-    Run,
-)
 from bounds.framework.symbols import (
     ACCURACY,
     omega,
     size,
 )
-from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from bounds.framework.views import Points, Run, once
 from reference.active.finite import FiniteClass
 from reference.active.runs import class_name
 from reference.numerics.least_squares import least_squares_in_ball
 from reference.problems.problem import Truth
-from reference.support.arrays import Floats, Indices, sign
-from reference.support.limits import TooLargeError
+from reference.support.arrays import Floats, sign
 
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
@@ -49,8 +44,9 @@ def truth_field(truth: Truth | None, name: str) -> Any:
     return getattr(truth, name)
 
 
+@once
 def true_margins(run: Run) -> Floats:
-    """m = 2 f* - 1 on the pool."""
+    """m = 2 f* - 1 on the atoms."""
     return np.asarray(2 * truth_field(run.truth, "probabilities") - 1)
 
 
@@ -61,23 +57,25 @@ def noise(run: Run) -> dict[str, float]:
 
 
 def require_truth_in_class(run: Run, within: float = _TRUTH_ROUNDING) -> None:
+    require(_distance_from_class(run) <= within, "f* is not in the class")
+
+
+@once
+def _distance_from_class(run: Run) -> float:
     """A user's own class is taken at their word."""
     margins, name = true_margins(run), class_name(run.function_class)
     if isinstance(run.function_class, FiniteClass):
-        distance = np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min()
-    elif name == "kernel":
-        distance = np.abs(
-            run.features @ least_squares_in_ball(run.features, margins) - margins
-        ).max()
+        return float(np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min())
+    if name == "kernel":
+        weights = least_squares_in_ball(run.features, margins)
     elif name == "linear":
         weights = truth_field(run.truth, "weights")
         if len(weights) != run.dimension:
             raise ValueError(f"the truth has {len(weights)} weights for {run.dimension} features")
         require(np.linalg.norm(weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
-        distance = np.abs(run.features @ weights - margins).max()
     else:
-        return
-    require(distance <= within, "f* is not in the class")
+        return 0.0
+    return float(np.abs(run.features @ weights - margins).max())
 
 
 def require_guarantee(run: Run) -> None:
@@ -91,7 +89,7 @@ def require_fits_in_class(run: Run) -> None:
     repaired = run.trace.empty_stage == "repaired"
     harmless = repaired or class_name(run.function_class) in {"linear", "kernel"}
     require(
-        harmless or all(len(stage.queried) for stage in run.trace.stages),
+        harmless or all(stage.queried.size for stage in run.stages.values()),
         "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",
     )
 
@@ -104,11 +102,12 @@ def require_good_event(run: Run) -> None:
         raise UndecidedError(FIT_OPEN)
 
 
+@once
 def fit_errors(run: Run) -> list[Measurement]:
     """E_l for each stage: how far the fit is from the truth on the points left unqueried."""
     margins, measurements = true_margins(run), []
     for number in run.stages:
-        unqueried = run.unqueried(number)
+        unqueried = run.stages[number].unqueried
         gaps = run.margin_unit * np.abs(run.fits[number] - margins)[:, unqueried]
         errors = gaps.max(axis=1, initial=0)
         bound = ACCURACY(stage=number)
@@ -120,16 +119,15 @@ def fit_errors(run: Run) -> list[Measurement]:
 
 def wrong_pseudo_labels(run: Run) -> Measurements:
     require_good_event(run)
-    bayes = sign(true_margins(run))
-    wrong = sum(np.sum(bayes[one.confident] != one.pseudo_labels) for one in run.trace.stages)
-    given = sum(len(stage.confident) for stage in run.trace.stages)
-    yield Measurement("wrong pseudo-labels", int(wrong), 0, trivial=given)
+    confident, pseudo_labels = run.pseudo_labelled
+    wrong = confident.count(sign(true_margins(run)[confident.atoms]) != pseudo_labels)
+    yield Measurement("wrong pseudo-labels", wrong, 0, trivial=confident.size)
 
 
 def stage_length(run: Run, number: int, bound: float = math.nan) -> Measurement:
     """T_l."""
-    length, available = len(run.stages[number].queried), len(run.pool_before(number))
-    return Measurement("stage length", length, bound, number, trivial=available)
+    stage = run.stages[number]
+    return Measurement("stage length", stage.queried.size, bound, number, trivial=stage.available)
 
 
 def labels(run: Run, bound: float = math.nan) -> Measurement:
@@ -150,16 +148,27 @@ def stage_count(run: Run, bound: float) -> Measurement:
 
 def regret(run: Run, bound: float = math.nan) -> Measurement:
     """R: the sum, over the points labelled wrongly, of |w*'x| or |f* - 1/2|."""
-    margins = true_margins(run)
-    costs = run.margin_unit * np.abs(margins)
-    certain = costs[run.labelling == -sign(margins)].sum()
-    possible = costs[run.labelling != sign(margins)].sum()
+    return replace(_regret(run), bound=bound)
+
+
+@once
+def _regret(run: Run) -> Measurement:
+    points, given = run.labelling
+    margins = true_margins(run)[points.atoms]
+    costs = run.margin_unit * np.abs(margins) * points.copies
+    span = costs[given == -sign(margins)].sum(), costs[given != sign(margins)].sum()
     doubt = "the trace has no final classifier"
-    return Measurement("regret", (certain, possible), bound, trivial=costs.sum(), doubt=doubt)
+    return Measurement("regret", span, math.nan, trivial=costs.sum(), doubt=doubt)
 
 
 def excess_risk(run: Run, bound: float = math.nan) -> Measurement | Skipped:
     """Getting every point wrong costs the mean of |m|, which the pool estimates."""
+    risk = _excess_risk(run)
+    return risk if isinstance(risk, Skipped) else replace(risk, bound=bound)
+
+
+@once
+def _excess_risk(run: Run) -> Measurement | Skipped:
     classifier = run.classifier
     try:
         risk_of = truth_field(run.truth, "excess_risk")
@@ -167,49 +176,18 @@ def excess_risk(run: Run, bound: float = math.nan) -> Measurement | Skipped:
         risk = float(risk_of(classifier))
     except (NotApplicableError, ValueError) as reason:  # the truth may not know this class
         return Skipped("excess risk", str(reason))
-    worst = float(np.abs(true_margins(run)).mean())
-    return Measurement("excess risk", risk, bound, trivial=worst)
-
-
-_MOST_PICKS_SUMMED = 20_000  # the sum takes quadratic time
+    worst = float(run.pool.total(np.abs(true_margins(run)))) / run.trace.size
+    return Measurement("excess risk", risk, math.nan, trivial=worst)
 
 
 def against_dimension(
-    run: Run,
-    measurement: Measurement,
-    bound_at: Callable[..., float],
-    points: Indices | None = None,
+    run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
 ) -> Measurement:
     """Put in the bound at Dim(F, points), by default of the pool, narrowed until it decides."""
-    for low, high in _ranges(run, points):
+    for low, high in run.dimension_ranges(points or run.pool):
         bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
         doubt = measurement.doubt or f"Dim is known only to lie between {low:.6g} and {high:.6g}"
         narrowed = replace(measurement, bound=bound, doubt=doubt)
         if narrowed.holds() is not None:
             break
     return narrowed
-
-
-def _ranges(run: Run, points: Indices | None) -> Iterator[tuple[float, float]]:
-    """Ever narrower, and ever slower to find."""
-    if points is None:
-        on_points, (low, high) = run.function_class, run.dimension_bracket
-    elif len(points):
-        on_points = run.function_class.restrict(points)
-        low, high = diversity_dimension_bracket(on_points)
-    else:
-        yield 0.0, 0.0
-        return
-    yield low, high
-    # Any ordering of any subset is a lower end, and the order of the picks is a good one.
-    orderings = [stage.queried for stage in run.trace.stages] if points is None else [points]
-    yield max(low, *(_sum_in_order(run, picks[:_MOST_PICKS_SUMMED]) for picks in orderings)), high
-    with suppress(TooLargeError):
-        exact = float(diversity_dimension(on_points))
-        yield exact, exact
-
-
-def _sum_in_order(run: Run, picks: Indices) -> float:
-    steps = np.arange(len(picks))
-    on_picks = run.function_class.restrict(picks)
-    return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))

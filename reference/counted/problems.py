@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.active.finite import FiniteClass
-from reference.active.information import ROUNDING, dimension_range
 from reference.active.linear import RidgeClass
 from reference.active.trace import Classifier
+from reference.counted.dimension import dimension_bracket
 from reference.counted.sampling import multinomial
 from reference.problems.problem import Problem, Truth
 from reference.problems.synthetic import noise_constants, points_with_margins
@@ -47,26 +47,10 @@ class CountedProblem:
     @cached_property
     def dimension_bracket(self) -> tuple[float, float]:
         """(low, high) around Dim(F, P): the class's own bracket, with each atom weighted."""
-        counts = self.counts[self.counts > 0]
-        if not isinstance(self.atoms.function_class, FiniteClass):
-            points = self.atoms.pool[self.counts > 0].astype(float)
-            return dimension_range(np.sqrt(counts)[:, None] * points, (points**2).sum(axis=1).max())
-        values = self.atoms.function_class.values[:, self.counts > 0]
-        offsets, widest = values - values[0], np.ptp(values, axis=0) ** 2
-        centred = offsets - offsets.mean(axis=0)
-        _, high = dimension_range((np.sqrt(2.0 * counts) * centred).T, widest.max())
-        order = np.argsort(counts * widest)
-        return _sum_atom_by_atom(values[:, order], counts[order]) * (1 - ROUNDING), high
-
-
-def _sum_atom_by_atom(values: Floats, counts: Indices) -> float:
-    """At most the sum of D^2 in this order: n copies with a first score s give log(1 + n s)."""
-    largest = np.zeros(len(counts))
-    for row in range(1, len(values)):
-        gaps = counts * (values[:row] - values[row]) ** 2
-        before = np.pad(gaps[:, :-1], ((0, 0), (1, 0))).cumsum(axis=1)
-        largest = np.maximum(largest, (gaps / (1 + before)).max(axis=0))
-    return float(np.log1p(largest).sum())
+        function_class = self.atoms.function_class or RidgeClass(self.atoms.pool)
+        assert isinstance(function_class, RidgeClass | FiniteClass)
+        present = np.flatnonzero(self.counts)
+        return dimension_bracket(function_class, present, self.counts[present])
 
 
 def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> CountedProblem:

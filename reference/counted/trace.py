@@ -60,7 +60,7 @@ class CountedTrace(Settings):
         return Classifier(self.final, self.weights, self.function)
 
 
-def require_run_of(result: CountedTrace, problem: CountedProblem) -> None:
+def require_run_of(result: object, problem: object) -> None:
     if not isinstance(result, CountedTrace) or not isinstance(problem, CountedProblem):
         raise ValueError("this takes the result of counted.run, and the counted problem it ran on")
     used = sum(stage.queried + stage.confident for stage in result.stages)

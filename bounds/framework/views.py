@@ -1,0 +1,337 @@
+"""What a claim reads of a run. An ordinary pool is a counted one whose counts are all 1.
+
+Arrays of margins have an entry for each atom, and `Points` says how many copies of each are meant.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from bounds.framework.symbols import COVERING_WIDTH, FINITE_WIDTH, LINEAR_WIDTH, THRESHOLD
+from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.finite import FiniteClass
+from reference.active.kernel import KernelClass
+from reference.active.linear import RidgeClass
+from reference.active.protocol import FunctionClass
+from reference.active.trace import Classifier, Stage, Trace
+from reference.counted.dimension import dimension_bracket, ordering_sum
+from reference.counted.problems import CountedProblem
+from reference.counted.trace import CountedStage, CountedTrace, require_run_of
+from reference.problems.problem import Truth, as_problem, class_of_run
+from reference.support.arrays import Floats, Indices, Mask, Signs, sign
+from reference.support.inputs import as_indices, as_number
+from reference.support.limits import TooLargeError, refuse_above
+
+AnyTrace = Trace | CountedTrace
+Value = TypeVar("Value")
+
+_LOSS_ROUNDING = 1e-9  # for each queried point
+_MOST_LISTED = 20_000  # a sum in order takes quadratic time, unless the class is finite
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`copies[i]` copies of `atoms[i]`, in order. An atom may come more than once."""
+
+    atoms: Indices
+    copies: Indices
+
+    @classmethod
+    def listed(cls, atoms: Indices) -> Self:
+        return cls(atoms, np.broadcast_to(np.int64(1), atoms.shape))
+
+    @classmethod
+    def counted(cls, counts: Indices) -> Self:
+        return cls(np.flatnonzero(counts), counts[counts != 0])
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.copies.sum())
+
+    def count(self, chosen: Mask) -> int:
+        """How many points the chosen entries hold, exactly."""
+        return int(self.copies[chosen].sum())
+
+    def total(self, values: Floats) -> Any:
+        """The sum over these points of values whose last axis runs over all atoms."""
+        return (values[..., self.atoms] * self.copies).sum(axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class StageView:
+    queried: Points  # Q_l, in pick order
+    confident: Points  # C_l
+    pseudo_labels: Signs  # for each entry of `confident`
+    unqueried: Indices  # the atoms of P_(l-1) without Q_l
+    available: int  # |P_(l-1)|
+    left: int  # |P_l|
+
+
+def once(work: Callable[..., Value]) -> Callable[..., Value]:
+    """For a function of a run, and of hashable arguments after it: the run keeps the answer."""
+
+    @wraps(work)
+    def recall(run: "Run", *arguments: Any) -> Any:
+        if (key := (work, *arguments)) not in run.known:
+            run.known[key] = work(run, *arguments)
+        return run.known[key]
+
+    return recall
+
+
+class Run:
+    """Stages count from 1. Thresholds come from the settings, never from the trace's word."""
+
+    def __init__(
+        self,
+        trace: AnyTrace,
+        function_class: FunctionClass,
+        truth: Truth | None,
+        counts: Indices,
+        delta_prime: float,
+    ) -> None:
+        if not trace.stages:
+            raise ValueError("the trace has no finished stage, so there is nothing to check")
+        self.trace, self.function_class, self.truth = trace, function_class, truth
+        self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
+        self.known: dict[Any, Any] = {}
+        self.counts, self.pool = counts, Points.counted(counts)
+        self.stages: dict[int, StageView] = {}
+        left = counts
+        for number, stage in enumerate(trace.stages, start=1):
+            queried, confident, pseudo_labels = self._read(stage, f"stage {number}")
+            available = int(left.sum())
+            left = _without(left, queried)
+            unqueried = np.flatnonzero(left)
+            left = _without(left, confident)
+            self.stages[number] = StageView(
+                queried, confident, pseudo_labels, unqueried, available, int(left.sum())
+            )
+        if trace.predictions is not None:
+            if trace.predictions.shape != counts.shape:
+                raise ValueError(f"the trace must have {len(counts)} predictions")
+            _check_signs(trace.predictions, "the predictions")
+
+    def _read(self, stage: Any, name: str) -> tuple[Points, Points, Signs]:
+        for atoms, labels in [
+            (stage.queried, stage.labels),
+            (stage.confident, stage.pseudo_labels),
+        ]:
+            as_indices(atoms, name, self.trace.size, repeats=True)
+            if atoms.shape != labels.shape:
+                raise ValueError(f"{name} has {len(labels)} labels for {len(atoms)} points")
+            _check_signs(labels, f"the labels of {name}")
+        return Points.listed(stage.queried), Points.listed(stage.confident), stage.pseudo_labels
+
+    @property
+    def features(self) -> Floats:
+        assert isinstance(self.function_class, RidgeClass)
+        return self.function_class.features
+
+    @property
+    def dimension(self) -> int:
+        return int(self.features.shape[1])
+
+    @property
+    def omega(self) -> float:
+        return self.dimension if self.trace.algorithm == "linear" else float(self.trace.omega or 0)
+
+    @property
+    def margin_unit(self) -> float:
+        """Algorithm 1's claims measure in the margin w'x; Algorithm 2's in f, which is half."""
+        return 1.0 if self.trace.algorithm == "linear" else 0.5
+
+    @cached_property
+    def repeats_a_point(self) -> bool:
+        listed = sum(stage.queried.size + stage.confident.size for stage in self.stages.values())
+        return listed + self.stages[len(self.stages)].left > self.trace.size
+
+    @cached_property
+    def is_finished(self) -> bool:
+        last = len(self.stages)
+        return not self.omega or self.stages[last].left * 0.25 ** (last - 1) < self.omega
+
+    @once
+    def width(self, number: float) -> float:
+        """K_l."""
+        trace = self.trace
+        if not isinstance(trace.width, str):
+            return trace.width
+        shared = {"stage": number, "delta": trace.delta}
+        if trace.width == "finite":
+            if not isinstance(self.function_class, FiniteClass):
+                raise ValueError("the trace has width 'finite', which needs a finite class")
+            return FINITE_WIDTH(functions=len(self.function_class.values), **shared)
+        if trace.algorithm == "linear" or isinstance(self.function_class, KernelClass):
+            return LINEAR_WIDTH(size=trace.size, **shared)
+        return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
+
+    @once
+    def threshold(self, number: int) -> float:
+        """eps_l, kept clear of 0 and infinity at absurd widths."""
+        return min(max(THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
+
+    @cached_property
+    def fits(self) -> dict[int, Floats]:
+        """For each stage, a row of margins for every fit that the trace allows."""
+        return {number: self._possible_fits(number) for number in self.stages}
+
+    def _possible_fits(self, number: int) -> Floats:
+        stage = self.trace.stages[number - 1]
+        if (given := self._margins_of(stage)) is not None:
+            return given[None]
+        if not self.stages[number].queried.size and self.trace.empty_stage != "repaired":
+            return np.zeros((1, self.function_class.size))
+        if isinstance(stage, CountedStage):
+            raise ValueError(f"stage {number} of this counted run does not name its fit")
+        if not isinstance(self.function_class, FiniteClass):
+            return self.function_class.fit(stage.queried, stage.labels).margins[None]
+        margins = 2 * self.function_class.values - 1
+        losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
+        best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
+        given_labels = np.zeros(self.trace.size)
+        given_labels[stage.confident] = stage.pseudo_labels
+        implied = sign(best) * (np.abs(best) / 2 > 2.0**-number)
+        explains = (implied == given_labels)[:, self.stages[number].unqueried].all(axis=1)
+        return np.asarray(best[explains] if explains.any() else best)
+
+    def _margins_of(self, model: Stage | CountedStage | AnyTrace) -> Floats | None:
+        function_class = self.function_class
+        if model.weights is not None and isinstance(function_class, RidgeClass):
+            if model.weights.shape != (self.dimension,):
+                raise ValueError(
+                    f"the trace has {model.weights.size} weights for {self.dimension} features"
+                )
+            return self.features @ model.weights
+        if model.function is not None and isinstance(function_class, FiniteClass):
+            if not 0 <= model.function < len(function_class.values):
+                raise ValueError(f"the trace names function {model.function}, not in the class")
+            return np.asarray(2 * function_class.values[model.function] - 1)
+        return None
+
+    @cached_property
+    def final_margins(self) -> Floats | None:
+        """The final model on the atoms, if the trace names it."""
+        return self._margins_of(self.trace)
+
+    @cached_property
+    def pseudo_labelled(self) -> tuple[Points, Signs]:
+        """C_1 to C_L together, and their pseudo-labels."""
+        parts = [
+            (stage.confident.atoms, stage.confident.copies, stage.pseudo_labels)
+            for stage in self.stages.values()
+        ]
+        atoms, copies, labels = map(np.concatenate, zip(*parts, strict=True))
+        return Points(atoms, copies), labels
+
+    @cached_property
+    def labelling(self) -> tuple[Points, Signs]:
+        """The whole pool, and the run's label for each entry; 0 where the trace does not say."""
+        if self.trace.predictions is not None:
+            return self.pool, self.trace.predictions
+        final = self.final_margins
+        labels = np.zeros(self.trace.size, dtype=np.int64) if final is None else sign(final)
+        confident, pseudo_labels = self.pseudo_labelled
+        labels[confident.atoms] = pseudo_labels
+        return self.pool, labels
+
+    @cached_property
+    def classifier(self) -> Classifier | None:
+        """The final classifier, if it can be applied to the problem's distribution."""
+        classifier = self.trace.classifier
+        usable = classifier is not None and any(
+            part is not None
+            for part in (classifier.weights, classifier.function, classifier._margins_at)
+        )
+        self._margins_of(self.trace)  # refuses a model that does not fit the class
+        return classifier if usable else None
+
+    def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
+        """Ranges that hold Dim(F, points): ever narrower, and ever slower to find."""
+        if not points.size:
+            yield 0.0, 0.0
+            return
+        low, high = self._bracket(points)
+        yield low, high
+        # Any ordering of any subset is a lower end, and the order of the picks is a good one.
+        picks = [one.queried for one in self.stages.values()] if points is self.pool else [points]
+        yield max(low, *map(self._sum_in_order, picks)), high
+        if (exact := self._exact_dimension(points)) is not None:
+            yield exact, exact
+
+    def _class_on(self, points: Points) -> FunctionClass:
+        whole = points is self.pool
+        return self.function_class if whole else self.function_class.restrict(points.atoms)
+
+    @once
+    def _bracket(self, points: Points) -> tuple[float, float]:
+        return diversity_dimension_bracket(self._class_on(points))
+
+    @once
+    def _sum_in_order(self, picks: Points) -> float:
+        if isinstance(self.function_class, FiniteClass):
+            return ordering_sum(self.function_class.values[:, picks.atoms], picks.copies)
+        on_picks = self.function_class.restrict(picks.atoms[:_MOST_LISTED])
+        steps = np.arange(min(picks.size, _MOST_LISTED))
+        return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))
+
+    @once
+    def _exact_dimension(self, points: Points) -> float | None:
+        with suppress(TooLargeError):
+            return float(diversity_dimension(self._class_on(points)))
+        return None
+
+
+class _CountedRun(Run):
+    def _read(self, stage: Any, name: str) -> tuple[Points, Points, Signs]:
+        picks, confident = Points(*stage.rounds.reshape(-1, 2).T), Points.counted(stage.confident)
+        _check_signs(stage.pseudo_labels, f"the labels of {name}")
+        if _without(stage.queried, picks).any() or picks.size != stage.queried.sum():
+            picks = Points.counted(stage.queried)  # the counts decide; rounds only give an order
+        return picks, confident, stage.pseudo_labels[confident.atoms]
+
+    @cached_property
+    def labelling(self) -> tuple[Points, Signs]:
+        assert self.trace.predictions is not None
+        confident, pseudo_labels = self.pseudo_labelled
+        others = Points.counted(_without(self.counts, confident))
+        atoms = np.append(confident.atoms, others.atoms)
+        labels = np.append(pseudo_labels, self.trace.predictions[others.atoms])
+        return Points(atoms, np.append(confident.copies, others.copies)), labels
+
+    def _class_on(self, points: Points) -> FunctionClass:
+        refuse_above(points.size, _MOST_LISTED, of="points", instead="use the bracket")
+        return self.function_class.restrict(points.atoms.repeat(points.copies))
+
+    @once
+    def _bracket(self, points: Points) -> tuple[float, float]:
+        assert isinstance(self.function_class, RidgeClass | FiniteClass)
+        return dimension_bracket(self.function_class, points.atoms, points.copies)
+
+
+def view(trace: AnyTrace, problem: Any, delta_prime: float) -> Run:
+    """Returns the view of an ordinary or a counted run. Claims that share it share their work."""
+    if isinstance(trace, CountedTrace) or isinstance(problem, CountedProblem):
+        require_run_of(trace, problem)
+        function_class = class_of_run(replace(trace, size=problem.atoms.size), problem.atoms)
+        return _CountedRun(trace, function_class, problem.truth, problem.counts, delta_prime)
+    if not isinstance(trace, Trace):
+        raise ValueError(f"trace must be a Trace, not {type(trace).__name__}; see load_trace")
+    problem = as_problem(problem)
+    function_class, counts = class_of_run(trace, problem), np.ones(problem.size, dtype=np.int64)
+    return Run(trace, function_class, problem.truth, counts, delta_prime)
+
+
+def _without(counts: Indices, points: Points) -> Indices:
+    left = counts.copy()
+    np.subtract.at(left, points.atoms, points.copies)
+    return np.maximum(left, 0)
+
+
+def _check_signs(labels: Signs, name: str) -> None:
+    if (wrong := labels[np.abs(labels) != 1]).size:
+        raise ValueError(f"{name} hold {wrong[0]}; a trace's labels are -1 or 1")
