@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Literal
 
 import mpmath
@@ -16,9 +16,16 @@ from reference.support.inputs import as_number
 Provenance = Literal["legible", "reconstructed", "derived"]
 
 # At this precision nothing overflows, and a value within _WHOLE of an integer is that integer.
-_DIGITS = 60
-_WHOLE = 1e-45
-_FLOOR = {"floor": lambda value: mpmath.floor(value + _WHOLE)}
+# The context is our own, since mpmath's belongs to the caller and to all of the caller's threads.
+PRECISE = mpmath.MPContext()
+PRECISE.dps = 60
+_WHOLE = PRECISE.mpf(1e-45)
+_FUNCTIONS = {
+    name: getattr(PRECISE, name)
+    for name in dir(PRECISE)
+    if hasattr(mpmath, name) and name[0] != "_"
+}
+_FUNCTIONS["floor"] = lambda value: PRECISE.floor(value + _WHOLE)
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,10 @@ class Formula:
     def _symbols(self) -> list[Any]:
         return sorted(self.expression.free_symbols, key=str)
 
+    @cached_property
+    def _intervals(self) -> dict[str, str]:
+        return {symbol.name: _notations[symbol].interval for symbol in self._symbols}
+
     @property
     def parameters(self) -> dict[str, str]:
         """Each keyword, with the symbol that it has in `text`."""
@@ -93,7 +104,7 @@ class Formula:
     @cached_property
     def _precise(self) -> Callable[..., Any]:
         function: Callable[..., Any] = sympy.lambdify(
-            self._symbols, self.expression, [_FLOOR, "mpmath"]
+            self._symbols, self.expression, [_FUNCTIONS, "mpmath"]
         )
         return function
 
@@ -104,25 +115,27 @@ class Formula:
         return function
 
     def __call__(self, **values: Any) -> float:
-        if set(values) != set(self.parameters):
+        if values.keys() != self._intervals.keys():
             raise ValueError(
                 f"formula {self.id!r} takes {', '.join(self.parameters) or 'no keywords'}; "
                 f"it was given {', '.join(values) or 'none'}"
             )
-        with mpmath.workdps(_DIGITS):
-            arguments = [_precisely(values[symbol.name], symbol) for symbol in self._symbols]
-            try:
-                result = mpmath.mpmathify(self._precise(*arguments))
-            except ZeroDivisionError:
-                result = mpmath.nan
-        if result.imag or math.isnan(float(result.real)):
+        arguments = [
+            _precisely(values[name], name, within) for name, within in self._intervals.items()
+        ]
+        try:
+            result = PRECISE.convert(self._precise(*arguments))
+        except ZeroDivisionError:
+            result = PRECISE.nan
+        if result.imag or math.isnan(number := float(result.real)):
             raise ValueError(f"formula {self.id!r} is not defined at {values}")
-        return float(result.real)
+        return number
 
 
-def _precisely(value: Any, symbol: Any) -> Any:
-    as_number(value, symbol.name, _notations[symbol].interval)
+def _precisely(value: Any, name: str, interval: str) -> Any:
+    number = as_number(value, name, interval)
+    if isinstance(value, float):  # the usual case, and the tests below are slow
+        return PRECISE.mpf(number)
     if isinstance(value, Fraction):
-        return mpmath.mpf(value.numerator) / value.denominator
-    assert isinstance(value, Real)
-    return mpmath.mpf(int(value) if isinstance(value, Integral) else float(value))
+        return PRECISE.mpf(value.numerator) / value.denominator
+    return PRECISE.mpf(int(value) if isinstance(value, Integral) else number)

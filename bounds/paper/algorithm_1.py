@@ -8,12 +8,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import mpmath
 import numpy as np
 from sympy import Function, Min, Rational, log
 
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
-from bounds.framework.formulas import Formula, parameter
+from bounds.framework.formulas import PRECISE, Formula, parameter
 from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import (
     ACCURACY,
@@ -146,7 +145,7 @@ class LongestGreedyStage(Function):  # type: ignore[misc]
         allowed, too_many = 0, 1
         while not ended(too_many):
             if too_many > _MORE_THAN_ANY_POOL:
-                return mpmath.inf
+                return PRECISE.inf
             allowed, too_many = too_many, 2 * too_many
         while too_many - allowed > 1:
             middle = (allowed + too_many) // 2

@@ -5,12 +5,11 @@ This continues `algorithm_1`. K stands for K at the bound on L, where that bound
 
 from typing import Any
 
-import mpmath
 import numpy as np
 from sympy import Function, Max, Min, floor, log, sqrt
 
 from bounds.framework.claims import Measurement, Measurements, NotApplicableError, require
-from bounds.framework.formulas import Formula
+from bounds.framework.formulas import PRECISE, Formula
 from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
     alpha,
@@ -95,7 +94,7 @@ class CriticalMargin(Function):  # type: ignore[misc]
                 low = middle
             else:
                 high = middle
-        return mpmath.mpf(low)
+        return PRECISE.mpf(low)
 
     def _sympystr(self, _: Any) -> str:
         return "eps*"

@@ -1,11 +1,14 @@
 """How a formula is declared, evaluated and printed."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 
+import mpmath
 import numpy as np
 import pytest
-from sympy import E, floor, log, sqrt
+from sympy import E, exp, floor, log, sqrt
 
+import bounds
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.symbols import dimension, size, stages, threshold
 
@@ -88,3 +91,21 @@ def test_missing_and_surplus_keywords_are_listed():
 
 def test_on_arrays():
     assert of(size / dimension).on_arrays(size=np.array([3, 6]), dimension=3).tolist() == [1, 2]
+
+
+def test_threads_neither_set_mpmaths_precision_nor_depend_on_it(monkeypatch):
+    stages = bounds.formula("lemma-13")  # it has a root that is found outside sympy
+    known = {"dimension": 2, "size": 10**6, "alpha": 1, "delta_prime": 0.05, "epsilon0": 1}
+    difference, changes = of(exp(log(size)) - dimension), []
+
+    def work(_):
+        small = difference(size=10**30 + 1, dimension=10**30)
+        return small, stages(**known), bounds.pac.rectangle_sample_size(0.1, 0.02)
+
+    expected = (1, work(0)[1], 212)  # 40 ln 200 = 211.9
+    with mpmath.workdps(3), monkeypatch.context() as patch, ThreadPoolExecutor(4) as threads:
+        for name in ("prec", "dps"):
+            spy = property(getattr(mpmath.MPContext, name).fget, lambda *to: changes.append(to))
+            patch.setattr(mpmath.MPContext, name, spy)
+        assert set(threads.map(work, range(8))) == {expected}
+    assert changes == []
