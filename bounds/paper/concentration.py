@@ -1,7 +1,10 @@
 """How far a sum or a sample strays from its mean. These claims need no run."""
 
+import threading
 import warnings
+from collections.abc import Callable
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -113,6 +116,7 @@ LEMMA_29 = Formula(
     "reconstructed",
 )
 _QUADRATURE_ERROR = 1e-6
+_ONE_CHANGE_OF_FILTERS = threading.Lock()  # two threads would restore each other's warning filters
 
 
 @define(
@@ -124,26 +128,60 @@ _QUADRATURE_ERROR = 1e-6
     LEMMA_29,
 )
 def lemma_29(distribution: Any, spread: float, delta: float) -> Measurements:
-    if not all(hasattr(distribution, name) for name in ("cdf", "sf", "expect")):
-        raise ValueError("distribution must come from scipy.stats, such as scipy.stats.norm(0, 1)")
+    upper_tail, expect = _tail_and_expectation(distribution)
     level = LEMMA_29(spread=spread, delta=delta)
     # The proof needs the last of these rates; the others catch a spread that is plainly too small.
     rates = np.array([0.01, 0.1, 1, 2, level / spread]) / spread
     require(
-        all(_is_dominated(distribution, spread, rate) for rate in [*rates, *-rates]),
+        all(_is_dominated(expect, spread, rate) for rate in [*rates, *-rates]),
         f"the distribution is not sub-Gaussian with s = {spread:g}",
     )
     atom = distribution.pmf(level) if hasattr(distribution, "pmf") else 0
-    tail = distribution.cdf(-level) + distribution.sf(level) + atom
+    tail = distribution.cdf(-level) + upper_tail(level) + atom
     yield Measurement("tail probability", float(tail), delta, trivial=1)
 
 
-def _is_dominated(distribution: Any, spread: float, rate: float) -> bool:
+def _tail_and_expectation(distribution: Any) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """scipy has classic distributions, such as norm(), and newer ones, such as Normal()."""
+    from scipy.integrate import quad  # slow to import
+
+    try:
+        median = distribution.median()
+        upper_tail = getattr(distribution, "sf", None) or distribution.ccdf
+    except (AttributeError, TypeError):
+        median = np.nan
+    if np.ndim(median) or np.isnan(median):
+        raise ValueError(
+            "distribution must come from scipy.stats and be that of one number, with valid "
+            "parameters, such as scipy.stats.norm(0, 1) or scipy.stats.Normal()"
+        )
+    if hasattr(distribution, "expect"):
+        return upper_tail, distribution.expect
+    if hasattr(distribution, "pmf") and distribution.pmf(median):
+        raise ValueError(
+            "give a discrete distribution in its classic form, such as scipy.stats.binom"
+        )
+    # The integral is taken in the distribution's own units, or quad could step over all its mass.
+    quantiles = np.array([distribution.icdf(share) for share in (0.0, 0.05, 0.5, 0.95, 1.0)])
+    unit = quantiles[3] - quantiles[1]
+
+    def expect(function: Callable[[Any], Any]) -> float:
+        def weighted(step: float) -> Any:
+            return function(value := median + unit * step) * distribution.pdf(value) * unit
+
+        return float(
+            sum(quad(weighted, *ends)[0] for ends in pairwise((quantiles - median) / unit))
+        )
+
+    return upper_tail, expect
+
+
+def _is_dominated(expect: Callable[..., Any], spread: float, rate: float) -> bool:
     """E exp(rate xi) <= exp(rate^2 s^2 / 2)."""
 
     def ratio(value: Any) -> Any:
         # The cap keeps inf * 0 out of the far tail, and is still enough to fail on.
         return np.exp(np.minimum(rate * value - (rate * spread) ** 2 / 2, 700))
 
-    with warnings.catch_warnings(action="ignore"):
-        return bool(distribution.expect(ratio) <= 1 + _QUADRATURE_ERROR)
+    with _ONE_CHANGE_OF_FILTERS, warnings.catch_warnings(action="ignore"):
+        return bool(expect(ratio) <= 1 + _QUADRATURE_ERROR)
