@@ -6,8 +6,10 @@ to a case from which no point, feature or function can be dropped, and raised wi
 
 import json
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from random import Random
@@ -186,31 +188,46 @@ def _as_picks(result: Any, size: int) -> Indices:
         raise BrokenRuleError("format", str(error)) from None
 
 
+class _FoundError(Exception):
+    """Tells hypothesis that a case fails."""
+
+
+_ONE_SEARCH_AT_A_TIME = threading.RLock()  # each moves the storage of the whole process
+
+
 def find_failure(cases: "SearchStrategy[Case]", attempt: Callable[[Case], Trial]) -> Trial | None:
     """The simplest failure among a fixed number of cases, drawn from a fixed seed.
 
     The search leaves nothing behind in the caller's own test suite.
     """
-    from hypothesis import Phase, Verbosity, errors, find, settings
+    from hypothesis import HealthCheck, Phase, Verbosity, errors, given, seed, settings
 
     failures: list[Trial] = []
 
-    def fails(case: Case) -> bool:
+    def search(case: Case) -> None:
         if not (trial := attempt(case)).verdict:
             failures.append(trial)
-        return not trial.verdict
+            raise _FoundError
 
+    # What is left out here would come from the caller's profile.
     ours = settings(
-        settings.get_profile("default"),
-        max_examples=EXAMPLES,
-        phases=[Phase.generate, Phase.shrink],
+        backend="hypothesis",
         database=None,
         deadline=None,
+        derandomize=False,
+        max_examples=EXAMPLES,
+        phases=[Phase.generate, Phase.shrink],
+        print_blob=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
+    # `given` refuses to be called on a thread that is inside the caller's own hypothesis test.
+    with ThreadPoolExecutor(1) as elsewhere:
+        for_each_case = elsewhere.submit(lambda: given(cases)).result()
     # A failure that does not recur is a failure all the same.
-    with _temporary_storage(), suppress(errors.NoSuchExample, errors.Flaky):
-        find(cases, fails, settings=ours, random=Random(0))
+    with _ONE_SEARCH_AT_A_TIME, _temporary_storage(), suppress(_FoundError, errors.Flaky):
+        seed(Random(0).getrandbits(64))(ours(for_each_case(search)))()
     return failures[-1] if failures else None
 
 
