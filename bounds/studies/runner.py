@@ -23,11 +23,13 @@ VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
 _IDENTITY = ("study", "setting", "revision")
 _ELSEWHERE = "choose another folder"
+_NO_EXECUTOR = "executor must be a concurrent.futures.Executor, a Dask client, or None"
 
 
 @dataclass(frozen=True)
 class Folder:
     """A study's folder: whose it is, and the runs that are finished."""
+
     path: Path
     study: Study
     manifest: dict[str, Any]
@@ -165,10 +167,15 @@ def run_study(
     Returns the rows, the tables, and the paths of the files written.
 
     full: the setting behind the published figures, in place of the quick one.
-    executor: makes the runs, and is left open. By default, a local process for each core.
+    executor: makes the runs, and is left open; a Dask client will do. By default, a local process
+        for each core.
     """
+    if isinstance(executor, type):
+        raise ValueError(f"executor is a class; give an instance, such as {executor.__name__}()")
+    if executor is not None and hasattr(executor, "get_executor"):
+        executor = executor.get_executor()
     if executor is not None and not callable(getattr(executor, "submit", None)):
-        raise ValueError("executor must be a concurrent.futures.Executor, or None")
+        raise ValueError(_NO_EXECUTOR)
     return conduct(load_study(name), out, full=full, executor=executor)
 
 
@@ -209,7 +216,12 @@ def _finish(
         report_progress(f"{study.name} runs", len(finished), len(runs))
         for place, run in enumerate(runs):
             if place not in finished:
-                places[source.submit(measured, study.measure, study.columns, run)] = place
+                future = source.submit(measured, study.measure, study.columns, run)
+                if not isinstance(future, Future):
+                    raise ValueError(
+                        f"{_NO_EXECUTOR}; its submit gave no concurrent.futures.Future"
+                    )
+                places[future] = place
         for future in as_completed(places):
             finished[places[future]] = future.result()
             folder.save(places[future], future.result())

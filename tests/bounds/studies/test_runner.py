@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -188,3 +189,25 @@ def test_a_script_needs_no_main_guard(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("3\n", "")
+
+
+@pytest.mark.thorough
+def test_a_dask_client_serves_as_an_executor(done, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(runner, "load_study", lambda _: TOY)
+    local = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.Client(n_workers=1, threads_per_worker=1, **local) as client:
+        run_study("pac", tmp_path / "dask", executor=client)
+    assert contents(tmp_path / "dask") == contents(done)
+
+
+@pytest.mark.parametrize(
+    ("executor", "cause"),
+    [
+        (ThreadPoolExecutor, "give an instance"),
+        (SimpleNamespace(submit=lambda *_: "job 1"), "its submit gave no"),
+    ],
+)
+def test_what_only_looks_like_an_executor_is_refused(tmp_path, executor, cause):
+    with pytest.raises(ValueError, match=cause):
+        run_study("pac", tmp_path, executor=executor)
