@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
 REFERENCE = "support numerics active pac crowd problems fast counted files conformance"
-BOUNDS = "framework dimensions paper pac walk catalogue studies commands"
+BOUNDS = "process framework dimensions paper pac walk catalogue studies commands"
 ORDER = [
     *(f"reference.{name}" for name in REFERENCE.split()),
     *(f"bounds.{name}" for name in BOUNDS.split()),
@@ -47,7 +47,7 @@ def module_name(path):
 def test_a_folder_imports_only_from_those_above_it():
     assert {
         ".".join(path.relative_to(ROOT).parts[:2]) for path in ROOT.glob("[rb]*/*/__init__.py")
-    } == set(ORDER) - {"bounds.catalogue"}
+    } == set(ORDER) - {"bounds.process", "bounds.catalogue"}
     upward = {
         module_name(path): upward_imports(module_name(path), path.read_text()) for path in MODULES
     }

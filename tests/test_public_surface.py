@@ -12,7 +12,7 @@ import bounds
 import reference
 from bounds.catalogue import CLAIMS, ERRATA, FORMULAS
 from bounds.commands.dispatch import build_parser
-from bounds.commands.entry import COMMANDS
+from bounds.commands.entry import commands
 
 ROOT = Path(__file__).parent.parent
 PINNED = ROOT / "tests/public_surface.txt"
@@ -59,7 +59,7 @@ def surface():
         )
     yield from (f"claim {one.id}({one.arguments})" for one in (CLAIMS | ERRATA).values())
     yield from (f"formula {one.id}({', '.join(one.parameters)})" for one in FORMULAS.values())
-    (subparsers,) = build_parser(COMMANDS)._subparsers._group_actions
+    (subparsers,) = build_parser(commands())._subparsers._group_actions
     for command, parser in subparsers.choices.items():
         yield from (
             f"poolproof {command} {flag}"

@@ -1,12 +1,8 @@
 """`poolproof conform`: runs a program in any language on every case, and judges its traces."""
 
 import argparse
-import signal
 import tempfile
-import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,6 +10,7 @@ from typing import Any
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.validate import add_judging_arguments
+from bounds.process import signals_held
 from reference.conformance.cases import ALGORITHMS, fixed_cases
 from reference.conformance.judge.final import gives_output
 from reference.conformance.peeking import Peeking, look_for_peeking
@@ -23,6 +20,8 @@ from reference.support.progress import report_progress
 
 NAME = "conform"
 SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json, and judge it."
+
+MOST_TIMEOUTS = 3  # in a row
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,38 +36,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     timeout = as_number(arguments.timeout, "--timeout", "(0, inf)")
-    cases, trials = fixed_cases(arguments.algorithm), []
+    cases = fixed_cases(arguments.algorithm)
+    trials: list[Trial] = []
     scratch = tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True)
-    with scratch as folder, _termination_as_interrupt():
-        program = ExternalProgram(arguments.program, Path(folder), timeout)
+    with scratch as folder:
+        program = ExternalProgram(arguments.program, Path(folder), timeout, signals_held)
         for done, case in enumerate(cases):
+            if [trial.verdict.rule for trial in trials[-MOST_TIMEOUTS:]] == [
+                "timeout"
+            ] * MOST_TIMEOUTS:
+                peeking = Peeking(untested="peeking was not tested, since the program hangs")
+                break
             report_progress("cases run", done, len(cases))
             trials.append(try_case(program, case, arguments.level, arguments.tolerance))
             if not arguments.json:
                 _print_failure(trials[-1])
-        peeking = look_for_peeking(program, trials)
+        else:
+            peeking = look_for_peeking(program, trials)
+    not_run = [case.id for case in cases[len(trials) :]]
     peeks = {failure.case.id: failure for failure in peeking.failures}
     trials = [peeks.get(trial.case.id, trial) for trial in trials]
     if arguments.json:
-        print_json(_report(arguments, trials, peeking))
+        print_json(_report(arguments, trials, peeking) | {"not_run": not_run})
     else:
         for failure in peeking.failures:
             _print_failure(failure)
+        if not_run:
+            say(
+                f"Gave up after {MOST_TIMEOUTS} time-outs in a row, with {len(not_run)} of "
+                f"{len(cases)} cases not run. If the program is only slow, raise --timeout."
+            )
         _print_summary(arguments, trials, peeking)
     return FINE if all(trial.verdict for trial in trials) else FAILED
-
-
-@contextmanager
-def _termination_as_interrupt() -> Iterator[None]:
-    """The program has a process group of its own, so only our clean-up can end it with us."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 def _print_failure(trial: Trial) -> None:

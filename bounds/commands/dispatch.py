@@ -2,16 +2,16 @@
 
 import argparse
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn, Protocol
 
-from bounds.commands.output import progress_display, tell
+from bounds.commands.output import flush, progress_display, tell
+from bounds.process import interruptible, use_default_warning_filters
 
-FINE, FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 0, 1, 2, 130, 141
+FINE, FAILED, BAD_INPUT, PIPE_CLOSED = 0, 1, 2, 141
 
 
 class Command(Protocol):
@@ -53,25 +53,28 @@ def build_parser(commands: Sequence[Command]) -> argparse.ArgumentParser:
 
 def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> int:
     """Run the command that `argv` names, and return the exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal
     try:
-        arguments = build_parser(commands).parse_args(argv)
-        with warnings.catch_warnings(), progress_display():
-            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
-            status: int = arguments.execute(arguments)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        tell("interrupted")
-        return INTERRUPTED
+        return interruptible(lambda: _execute(commands, argv))
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     except (ValueError, OSError, MemoryError) as error:
         tell(f"error: {_cause(error)}")
         return BAD_INPUT
-    return status
+
+
+def _execute(commands: Sequence[Command], argv: Sequence[str] | None) -> int:
+    if sys.stdout is None or getattr(sys.stdout, "closed", False):
+        raise ValueError("stdout is closed; to discard the output, send it to /dev/null")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal
+    try:
+        with warnings.catch_warnings(), progress_display():
+            use_default_warning_filters()
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            arguments = build_parser(commands).parse_args(argv)
+            return int(arguments.execute(arguments))
+    finally:
+        flush(sys.stdout)
 
 
 def _cause(error: Exception) -> str:

@@ -1,12 +1,37 @@
-"""The `poolproof` command."""
+"""The `poolproof` command. It takes charge of Ctrl-C before it imports anything slow."""
 
+import warnings
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from bounds.commands import check, claims, conform, crowd, dimension, run, study, validate, vectors
-from bounds.commands.dispatch import Command, dispatch
+from bounds.process import interruptible, signals_held
 
-COMMANDS: list[Command] = [check, claims, run, validate, conform, vectors, dimension, study, crowd]
+if TYPE_CHECKING:
+    from bounds.commands.dispatch import Command
+
+
+def commands() -> "list[Command]":
+    from bounds.commands import (
+        check,
+        claims,
+        conform,
+        crowd,
+        dimension,
+        run,
+        study,
+        validate,
+        vectors,
+    )
+
+    return [check, claims, run, validate, conform, vectors, dimension, study, crowd]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return dispatch(COMMANDS, argv)
+    def load_and_dispatch() -> int:
+        with signals_held(), warnings.catch_warnings(action="ignore"):
+            from bounds.commands.dispatch import dispatch
+
+            known = commands()
+        return dispatch(known, argv)
+
+    return interruptible(load_and_dispatch)

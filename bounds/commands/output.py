@@ -2,10 +2,11 @@
 
 import json
 import math
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
 import numpy as np
 from rich.console import Console
@@ -26,7 +27,22 @@ def say(line: str = "") -> None:
 def tell(line: str) -> None:
     """Print one line that is not part of the result: a note, a warning or an error."""
     _hide_progress()
-    print(f"poolproof: {printable(line)}", file=sys.stderr)
+    if sys.stderr is None:  # it is closed, and print would fall back on stdout
+        return
+    with suppress(OSError):  # there is nowhere left to complain, and the exit status must stand
+        try:
+            print(f"poolproof: {printable(line)}", file=sys.stderr)
+        finally:
+            flush(sys.stderr)
+
+
+def flush(stream: TextIO) -> None:
+    """A stream that cannot be written fails now, and not once more as Python exits."""
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
 
 
 def print_table(
@@ -56,7 +72,7 @@ def _plain(value: Any) -> Any:
 @contextmanager
 def progress_display() -> Iterator[None]:
     """Show progress reports on stderr, if that is a terminal."""
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         yield
         return
     bar = Progress(

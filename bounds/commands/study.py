@@ -37,8 +37,8 @@ def execute(arguments: argparse.Namespace) -> int:
     study = load_study(arguments.name)
     try:
         results = conduct(study, arguments.out, full=arguments.full, workers=workers)
-    except KeyboardInterrupt:
-        tell("the finished runs are kept, and the same command resumes")
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note("the finished runs are kept, and the same command resumes")
         raise
     if arguments.json:
         print_json(

@@ -7,10 +7,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection
 from types import ModuleType
 from typing import Any
+
+from bounds.process import signals_held, use_default_warning_filters
 
 # Each worker holds a pool of up to a million points, so more must be asked for.
 MOST_DEFAULT_WORKERS = 8
@@ -28,7 +30,8 @@ _ONE_THREAD = dict.fromkeys(
 
 class _Processes(ProcessPoolExecutor):
     def submit(self, *arguments: Any, **keywords: Any) -> Future[Any]:
-        with _as_a_worker_should_start():  # this is where the pool starts its processes
+        # This is where the pool starts its processes.
+        with _deaf_to_the_terminal(), _as_a_worker_should_start():
             return super().submit(*arguments, **keywords)
 
 
@@ -38,8 +41,10 @@ def local_processes(workers: int | None = None) -> Iterator[Executor]:
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     count = workers or min(_cores(), MOST_DEFAULT_WORKERS)
+    with _deaf_to_the_terminal():  # this starts multiprocessing's resource tracker
+        executor = _Processes(count, context, _follow, (lifeline,))
     # `held` is last so that it closes first: the pool would wait for the runs under way.
-    with lifeline, _Processes(count, context, _follow, (lifeline,)) as executor, held:
+    with lifeline, executor, held:
         yield executor
 
 
@@ -47,6 +52,16 @@ def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@contextmanager
+def _deaf_to_the_terminal() -> Iterator[None]:
+    """A process started here starts whole, and from the first leaves Ctrl-C and SIGHUP to us."""
+    with signals_held(), ExitStack() as restore:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGHUP})
+            restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
 
 
 @contextmanager
@@ -76,4 +91,5 @@ def _follow(lifeline: Connection) -> None:
             os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    use_default_warning_filters()
     threading.Thread(target=exit_when_closed, daemon=True).start()

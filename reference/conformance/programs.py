@@ -11,7 +11,7 @@ import subprocess
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -118,14 +118,21 @@ _SECONDS_TO_DRAIN = 1.0
 class ExternalProgram:
     """A program in any language: `PROGRAM [ARG...] CASE.json TRACE.json`, run without a shell.
 
-    `command` is all but the two files, which are kept in `folder`.
+    `command` is all but the two files, which are kept in `folder`. The program is started inside
+    `uninterrupted()`, since an interrupt at that moment would leave it running.
     """
 
     command: Sequence[str]
     folder: Path
     timeout: float
+    uninterrupted: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def __post_init__(self) -> None:
+        if not hasattr(os, "killpg"):
+            raise ValueError(
+                "this system has no process groups, so a program could not be stopped; use a POSIX "
+                "system such as WSL, or judge the program's traces with 'poolproof validate'"
+            )
         name = self.command[0]
         if shutil.which(name) is None:
             mend = "check its name"
@@ -137,13 +144,33 @@ class ExternalProgram:
         case_path, trace_path = self.folder / "case.json", self.folder / "trace.json"
         case.save(case_path)
         _remove(trace_path)
-        status, stderr = _run([*self.command, str(case_path), str(trace_path)], self.timeout)
+        status, stderr = self._run([*self.command, str(case_path), str(trace_path)])
         try:
             self._judge_status(status)
             return _read_trace(trace_path)
         except BrokenRuleError as broken:
             broken.amend(notes=tuple(f"stderr: {line}" for line in stderr[-_LINES_SHOWN:]))
             raise
+
+    def _run(self, command: Sequence[str]) -> tuple[int | None, list[str]]:
+        """The exit status, or None if time ran out, and the last lines of stderr."""
+        status, tail = None, bytearray()
+        with suppress(subprocess.TimeoutExpired), ExitStack() as ending:
+            with self.uninterrupted():
+                process = subprocess.Popen(
+                    command,
+                    bufsize=0,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,  # a group of its own, so that its children end with it
+                )
+                ending.callback(_end_group, process)
+            reader = threading.Thread(target=_keep_tail, args=(process.stderr, tail), daemon=True)
+            reader.start()
+            status = process.wait(self.timeout)
+        reader.join(_SECONDS_TO_DRAIN)  # a child that left the group may hold the pipe open
+        return status, bytes(tail).decode(errors="replace").splitlines()
 
     def _judge_status(self, status: int | None) -> None:
         if status is None:
@@ -171,29 +198,10 @@ def _read_trace(path: Path) -> Trace:
         raise BrokenRuleError("format", f"the trace cannot be read: {error}") from None
 
 
-def _run(command: Sequence[str], timeout: float) -> tuple[int | None, list[str]]:
-    """The exit status, or None if time ran out, and the last lines of stderr."""
-    process = subprocess.Popen(
-        command,
-        bufsize=0,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,  # a group of its own, so that its children can be ended with it
-    )
-    tail = bytearray()
-    reader = threading.Thread(target=_keep_tail, args=(process.stderr, tail), daemon=True)
-    try:
-        reader.start()
-        status: int | None = process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        status = None
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-    reader.join(_SECONDS_TO_DRAIN)  # a child that left the group may hold the pipe open
-    return status, bytes(tail).decode(errors="replace").splitlines()
+def _end_group(process: subprocess.Popen[bytes]) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:

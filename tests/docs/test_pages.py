@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from bounds.commands.dispatch import build_parser
-from bounds.commands.entry import COMMANDS
+from bounds.commands.entry import commands
 from tests.docs import claim_tables
 
 ROOT = Path(__file__).parents[2]
@@ -120,7 +120,7 @@ def test_every_command_and_flag_is_in_the_reference_page():
         )
     )
     shared = text_of(ROOT / "docs/commands.md").split("\n## `")[0]
-    (subparsers,) = build_parser(COMMANDS)._subparsers._group_actions
+    (subparsers,) = build_parser(commands())._subparsers._group_actions
     assert list(sections) == list(subparsers.choices)
     for name, parser in subparsers.choices.items():
         flags = {flag for flag in parser._option_string_actions if flag.startswith("--")}

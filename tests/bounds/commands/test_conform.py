@@ -209,3 +209,27 @@ def test_bad_input_is_one_line_and_status_2(capsys, arguments, cause):
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
+
+
+def test_it_gives_up_on_a_program_that_always_hangs(capsys):
+    hangs = ["--timeout", 0.05, "--", "sh", "-c", "sleep 1000"]
+    assert poolproof(*hangs) == 1
+    words = f"Gave up after 3 time-outs in a row, with {len(CASES) - 3} of {len(CASES)} cases"
+    assert words in capsys.readouterr().out
+    found = report(capsys, 1, *hangs)
+    assert (rules(found), found["conforms"]) == (["timeout"] * 3, False)
+    assert [case["id"] for case in found["cases"]] + found["not_run"] == list(CASES)
+
+
+def test_time_outs_that_are_not_in_a_row_stop_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(conform, "fixed_cases", lambda _: [CASES[name] for name in FEW * 2])
+    statuses = iter([None, None, 1, None, None, 1])
+    monkeypatch.setattr(conform.ExternalProgram, "_run", lambda *_: (next(statuses), []))
+    found = report(capsys, 1, "--", "true")
+    assert (rules(found), found["not_run"]) == (["timeout", "timeout", "crash"] * 2, [])
+
+
+def test_a_system_without_process_groups_is_told_so(monkeypatch, capsys):
+    monkeypatch.delattr(os, "killpg")
+    assert poolproof("--", "true") == 2
+    assert "no process groups" in capsys.readouterr().err

@@ -1,0 +1,67 @@
+"""What a whole process shares: its signals and its warning filters. It loads fast."""
+
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+INTERRUPTED = 130
+_ENDING = [one for one in signal.Signals if one.name in {"SIGINT", "SIGTERM", "SIGHUP"}]
+
+
+def interruptible(work: Callable[[], int]) -> int:
+    """The exit status of `work`. Ctrl-C, SIGTERM and SIGHUP all unwind it, so that it cleans up."""
+    arrived: list[int] = []
+
+    def interrupt(number: int, _: Any) -> None:
+        arrived.append(number)
+        handled = sys.exception()
+        while handled is not None and not isinstance(handled, KeyboardInterrupt):
+            handled = handled.__context__
+        if handled is None:  # a second signal must not cut the clean-up short
+            raise KeyboardInterrupt
+
+    with _handled_by(interrupt):
+        try:
+            return work()
+        except BaseException as error:
+            # A library may turn the interrupt into an error of its own, as numpy's import does.
+            if not arrived and not isinstance(error, KeyboardInterrupt):
+                raise
+            line = "; ".join(["poolproof: interrupted", *getattr(error, "__notes__", ())])
+            if sys.stderr is not None:
+                with suppress(OSError):  # the terminal has hung up
+                    print(line, file=sys.stderr)
+            return INTERRUPTED
+
+
+@contextmanager
+def signals_held() -> Iterator[None]:
+    """Put off Ctrl-C, SIGTERM and SIGHUP to the end of a block that must not be left half done."""
+    arrived: list[int] = []
+    try:
+        with _handled_by(lambda number, _: arrived.append(number)):
+            yield
+    finally:
+        for number in arrived:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handled_by(handler: Callable[[int, Any], None]) -> Iterator[None]:
+    """A signal that is ignored, as under nohup, stays so. Only the main thread gets any."""
+    with ExitStack() as restore:
+        for number in _ENDING if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                restore.callback(signal.signal, number, signal.signal(number, handler))
+        yield
+
+
+def use_default_warning_filters() -> None:
+    """Python's own, whatever PYTHONWARNINGS and -W say: warnings are part of our output."""
+    warnings.simplefilter("default")
+    for category in (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning):
+        warnings.simplefilter("ignore", category)
