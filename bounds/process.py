@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import warnings
+from _thread import interrupt_main
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -24,7 +25,18 @@ def interruptible(work: Callable[[], int]) -> int:
         if handled is None:  # a second signal must not cut the clean-up short
             raise KeyboardInterrupt
 
-    with _handled_by(interrupt):
+    def repeat_if_dropped(dropped: Any) -> None:
+        """Python drops what a finalizer raises, and every import runs one."""
+        if not (arrived and isinstance(dropped.exc_value, KeyboardInterrupt)):
+            usual_hook(dropped)
+            return
+        again = threading.Timer(0.05, interrupt_main, arrived[-1:])
+        restore.callback(again.cancel)
+        again.start()
+
+    with _handled_by(interrupt), ExitStack() as restore:
+        usual_hook, sys.unraisablehook = sys.unraisablehook, repeat_if_dropped
+        restore.callback(setattr, sys, "unraisablehook", usual_hook)
         try:
             return work()
         except BaseException as error:

@@ -5,7 +5,9 @@ import select
 import signal
 import subprocess
 import sys
+import time
 import warnings
+import weakref
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -153,6 +155,15 @@ def test_an_interrupt_that_a_library_turns_into_an_error_is_still_one(capsys):
         with suppress(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
         raise ImportError
+
+    assert (doing(work), capsys.readouterr().err) == (130, LINE)
+
+
+def test_a_signal_that_lands_in_a_finalizer_is_not_lost(capsys):
+    def work():
+        weakref.finalize(set(), signal.raise_signal, signal.SIGTERM)
+        for _ in range(1000):
+            time.sleep(0.01)
 
     assert (doing(work), capsys.readouterr().err) == (130, LINE)
 

@@ -195,8 +195,8 @@ def test_a_script_needs_no_main_guard(tmp_path):
 def test_a_dask_client_serves_as_an_executor(done, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(runner, "load_study", lambda _: TOY)
-    local = {"processes": False, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.Client(n_workers=1, threads_per_worker=1, **local) as client:
+    local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.Client(processes=False, n_workers=1, threads_per_worker=1, **local) as client:
         run_study("pac", tmp_path / "dask", executor=client)
     assert contents(tmp_path / "dask") == contents(done)
 
