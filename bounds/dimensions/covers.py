@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from operator import le
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from reference.numerics.rational import as_fraction
 from reference.support.arrays import Floats
 from reference.support.inputs import as_number
 from reference.support.limits import TooLargeError, refuse_above
+from reference.support.progress import reported
 
 MAX_CELLS = 100_000
 MAX_SPLITS = 3_000_000
@@ -78,7 +80,9 @@ def shattered_set(function_class: FiniteClass) -> ShatteredSet:
             )
         for cell in cells:
             candidates = [cut for cut in candidates if 0 != cut & cell != cell]
-        for place, cut in enumerate(candidates):
+        for place, cut in enumerate(
+            candidates if chosen else reported(candidates, "first cuts tried")
+        ):
             if len(chosen) + room > len(best):
                 halves = [half for cell in cells for half in (cell & cut, cell & ~cut)]
                 extend([*chosen, cut], halves, candidates[place + 1 :])
@@ -97,8 +101,8 @@ def smallest_cover(function_class: FiniteClass, radius: float | Fraction) -> tup
     refuse_above(len(values), MAX_FUNCTIONS, of="functions to be covered", instead=_NO_COVER)
     reach = exact_length(radius, "radius")
     near = [
-        [all(abs(left - right) <= reach for left, right in zip(f, g, strict=True)) for g in values]
-        for f in values
+        [all(map(le, low, g)) and all(map(le, g, high)) for g in values]
+        for low, high in ((f - reach, f + reach) for f in reported(values, "functions compared"))
     ]
     ones = np.ones(len(values))
     covered = scipy.optimize.LinearConstraint(np.array(near, dtype=float), lb=1)
@@ -128,7 +132,7 @@ def count_labellings(points: Floats) -> int:
         return bool(found.success)
 
     labellings: list[tuple[int, ...]] = [()]
-    for _ in range(size):
+    for _ in reported(range(size), "points labelled in every way"):
         labellings = [(*old, new) for old in labellings for new in (-1, 1) if possible((*old, new))]
     return len(labellings)
 

@@ -21,6 +21,7 @@ from reference.active.finite import FiniteClass
 from reference.numerics.rational import squared_gaps
 from reference.support.arrays import Indices, Mask
 from reference.support.limits import refuse_above
+from reference.support.progress import reported
 
 MAX_POINTS = 20
 MAX_PAIRS = 50_000
@@ -64,11 +65,12 @@ def eluder_sequence(function_class: FiniteClass, scale: float | Fraction) -> Elu
     _refuse(len(levels) * len(gaps) << len(distinct), MAX_COMPARISONS, of="comparisons")
 
     # From here on a number is only its rank: how many levels are at or below it.
-    sum_ranks = np.array([np.searchsorted(levels, _subset_sums(row), "right") for row in gaps]).T
+    sums = map(_subset_sums, reported(gaps, "pairs summed over subsets"))
+    sum_ranks = np.array([np.searchsorted(levels, row, "right") for row in sums]).T
     gap_ranks = np.searchsorted(levels, gaps, "right")
     longest: list[int] = []
     level = Fraction(0)
-    for rank in range(len(levels)):
+    for rank in reported(range(len(levels)), "scales tried"):
         if np.count_nonzero((gap_ranks > rank).any(axis=0)) > len(longest):
             sequence = _longest_sequence(sum_ranks, rank, gap_ranks > rank)
             if len(sequence) > len(longest):

@@ -64,7 +64,7 @@ def fit(algorithm: Algorithm, queried: Indices, labels: Signs) -> Model:
     """The model of this stage's labels alone."""
     size = algorithm.settings.size
     if len(queried) or algorithm.fits_empty_stage:
-        return as_model(algorithm.function_class.fit(queried, labels), size)
+        return as_model(algorithm.function_class.fit(queried.copy(), labels.copy()), size)
     return Model(margins=np.zeros(size))  # the constant 1/2, which need not be in F
 
 
@@ -108,7 +108,9 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
     pseudo_labels = np.concatenate([stage.pseudo_labels for stage in stages])
     queried = np.concatenate([stage.queried for stage in stages])
     labels = np.concatenate([stage.labels for stage in stages])
-    final = algorithm.function_class.final_model(confident, pseudo_labels, queried, labels)
+    final = algorithm.function_class.final_model(
+        confident.copy(), pseudo_labels.copy(), queried, labels
+    )
     kind, model = as_final_model(final, algorithm.settings.size)
     predictions = sign(model.margins)
     predictions[confident] = pseudo_labels

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from itertools import permutations, product
+from itertools import compress, permutations, product
 from typing import Any
 
 import numpy as np
 
 from reference.active.finite import FiniteClass
-from reference.active.linear import RidgeClass
+from reference.active.linear import LinearClass, RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
 from reference.numerics.rational import ExactDiversity, squared_gaps
-from reference.numerics.subsets import distinct_columns, distinct_points, refuse_search
+from reference.numerics.subsets import (
+    distinct_columns,
+    distinct_points,
+    promising_steps,
+    refuse_search,
+)
 from reference.support.arrays import Indices
-from reference.support.class_checks import as_bracket
+from reference.support.class_checks import as_bracket, diversity_of
+from reference.support.progress import reported
 
 # From how many times each point has been queried, and some points, to their D^2.
 Diversity = Callable[[Sequence[int], list[int]], Sequence[Any]]
@@ -49,9 +55,20 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
     """
     firsts, copies = _distinct_points(as_function_class(function_class))
     diversity = _diversity(function_class.restrict(firsts))
+    # Fractions are slow, so floats first rule out the steps that clearly start no best ordering.
+    steps = (
+        promising_steps(diversity.rounded, copies)
+        if isinstance(diversity, ExactDiversity)
+        else None
+    )
     best: dict[tuple[int, ...], Any] = {(0,) * len(copies): 0}
-    for counts in product(*(range(most + 1) for most in copies)):  # subsets before supersets
+    subsets = list(product(*(range(most + 1) for most in copies)))  # each before its supersets
+    for counts in reported(subsets, "subsets searched"):
+        if counts not in best:
+            continue
         unused = [point for point, most in enumerate(copies) if counts[point] < most]
+        if steps is not None:
+            unused = list(compress(unused, steps[counts][unused]))
         for point, score in zip(unused, diversity(counts, unused), strict=True):
             grown = (*counts[:point], counts[point] + 1, *counts[point + 1 :])
             total = best[counts] + score
@@ -69,10 +86,12 @@ def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, f
 def _diversity(function_class: FunctionClass) -> Diversity:
     if isinstance(function_class, FiniteClass):
         return ExactDiversity(*squared_gaps(function_class.exact_values()))
+    if type(function_class) is LinearClass:
+        function_class = function_class._in_span()
 
     def in_floats(counts: Sequence[int], points: list[int]) -> list[float]:
         queried = np.arange(function_class.size).repeat(counts)
-        return list(map(float, function_class.squared_diversity(queried)[points]))
+        return list(map(float, diversity_of(function_class, queried)[points]))
 
     return in_floats
 

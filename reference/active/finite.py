@@ -13,6 +13,7 @@ from reference.active.selection import TIE
 from reference.numerics.rational import as_fraction
 from reference.support.arrays import Floats, Indices, Signs, read_only, sign
 from reference.support.inputs import as_probabilities, as_whole_number, dense
+from reference.support.progress import reported
 
 _MOST_GAPS = 4e8  # past this, part of the class gives Dim's lower end; fewer pairs only lower it
 
@@ -45,7 +46,8 @@ class FiniteClass:
     def squared_diversity(self, queried: Indices) -> Floats:
         largest = np.zeros(self.size)
         room = np.empty_like(self.values)  # fresh arrays for each row would double the time
-        for row in range(1, len(self.values)):  # each function against every earlier one
+        # Each function against every earlier one.
+        for row in reported(range(1, len(self.values)), "functions compared"):
             gaps = np.subtract(self.values[:row], self.values[row], out=room[:row])
             gaps **= 2
             gaps /= 1 + gaps[:, queried].sum(axis=1, keepdims=True)
@@ -93,7 +95,7 @@ class FiniteClass:
 def _ordering_sum(values: Floats) -> float:
     """The sum over the columns of D^2 given the columns before."""
     largest = np.zeros(values.shape[1])
-    for row in range(1, len(values)):
+    for row in reported(range(1, len(values)), "functions compared for Dim's bracket"):
         gaps = (values[:row] - values[row]) ** 2
         largest = np.maximum(largest, (gaps / (1 + gaps.cumsum(axis=1) - gaps)).max(axis=0))
     return float(largest.sum())

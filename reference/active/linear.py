@@ -12,6 +12,8 @@ from reference.numerics.svm import hard_margin, soft_margin
 from reference.support.arrays import Floats, Indices, Signs
 from reference.support.inputs import as_unit_ball_pool
 
+_MANY_FEATURES = 100
+
 
 class RidgeClass:
     """Algorithm 1's view of a pool: diversity x' A^-1 x, a ridge fit, and an SVM at the end."""
@@ -34,7 +36,11 @@ class RidgeClass:
     def _inverse(self, queried: Indices) -> Floats:
         """A^-1, where A = I + the sum of z z' over the queried points."""
         picked = self.features[queried]
-        return np.asarray(np.linalg.inv(np.eye(picked.shape[1]) + picked.T @ picked))
+        count, dimension = picked.shape
+        if dimension > max(_MANY_FEATURES, 2 * count):  # Woodbury's identity has less to invert
+            solved = np.linalg.solve(np.eye(count) + picked @ picked.T, picked)
+            return np.asarray(np.eye(dimension) - picked.T @ solved)
+        return np.asarray(np.linalg.inv(np.eye(dimension) + picked.T @ picked))
 
     def squared_diversity(self, queried: Indices) -> Floats:
         """x' A^-1 x for every x."""
@@ -68,6 +74,13 @@ class RidgeClass:
         restricted = copy(self)
         restricted._keep(self.features[points])
         return restricted
+
+    def _in_span(self) -> Self:
+        """The same diversities from at most T features: the points in a basis of their span."""
+        rotated = copy(self)
+        if self.features.shape[1] > self.size:
+            rotated._keep(np.asarray(np.linalg.qr(self.features.T, mode="r")).T)
+        return rotated
 
 
 class LinearClass(RidgeClass):

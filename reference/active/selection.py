@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from reference.active.protocol import FunctionClass
 from reference.support.arrays import Floats, Indices
-from reference.support.class_checks import require_members
+from reference.support.class_checks import diversity_of, require_members
 from reference.support.inputs import as_indices, as_number
 from reference.support.progress import report_progress
 
@@ -27,7 +27,7 @@ def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floa
     """
     function_class = as_function_class(function_class)
     queried = as_indices(queried, "queried", function_class.size, repeats=True)
-    return function_class.squared_diversity(queried)
+    return diversity_of(function_class, queried)
 
 
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
@@ -38,10 +38,10 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     [1, 2]
     """
     candidates, floor = selection_inputs(function_class, candidates, threshold)
-    on_candidates = function_class.restrict(candidates)
+    on_candidates = function_class.restrict(candidates.copy())
     picks = np.arange(0)
     while len(picks) < len(candidates):
-        scores = np.array(on_candidates.squared_diversity(picks))
+        scores = diversity_of(on_candidates, picks)
         scores[picks] = 0
         if scores.max() <= floor:
             break

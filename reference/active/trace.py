@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reference.support.arrays import Floats, Indices, Record, Signs, sign
-from reference.support.inputs import as_numbers
+from reference.support.inputs import as_numbers, dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Classifier(Record):
         """Labels in {-1, +1} for rows that are scaled as the pool was."""
         rows = as_numbers(points, "points", axes=2)
         if self._margins_at is not None:
-            return sign(self._margins_at(rows))
+            return sign(dense(self._margins_at(rows.copy()), "the result of margins_at"))
         if self.weights is None:
             raise ValueError("this classifier is known only on its pool; use trace.predictions")
         if rows.shape[1] != len(self.weights):

@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.support.arrays import Floats, Indices, Mask, Record, Signs, sign
+from reference.support.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
 from reference.support.inputs import as_number, as_numbers, as_whole_number
 from reference.support.limits import refuse_above
 
@@ -129,8 +129,8 @@ def draw_labels(margins: Floats, rng: np.random.Generator) -> Signs:
 
 
 def as_labels(labels: ArrayLike, tasks: int) -> Signs:
-    """Y, tasks x labellers, in {-1, 0, +1}."""
-    matrix = as_numbers(labels, "labels (0 for unobserved)", axes=2)
+    """Y, tasks x labellers, in {-1, 0, +1}. A masked label is unobserved."""
+    matrix = as_numbers(fill_masked(labels, 0), "labels (0 for unobserved)", axes=2)
     if len(matrix) != tasks:
         raise ValueError(
             f"labels has {len(matrix)} rows but features has {tasks}; give labels a row for each "

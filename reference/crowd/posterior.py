@@ -139,8 +139,8 @@ def fit(
     """Return samples from the posterior of every labeller's weights.
 
     `features` is tasks x d; append a constant column for an intercept. `labels` is
-    tasks x labellers in {-1, 0, +1}, with 0 for unobserved. `components` is K, the most
-    preferences there can be, and `variance` is sigma^2.
+    tasks x labellers in {-1, 0, +1}, with 0 or a mask for unobserved. `components` is K, the
+    most preferences there can be, and `variance` is sigma^2.
 
     Each chain warms up on a growing share of the labels, and then makes `sweeps` sweeps on all
     of them. The first half of those, but at most 1,000, are discarded. Several chains are

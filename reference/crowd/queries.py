@@ -163,6 +163,7 @@ def run_queries(
     asked, rng = _as_labellers(labellers, posterior.data), np.random.default_rng(seed)
 
     queries: list[Query] = []
+    answers = set()
     for _ in range(count):
         ranking = rank_queries(
             posterior.thinned(_STATES_SCORED) if method == "one-step" else posterior,
@@ -179,6 +180,12 @@ def run_queries(
             raise ValueError(
                 f"the oracle gave {label!r} for task {task} and labeller {labeller}; "
                 "it must give -1 or +1"
+            )
+        answers.add(int(label))
+        if answers >= {-1, 0}:
+            raise ValueError(
+                f"the oracle has given both -1 and 0, now for task {task} and labeller {labeller}; "
+                "it must answer every query, with one of the two for the negative class"
             )
         queries.append(ranking[0])
         # The other methods average over raw samples, and a few states would be mostly noise.

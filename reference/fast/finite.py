@@ -3,28 +3,33 @@
 D(x, Q)^2 is the largest, over pairs f, g, of the gap (f - g)(x)^2 over 1 + the pair's sum of gaps
 on Q. A pick changes the sums, never the gaps. So the best score in any range of points follows from
 each pair's widest gap in that range, and a tree of ranges leads to the first point that ties with
-the best, however many do.
+the best, however many do. With many functions a tree costs too much to keep up, and one bound for
+each pair takes its place.
 """
 
 import math
 
 import numpy as np
 
-from reference.active.selection import TIE
+from reference.active.selection import TIE, best_pick
 from reference.support.arrays import Floats, Indices
-from reference.support.progress import report_progress
+from reference.support.progress import report_progress, reported
 
 _FAN = 16
 _SMALLEST_LEAF = 8
 _MAX_CELLS = 2**25  # in the tree's lowest level, and in the gaps of one leaf
 _CELLS_IN_CACHE = 2**14
 _REPORT_EVERY = 256
+_MOST_PAIRS_IN_A_TREE = 2**15
 
 
 def finite_picks(values: Floats, floor: float) -> Indices:
     """One stage's picks from all the columns of `values`, while a score is above `floor`."""
     if len(values) < 2:
         return np.arange(0)
+    count = math.comb(len(values), 2)
+    if count > _MOST_PAIRS_IN_A_TREE or count * _leaf_size(count, values.shape[1]) > _MAX_CELLS:
+        return _picks_by_bounds(values, floor)
     tree = GapTree(values)
     sums = np.zeros(len(tree.widest))
     above_floor = math.nextafter(floor, math.inf)
@@ -44,9 +49,34 @@ def finite_picks(values: Floats, floor: float) -> Indices:
             report_progress("points picked in this stage", len(picks))
 
 
-def fits_in_memory(functions: int, size: int) -> bool:
-    pairs = math.comb(functions, 2)
-    return pairs * _leaf_size(pairs, size) <= _MAX_CELLS
+def _picks_by_bounds(values: Floats, floor: float) -> Indices:
+    """A pair's widest gap, when last seen, bounds its scores. Most pairs then need no look."""
+    values = values.copy()  # a picked point becomes a column of zeros, which has no gap
+    left, right = np.triu_indices(len(values), 1)
+    rows = reported(range(len(values) - 1), "functions compared")
+    widest = np.concatenate([np.abs(values[f + 1 :] - values[f]).max(axis=1) ** 2 for f in rows])
+    sums = np.zeros(len(widest))
+    step = math.ceil(_CELLS_IN_CACHE / values.shape[1])
+    picks: list[int] = []
+    while True:
+        bounds, scores = widest / (1 + sums), np.zeros(values.shape[1])
+        waiting, count = np.flatnonzero(bounds > floor), 1
+        while len(waiting):  # the highest bounds first, in ever larger rounds
+            order = np.argpartition(bounds[waiting], -min(count, len(waiting)))
+            highest, waiting = waiting[order[-count:]], waiting[order[:-count]]
+            for start in reported(range(0, len(highest), step), "blocks of pairs compared"):
+                pairs = highest[start : start + step]
+                gaps = (values[left[pairs]] - values[right[pairs]]) ** 2
+                widest[pairs] = gaps.max(axis=1)
+                scores = np.maximum(scores, (gaps / (1 + sums[pairs, None])).max(axis=0))
+            waiting, count = waiting[bounds[waiting] >= scores.max() * (1 - TIE)], 8 * count
+        if scores.max() <= floor:
+            return np.array(picks, dtype=np.int64)
+        picks.append(best_pick(scores, floor))
+        column = values[:, picks[-1]].copy()
+        sums += (column[left] - column[right]) ** 2
+        values[:, picks[-1]] = 0
+        report_progress("points picked in this stage", len(picks))
 
 
 def _leaf_size(pairs: int, size: int) -> int:

@@ -24,6 +24,8 @@ _UNDERFLOW = 1e-280  # smaller scores may have lost the digits that MARGIN relie
 def linear_picks(function_class: RidgeClass, candidates: Indices, floor: float) -> Indices:
     """One stage's picks, as positions in `candidates`, while a score is above `floor`."""
     columns = function_class.features.T.take(candidates, axis=1)
+    if len(columns) > 2 * len(candidates):  # a basis of their span gives the same scores
+        columns = np.asarray(np.linalg.qr(columns, mode="r"))
     so_far, points = StagePicks(columns), np.arange(len(candidates))
     squared_lengths = np.einsum("ij,ij->j", columns, columns)
     best_left = _drain(so_far, points, columns, squared_lengths, Ceiling(max(floor, _UNDERFLOW)))
@@ -65,6 +67,7 @@ def _finish(on_candidates: RidgeClass, picks: Indices, floor: float) -> Indices:
         if scores.max() <= floor:
             return picks
         picks = np.append(picks, best_pick(scores, floor))
+        report_progress("points picked in this stage", len(picks))
 
 
 LEAST_REACH = 1.25

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reference.support.progress import reported
+
 Integers = NDArray[Any]  # of Python ints, which never overflow
 
 _FITS_MACHINE_SUMS = 2**40
@@ -30,7 +32,8 @@ def squared_gaps(values: NDArray[Any]) -> tuple[Integers, int]:
     """
     scale = math.lcm(*{value.denominator for value in values.flat})
     rows = np.array([[int(value * scale) for value in row] for row in values], dtype=object)
-    distinct = {tuple((left - right) ** 2) for left, right in combinations(rows, 2)}
+    pairs = reported(combinations(rows, 2), "pairs of functions", math.comb(len(rows), 2))
+    distinct = {tuple((left - right) ** 2) for left, right in pairs}
     return np.array(sorted(distinct) or [(0,) * values.shape[1]], dtype=object), scale**2
 
 
@@ -40,12 +43,12 @@ class ExactDiversity:
     def __init__(self, gaps: Integers, unit: int) -> None:
         self._gaps = gaps.astype(np.int64) if unit < _FITS_MACHINE_SUMS else gaps
         self._unit = unit
-        self._rounded = (gaps / unit).astype(float)
+        self.rounded = (gaps / unit).astype(float)
 
     def __call__(self, counts: Sequence[int], points: list[int]) -> list[Fraction]:
         # Floats rule out the pairs that are clearly not the largest; integers decide the rest.
         times = np.array(counts)
-        ratios = self._rounded.T[points] / (1 + self._rounded @ times)
+        ratios = self.rounded.T[points] / (1 + self.rounded @ times)
         places, pairs = np.nonzero(
             ratios >= ratios.max(axis=1, keepdims=True) * (1 - 1e-9) - 1e-300
         )

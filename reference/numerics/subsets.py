@@ -1,4 +1,4 @@
-"""Sizes up a search over the subsets of a pool, and refuses one that is too large."""
+"""Sizes up a search over the subsets of a pool, refuses one that is too large, and narrows it."""
 
 import math
 from collections import Counter
@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Floats, Indices
+from reference.support.arrays import Floats, Indices, Mask
 from reference.support.limits import refuse_above
+from reference.support.progress import reported
 
 MAX_POINTS = 2_000
 MAX_SUBSETS = 2**17
 MAX_PAIR_VISITS = 2**27
 MAX_TABLE_BITS = 2**29
 _VISITS_TO_SET_UP_A_PAIR = 100
+_CELLS_IN_CACHE = 2**15
 
 refuse_search = partial(refuse_above, instead="use diversity_dimension_bracket, or omega='bound'")
 
@@ -45,6 +47,29 @@ def distinct_columns(
     bits = 2 * math.lcm(*{value.denominator for value in values.flat}).bit_length()
     refuse_search(_subsets(copies) * size * bits, MAX_TABLE_BITS, of="bits of fractions")
     return firsts, copies
+
+
+def promising_steps(gaps: Floats, copies: list[int]) -> Mask:
+    """Entry [*counts, x]: whether x, taken next, may give the best sum of D^2 over what is left.
+
+    `gaps[pair, x]` is (f - g)(x)^2. Whatever rounding could have decided is kept.
+    """
+    shape = [most + 1 for most in copies]
+    counts = np.indices(shape).reshape(len(shape), -1).T
+    sums = np.empty(counts.shape)  # D^2 of x at first, and then with the best sum after x
+    step = math.ceil(_CELLS_IN_CACHE / len(gaps))
+    for start in reported(range(0, len(counts), step), "blocks of subsets scored"):
+        shares = 1 / (1 + counts[start : start + step] @ gaps.T)
+        for point, column in enumerate(gaps.T):
+            sums[start : start + step, point] = (shares * column).max(axis=1)
+    sums[counts == copies] = -np.inf
+    strides = np.array([math.prod(shape[point + 1 :]) for point in range(len(shape))])
+    sizes, best = counts.sum(axis=1), np.zeros(len(counts))
+    for size in reversed(range(sum(copies))):
+        rows = np.flatnonzero(sizes == size)
+        sums[rows] += best.take(rows[:, None] + strides, mode="clip")
+        best[rows] = sums[rows].max(axis=1)
+    return np.asarray(sums >= best[:, None] * (1 - 1e-9) - 1e-300).reshape(*shape, -1)
 
 
 def _subsets(copies: Iterable[int]) -> int:

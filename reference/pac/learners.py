@@ -28,6 +28,7 @@ from reference.pac.boolean import (
 from reference.support.arrays import Mask
 from reference.support.inputs import as_whole_number, dense
 from reference.support.limits import refuse_above
+from reference.support.progress import reported
 
 MAX_CLAUSE_TESTS = 1_000_000_000
 
@@ -114,7 +115,7 @@ def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
         of="tests of a clause on an example",
         instead="use a smaller k or fewer examples",
     )
-    clauses = every_clause(bits.shape[1], clause_size)
+    clauses = reported(every_clause(bits.shape[1], clause_size), "clauses tested", count)
     return CNF(
         bits.shape[1], tuple(one for one in clauses if truth(one, positives).any(axis=1).all())
     )

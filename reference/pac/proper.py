@@ -21,6 +21,7 @@ from reference.pac.boolean import (
 from reference.support.arrays import Mask
 from reference.support.inputs import as_indices, as_whole_number
 from reference.support.limits import refuse_above
+from reference.support.progress import report_progress
 
 COLOURS = 3
 MAX_TRIES = 50_000
@@ -56,6 +57,7 @@ def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
         for place, term in reversed(list(enumerate(candidates))):
             tries += 1
             _refuse_a_long_search(tries, bits.size)
+            report_progress("terms tried", tries)
             widened = tuple(compress(term, truth(term, missed[:1])[0]))
             if not some_term_holds((widened,), negatives).any():
                 formulas.append((*formula[:place], widened, *formula[place + 1 :]))

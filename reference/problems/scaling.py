@@ -1,12 +1,13 @@
 """Brings features on any scale into the unit ball, where Algorithm 1 needs them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.support.arrays import Floats, Record
-from reference.support.inputs import as_choice, as_numbers
+from reference.support.inputs import as_choice, as_numbers, dense
 
 METHODS = ("longest", "rows")
 
@@ -16,7 +17,7 @@ class Scaling(Record):
     """x becomes (x - mean) / spread, gains a last coordinate 1 if `intercept`, and is shrunk.
 
     The method "longest" divides it by `longest`, the greatest such length in the pool, and
-    "rows" by its own length.
+    "rows" by its own length. In a constant column, a value within `rounding` of the mean is 0.
     """
 
     method: str
@@ -24,9 +25,10 @@ class Scaling(Record):
     mean: Floats
     spread: Floats
     longest: float
+    rounding: Floats | None = None
 
     def __post_init__(self) -> None:
-        self._freeze(np.float64, "mean", "spread")
+        self._freeze(np.float64, "mean", "spread", "rounding")
 
     def apply(self, points: ArrayLike) -> Floats:
         """Scale new points as the pool was. Under "longest" an outlier may end up past 1."""
@@ -36,11 +38,21 @@ class Scaling(Record):
                 f"points has {matrix.shape[1]} columns, but the scaling was made for"
                 f" {len(self.mean)}; give the pool's columns, without the intercept"
             )
-        rows = _standardised(matrix, self.mean, self.spread, self.intercept)
+        rows = self._standardised(matrix)
         if self.method == "longest":
             return rows / self.longest
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
         return rows / np.where(lengths > 0, lengths, 1)
+
+    def _standardised(self, matrix: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            rows = matrix - self.mean
+            if self.rounding is not None:
+                rows[np.abs(rows) <= self.rounding] = 0
+            rows /= self.spread
+        if not np.isfinite(rows).all():
+            raise ValueError("the features are too large to scale; divide them by a constant first")
+        return np.column_stack([rows, np.ones(len(rows))]) if self.intercept else rows
 
 
 def scale_to_unit_ball(
@@ -49,28 +61,33 @@ def scale_to_unit_ball(
     """Standardise the columns and shrink the rows; return the new pool and how it was made.
 
     "longest" divides every row by the longest, which keeps a linear model linear. "rows" brings
-    each row to length 1, which suits a pool with a few huge rows. A constant column becomes 0.
-    Without `intercept`, a linear classifier passes through the pool's mean.
+    each row to length 1, which suits a pool with a few huge rows. A column that is constant, up
+    to rounding, becomes 0. Without `intercept`, a linear classifier passes through the pool's mean.
 
     >>> scale_to_unit_ball([[10], [20], [30]])[0].tolist()
     [[-1.0], [0.0], [1.0]]
     """
     as_choice(method, "method", METHODS)
-    matrix = as_numbers(pool, "pool", axes=2)
+    given = dense(pool, "pool")
+    matrix = as_numbers(given, "pool", axes=2)
     # In units of a power of two near its largest entry, no column's squares leave the range.
     unit = np.ldexp(0.5, np.frexp(np.abs(matrix).max(axis=0))[1])
-    varies = matrix.max(axis=0) > matrix.min(axis=0)
+    rounding = _rounding(matrix, given.dtype)
+    varies = np.ptp(matrix / unit, axis=0) > rounding / unit
     mean = np.where(varies, unit * (matrix / unit).mean(axis=0), matrix[0])
     spread = unit * (matrix / unit).std(axis=0)
     spread = np.where(varies & (spread > 0), spread, 1.0)
-    lengths = np.linalg.norm(_standardised(matrix, mean, spread, intercept), axis=1)
-    scaling = Scaling(method, bool(intercept), mean, spread, float(lengths.max()) or 1.0)
+    scaling = Scaling(method, bool(intercept), mean, spread, 1.0, np.where(varies, 0, rounding))
+    lengths = np.linalg.norm(scaling._standardised(matrix), axis=1)
+    scaling = replace(scaling, longest=float(lengths.max()) or 1.0)
     return scaling.apply(matrix), scaling
 
 
-def _standardised(matrix: Floats, mean: Floats, spread: Floats, intercept: bool) -> Floats:
-    with np.errstate(over="ignore"):
-        rows = (matrix - mean) / spread
-    if not np.isfinite(rows).all():
-        raise ValueError("the features are too large to scale; divide them by a constant first")
-    return np.column_stack([rows, np.ones(len(rows))]) if intercept else rows
+def _rounding(matrix: Floats, given: np.dtype[Any]) -> Floats:
+    """How far rounding alone can spread each column. Whole numbers are exact, unless huge."""
+    narrow = given in (np.float16, np.float32)
+    epsilon = float(np.finfo(given if narrow else np.float64).eps)
+    largest = np.abs(matrix).max(axis=0)
+    exact = (matrix == np.round(matrix)).all(axis=0) & (largest <= 2 / epsilon)
+    # A narrow type has few digits to spare, so less is put down to rounding there.
+    return np.where(exact, 0, (4 if narrow else 16) * epsilon * largest)

@@ -24,6 +24,32 @@ def read_only(values: ArrayLike, dtype: DTypeLike) -> NDArray[Any]:
     return array
 
 
+def _first_masked_row(values: Any) -> int | None:
+    """Of a masked array, or of nested lists that hold some."""
+    if isinstance(values, np.ma.MaskedArray):
+        places = np.argwhere(np.atleast_1d(values.mask))
+        return int(places[0, 0]) if len(places) else None
+    if isinstance(values, list | tuple) and not {int, float, str}.issuperset(map(type, values)):
+        rows = (row for row, one in enumerate(values) if _first_masked_row(one) is not None)
+        return next(rows, None)
+    return None
+
+
+def refuse_masked(values: Any, name: str) -> None:
+    """Call this before `np.asarray`, which would use the value under a mask."""
+    if (row := _first_masked_row(values)) is not None:
+        raise ValueError(f"{name} row {row} holds a masked value, and none may be missing")
+
+
+def fill_masked(values: Any, missing: Any) -> Any:
+    """`values` with `missing` in each masked place."""
+    if _first_masked_row(values) is None:
+        return values
+    if isinstance(values, list | tuple):
+        return [fill_masked(one, missing) for one in values]
+    return np.where(values.mask, missing, values.data.astype(object)).tolist()
+
+
 NOTHING = read_only([], np.int64)  # no indices, or no labels
 
 
@@ -34,6 +60,7 @@ class Record:
     def _freeze(self, dtype: DTypeLike, *names: str) -> None:
         for name in names:
             if (values := getattr(self, name)) is not None:
+                refuse_masked(values, name)
                 object.__setattr__(self, name, read_only(values, dtype))
 
     def __post_init__(self) -> None:

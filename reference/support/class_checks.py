@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from reference.support.arrays import Indices
+from reference.support.arrays import Floats, Indices, refuse_masked
 from reference.support.inputs import as_choice, as_indices
 
 AnyModel = TypeVar("AnyModel")
@@ -32,6 +32,7 @@ def as_model(model: AnyModel, size: int) -> AnyModel:
     margins = getattr(model, "margins", None)
     if not isinstance(margins, np.ndarray) or margins.shape != (size,):
         raise ValueError(f"a class must fit a Model whose margins are an array of {size} numbers")
+    refuse_masked(margins, "the fitted Model's margins")
     if not np.isfinite(margins).all():
         raise ValueError("the class fitted a Model whose margins hold NaN or infinity")
     return model
@@ -40,6 +41,13 @@ def as_model(model: AnyModel, size: int) -> AnyModel:
 def as_final_model(final: tuple[str, AnyModel], size: int) -> tuple[str, AnyModel]:
     kind, model = final
     return as_choice(kind, "the kind of a final model", FINAL_KINDS), as_model(model, size)
+
+
+def diversity_of(function_class: Any, queried: Indices) -> Floats:
+    """The class's D^2. Either side may write to the array that it gets."""
+    scores = function_class.squared_diversity(queried.copy())
+    refuse_masked(scores, "the class's squared_diversity")
+    return np.array(scores)
 
 
 def as_picks(picks: Any, candidates: Indices, size: int) -> Indices:

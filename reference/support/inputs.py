@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Floats, Indices, read_only
+from reference.support.arrays import Floats, Indices, read_only, refuse_masked
 from reference.support.limits import refuse_above
 
 MAX_CELLS = 500_000_000
@@ -47,6 +47,7 @@ def dense(values: Any, name: str) -> NDArray[Any]:
         of=f"cells for {name}",
         instead="use fewer rows or columns",
     )
+    refuse_masked(values, name)
     try:
         return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
     except ValueError:
@@ -64,7 +65,7 @@ def as_unit_ball_pool(pool: Any) -> Floats:
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     rounding = 2 + math.sqrt(points.shape[1])
     for row in np.flatnonzero(lengths > 1 + rounding * np.finfo(np.float64).eps):
-        if lengths[row] > 1 + rounding * _precision(points[row], given.dtype):
+        if lengths[row] > 1 + rounding * precision(points[row], given.dtype):
             raise ValueError(
                 f"pool row {row} has length {lengths[row]:.12g}, and no row may be longer than 1; "
                 "scale the pool with reference.scale_to_unit_ball, "
@@ -73,12 +74,13 @@ def as_unit_ball_pool(pool: Any) -> Floats:
     return points
 
 
-def _precision(row: Floats, given: np.dtype[Any]) -> float:
-    """Judged by value too, since float32 data often arrives already widened to float64."""
+def precision(values: Floats, given: np.dtype[Any]) -> float:
+    """Their machine epsilon. Judged by value too, since float32 often arrives already widened."""
     if given == np.float16:
         return float(np.finfo(np.float16).eps)
     with np.errstate(over="ignore"):
-        return float(np.finfo(np.float32 if (row.astype(np.float32) == row).all() else float).eps)
+        single = (values.astype(np.float32) == values).all()
+    return float(np.finfo(np.float32 if single else float).eps)
 
 
 def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
@@ -91,6 +93,7 @@ def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
 
 def as_indices(values: Any, name: str, size: int, *, repeats: bool = False) -> Indices:
     """Positions in a pool of `size` points."""
+    refuse_masked(values, name)
     array = np.asarray(list(values) if isinstance(values, set | frozenset) else values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise ValueError(f"{name} must be a flat list of whole numbers: positions in the pool")

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Indices, Signs
+from reference.support.arrays import Indices, Signs, fill_masked
 
 _MOST_VALUES_LISTED = 8
 
 
 def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDArray[Any]:
     """One label for each of `count` points, by position. No label is looked at."""
+    labels = fill_masked(labels, None)
     # In a plain list, one stray string must not turn all the numbers into strings.
     array = np.array(labels, dtype=None if isinstance(labels, np.ndarray) else object)
     if array.shape not in {(count,), (count, 1)}:
@@ -52,9 +53,13 @@ class LabelCode:
         values = [plain(label) for label in labels.tolist()]
         for value in values:
             if _is_missing(value):
-                raise ValueError(f"labels holds {value!r} at a point that was asked for")
+                raise ValueError(
+                    f"labels holds {value!r} at a point that was asked for: it is missing or masked"
+                )
         met = tuple(dict.fromkeys([*self.met, *values]))
-        if self.positive is None and not set(met) <= {-1, 0, 1}:
+        # 0 and -1 would both mean -1. A stored learner that has already met both may go on.
+        one_sign = set(met) == {-1, 0} != set(self.met)
+        if self.positive is None and (one_sign or not set(met) <= {-1, 0, 1}):
             raise ValueError(
                 f"labels holds {_listed(met)}; say which value means +1 with positive=..."
             )

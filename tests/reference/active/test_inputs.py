@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from reference import FiniteClass, LinearClass, Problem, problems, run_linear, run_nonlinear
+from reference import (
+    FiniteClass,
+    Learner,
+    LinearClass,
+    Problem,
+    problems,
+    run_linear,
+    run_nonlinear,
+)
+from reference.support.labels import LabelCode
 from tests.examples import is_lively
 
 PROBLEM = problems.linear(300, 3)
@@ -42,6 +51,8 @@ def test_any_coding_of_the_labels_gives_the_same_run(labels, positive):
     [
         (["a", "b", "a"], None, "'a', 'b'; say which"),
         ([1, 2, 1], None, "1, 2; say which"),
+        ([0, -1, 0], None, "0, -1; say which"),
+        ([-1.0, False, -1.0], None, "-1.0, False; say which"),
         (["a", "b", "c"], "a", "'a', 'b', 'c'; there can be only two"),
         ([-1, 0, 1], None, "-1, 0, 1; there can be only two"),
         (["a", "b", "a"], "A", "'a', 'b', and positive='A'"),
@@ -72,6 +83,18 @@ def test_bad_labels_are_listed(labels, positive, cause):
 )
 def test_any_container_gives_the_same_run(convert):
     assert run_linear(convert(POOL.copy()), LABELS, width=1.5) == TRACE
+
+
+def test_two_labels_of_one_sign_are_refused_when_the_second_is_met():
+    learner = Learner.linear([[1.0], [-0.9]], batch_size=1)
+    learner.tell([0], [0])
+    with pytest.raises(ValueError, match="positive="):
+        learner.tell([1], [-1])
+    assert run_linear([[1.0], [-0.9]], [0, -1], positive=0).stages[0].labels.tolist() == [1, -1]
+
+
+def test_a_stored_learner_that_has_met_both_goes_on():
+    assert LabelCode(met=(0, -1)).encode(np.array([-1, 0]))[0].tolist() == [-1, -1]
 
 
 def test_the_input_is_never_changed():

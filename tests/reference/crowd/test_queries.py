@@ -74,3 +74,9 @@ def test_too_large_a_ranking_is_refused(tasks, labellers, dimension, method, mes
     state = draw_state(Prior(2), labellers, dimension, np.random.default_rng(0))
     with pytest.raises(ValueError, match=message):
         crowd.rank_queries(crowd.Posterior.of([state], data, Prior(2)), 0, method=method)
+
+
+def test_an_oracle_may_not_give_both_minus_one_and_zero():
+    answers = iter([-1, 0])
+    with pytest.raises(ValueError, match="both -1 and 0"):
+        run(lambda *_: next(answers))

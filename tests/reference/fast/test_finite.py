@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reference import FiniteClass
-from reference.fast import finite, selection
+from reference.fast import finite
 from tests.reference.fast.pools import TABLES, random_table, same_picks
 
 
@@ -23,6 +23,8 @@ def test_same_picks_on_small_tables(make, seed, functions, size, threshold):
     function_class = FiniteClass(make(rng, functions, size))
     candidates = rng.permutation(size)[: size - size // 5]
     with patch.multiple(finite, _FAN=3, _SMALLEST_LEAF=2):  # a deep tree on few points
+        same_picks(function_class, threshold, candidates)
+    with patch.multiple(finite, _MOST_PAIRS_IN_A_TREE=0, _CELLS_IN_CACHE=200):
         same_picks(function_class, threshold, candidates)
 
 
@@ -49,12 +51,14 @@ def test_fractions_are_selected_as_floats():
 def test_leaves_grow_to_keep_the_tree_in_its_memory(monkeypatch):
     monkeypatch.setattr(finite, "_MAX_CELLS", 1_000)
     table = random_table(np.random.default_rng(1), 6, 2_000)
-    assert finite.fits_in_memory(6, 2_000)
     assert sum(level.size for level in finite.GapTree(table)._levels) < 1_200
     assert same_picks(FiniteClass(table), 0.1)
 
 
-def test_too_many_pairs_go_to_the_reference(monkeypatch):
-    monkeypatch.setattr(finite, "_MAX_CELLS", 100)
-    monkeypatch.delattr(selection, "finite_picks")
-    assert same_picks(FiniteClass(random_table(np.random.default_rng(2), 10, 50)), 0.3)
+@pytest.mark.parametrize(
+    ("functions", "size", "cells"), [(10, 50, 100), (300, 12, finite._MAX_CELLS)]
+)
+def test_too_many_pairs_get_no_tree(monkeypatch, functions, size, cells):
+    monkeypatch.setattr(finite, "_MAX_CELLS", cells)
+    monkeypatch.delattr(finite, "GapTree")
+    assert same_picks(FiniteClass(random_table(np.random.default_rng(2), functions, size)), 0.3)

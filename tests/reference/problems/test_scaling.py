@@ -47,3 +47,30 @@ def test_equal_rows_become_zero():
 def test_what_cannot_be_scaled_is_refused(pool):
     with pytest.raises(ValueError, match=r"pool|too large"):
         scale_to_unit_ball(pool)
+
+
+SHARES = np.random.default_rng(0).dirichlet(np.ones(30), 4)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *(np.array([0.3, 0.1 + 0.2, 0.3, 0.3]) * unit for unit in (1, -(2.0**600), 2.0**-600)),
+        np.cumsum(SHARES, axis=1)[:, -1],
+        np.cumsum(SHARES.astype(np.float32), axis=1)[:, -1],
+    ],
+)
+@pytest.mark.parametrize("method", ["longest", "rows"])
+def test_a_column_that_only_rounding_varies_is_constant(column, method):
+    assert np.ptp(column) > 0
+    assert not scale_to_unit_ball(column[:, None], method)[0].any()
+    pool = np.column_stack([column, np.array([0, 0, 2, 2], dtype=column.dtype)])
+    assert scale_to_unit_ball(pool, method)[0].tolist() == [[0, -1], [0, -1], [0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[2**52, 2**52 + 2], np.float32([2**23, 2**23 + 2]), [1, 1 + 2**-45], [1e-300, 3e-300]],
+)
+def test_a_small_true_difference_is_kept(column):
+    assert scale_to_unit_ball(np.array(column)[:, None])[0].ravel() == pytest.approx([-1, 1])
