@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from reference.support.arrays import Floats
 from reference.support.inputs import MAX_CELLS, as_number, as_numbers, dense, precision
 from reference.support.limits import TooLargeError
-from reference.support.progress import report_progress, reported
+from reference.support.progress import reported
 
 Kernel = Callable[[Floats, Floats], Floats]
 
@@ -59,9 +60,11 @@ def kernel_features(pool: Floats, kernel: Kernel) -> tuple[Floats, FeatureMap]:
     most = min(len(pool), MAX_RANK, MAX_CELLS // len(pool))
     columns = np.zeros((most, len(pool)))
     pivots: list[int] = []
-    # No residual is truly negative, so the lowest shows how far the kernel's own rounding reaches.
-    while residual.max() > max(_ROUNDING * largest, -2 * residual.min()):
-        rank, pivot = len(pivots), int(residual.argmax())
+    for rank in reported(count(), "features of the kernel"):
+        pivot = int(residual.argmax())
+        # No residual is truly negative, so the lowest shows how far the kernel's rounding reaches.
+        if residual[pivot] <= max(_ROUNDING * largest, -2 * residual.min()):
+            break
         if rank == most:
             raise TooLargeError(
                 f"the kernel's rank on these {len(pool):,} points is above the limit of {most:,}; "
@@ -73,7 +76,6 @@ def kernel_features(pool: Floats, kernel: Kernel) -> tuple[Floats, FeatureMap]:
         residual -= columns[rank] ** 2
         residual[pivot] = 0
         pivots.append(pivot)
-        report_progress("features of the kernel", len(pivots))
         if residual.min() < -max(_PAST_ROUNDING, math.sqrt(epsilon)) * largest:
             raise ValueError(
                 f"kernel is not positive semidefinite at pool row {residual.argmin()}; "
