@@ -20,6 +20,7 @@ from bounds.paper import (
     capacity,
     concentration,
     errata,
+    final_model,
 )
 from bounds.walk import claims as walk
 from reference.support.inputs import as_number
@@ -32,7 +33,7 @@ def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
     return {value.id: value for value in values if isinstance(value, Claim)}
 
 
-_PAPER = (algorithm_1, algorithm_1_rates, algorithm_2, capacity, concentration)
+_PAPER = (algorithm_1, algorithm_1_rates, algorithm_2, final_model, capacity, concentration)
 _COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
 CLAIMS = _claims_in(*_PAPER, *_COMPANIONS)
 ERRATA = _claims_in(errata)

@@ -41,7 +41,8 @@ def require(condition: object, reason: str) -> None:
 class Measurement:
     """The claim is `observed <= bound`. Either may be known only as a (low, high) range.
 
-    A bound that may be `trivial` or more is vacuous. `doubt` says why a value is a range.
+    A bound that may be `trivial` or more is vacuous. `doubt` says why a value is a range, and
+    `failure` what it means if the claim fails.
     """
 
     quantity: str
@@ -51,6 +52,7 @@ class Measurement:
     trivial: float | None = None
     strict: bool = False
     doubt: str = ""
+    failure: str = ""
 
     def holds(self, rounding: float = ROUNDING) -> bool | None:
         """None if the ranges overlap."""
@@ -163,7 +165,7 @@ class Claim:
             float(observed),
             float(bound),
             status,
-            reason=part.doubt if holds is None else "",
+            reason={True: "", None: part.doubt, False: part.failure}[holds],
             vacuous=bool(part.trivial is not None and _ends(part.bound)[1] >= part.trivial),
         )
 

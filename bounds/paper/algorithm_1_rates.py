@@ -3,12 +3,13 @@
 This continues `algorithm_1`. K stands for K at the bound on L, where that bound is used.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sympy import Function, Max, Min, floor, log, sqrt
 
-from bounds.framework.claims import Measurement, Measurements, NotApplicableError, require
+from bounds.framework.claims import Measurement, Measurements, require
 from bounds.framework.formulas import PRECISE, Formula
 from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
@@ -29,7 +30,7 @@ from bounds.paper import measures
 from bounds.paper.algorithm_1 import THEOREM_11, THEOREM_12
 from bounds.paper.concentration import LOG_LABELLINGS
 from bounds.paper.measures import noise, require_good_event, require_guarantee, true_margins
-from reference.support.arrays import Floats, Indices, sign
+from reference.support.arrays import Floats, Indices
 
 MARGIN_COUNT = Formula(
     "margin-count", "the points with |m| <= eps", 3 * (size * margin**alpha + confidence), "derived"
@@ -182,12 +183,10 @@ THEOREM_28 = Formula(
     spends=(0, 2),
 )
 def theorem_28(run: Run) -> Measurements:
-    margins = true_margins(run)
+    own_regret = measures.final_regret(run)
     require(run.trace.size >= run.dimension, "it needs T >= d")
-    require(run.classifier and run.trace.weights is not None, "the trace has no final weights")
-    wrong = sign(run.features @ np.asarray(run.trace.weights)) != sign(margins)
     bound = THEOREM_28(
-        regret=run.pool.total(np.abs(margins) * wrong),
+        regret=own_regret,
         dimension=run.dimension,
         size=run.trace.size,
         delta_prime=run.delta_prime,
@@ -242,13 +241,32 @@ COROLLARY_2 = Formula(
     COROLLARY_2,
 )
 def corollary_2(run: Run) -> Measurements:
-    return billed_labels(run)
+    yield billed_as_run(run)
 
 
-def billed_labels(run: Run) -> Measurements:
-    batch = run.trace.batch_size
-    if batch is None:
-        raise NotApplicableError("the run had no batch_size")
-    billed = batch * sum(-(-stage.queried.size // batch) for stage in run.stages.values())
-    bound = COROLLARY_2(labels=run.trace.label_count, batch_size=batch, stages=len(run.stages))
-    yield Measurement("billed labels", billed, bound, trivial=run.trace.size)
+def billed_as_run(run: Run) -> Measurement:
+    known = {"labels": run.trace.label_count, "stages": len(run.stages)}
+    return measures.billed_labels(run, COROLLARY_2(batch_size=measures.batch_size(run), **known))
+
+
+def billed(label_bound: Formula) -> Formula:
+    """Corollary 2, with a bound in place of N."""
+    return replace(
+        COROLLARY_2, expression=COROLLARY_2.expression.subs(labels, label_bound.expression)
+    )
+
+
+COROLLARY_2_RATE = billed(THEOREM_11).where(stages, STAGES, id="corollary-2-rate")
+
+
+@about_algorithm_1(
+    "corollary-2-rate",
+    "likely",
+    "For T >= d, the number of labels billed in batches of B is at most Corollary 14's bound on "
+    "N, plus B - 1 times Theorem 1's bound on L.",
+    COROLLARY_2_RATE,
+    spends=(1, 1),
+)
+def corollary_2_rate(run: Run) -> Measurements:
+    batch, (_, known) = measures.batch_size(run), _in_advance(run)
+    yield measures.billed_labels(run, COROLLARY_2_RATE(batch_size=batch, **known))

@@ -33,7 +33,8 @@ from bounds.paper.algorithm_1_rates import (
     COROLLARY_2,
     INVERSE_CRITICAL_MARGIN,
     THEOREM_28,
-    billed_labels,
+    billed,
+    billed_as_run,
     require_few_small_margins,
 )
 from bounds.paper.measures import (
@@ -53,6 +54,8 @@ from reference.active.kernel import KernelClass
 def _require_finite_pseudo_dimension(run: Run) -> None:
     require(not isinstance(run.function_class, KernelClass), "a kernel class has no finite V")
 
+
+_AS_PRINTED = "regret, as printed"
 
 LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "reconstructed")
 
@@ -154,22 +157,31 @@ THEOREM_20 = Formula(
     2 ** (stages + 3) * width**2 * diversity_dimension + 2 ** (stages - 1) * omega,
     "derived",
 )
+THEOREM_20_PRINTED = Formula(
+    "theorem-20-printed", "R", 2 ** (stages + 4) * width**2 * diversity_dimension, "legible"
+)
 
 
 @about_algorithm_2(
     "theorem-20",
     "on-E",
     "The regret is at most 2^(L+3) K^2 Dim + 2^(L-1) omega. It is the sum of |f* - 1/2| over the "
-    "wrongly labelled points. For omega = Dim and K >= 1/4 this is within the paper's 2^(L+4) K^2 "
-    "Dim.",
+    "wrongly labelled points. The paper's 2^(L+4) K^2 Dim follows if omega <= 16 K^2 Dim, so for "
+    "omega = Dim and K >= 1/4, and is then checked too.",
     THEOREM_20,
+    THEOREM_20_PRINTED,
 )
 def theorem_20(run: Run) -> Measurements:
     require_good_event(run)
     if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
         require_truth_in_class(run, within=0)
-    stages = len(run.stages)
-    yield _regret(run, THEOREM_20, stages=stages, width=run.width(stages), omega=run.omega)
+    known = {"stages": len(run.stages), "width": run.width(len(run.stages))}
+    yield _regret(run, THEOREM_20, omega=run.omega, **known)
+    least_dimension, _ = next(run.dimension_ranges(run.pool))
+    if run.omega / known["width"] / known["width"] <= 16 * least_dimension:
+        yield replace(_regret(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
+    else:
+        yield Skipped(_AS_PRINTED, "the printed form needs omega <= 16 K^2 Dim, for certain")
 
 
 # |f* - 1/2| is half the margin, which turns Algorithm 1's 2 into 3, and its d into 4 omega.
@@ -235,8 +247,43 @@ remark_4 = replace(
 )
 
 
+THEOREM_28_GENERAL = replace(
+    THEOREM_28,
+    id="theorem-28-general",
+    expression=THEOREM_28.expression.subs(dimension, pseudo_dimension),
+)
+
+
+def _capacity(run: Run) -> float:
+    """V. A run caps it at T, which is sound on the pool but not off it."""
+    capacity, size = run.trace.pseudo_dimension or 0, run.trace.size
+    uncapped = capacity < size or run.function_class.pseudo_dimension_bound <= size
+    require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
+    return capacity
+
+
+@about_algorithm_2(
+    "theorem-28-general",
+    "likely",
+    "For T >= V >= 1 and all f in F at once, the excess risk of sgn(f - 1/2) is at most (4 R + 22 "
+    "log(1/delta') + 11 V log(2 e T/V))/T, where R is the sum of |2 f* - 1| over the pool's "
+    "points that it gets wrong. It is checked for the run's final f.",
+    THEOREM_28_GENERAL,
+    spends=(0, 2),
+)
+def theorem_28_general(run: Run) -> Measurements:
+    _require_finite_pseudo_dimension(run)
+    bound = THEOREM_28_GENERAL(
+        regret=measures.final_regret(run),
+        pseudo_dimension=_capacity(run),
+        size=run.trace.size,
+        delta_prime=run.delta_prime,
+    )
+    yield measures.excess_risk(run, bound)
+
+
 # The regret sums |f* - 1/2| and the excess risk averages |2 f* - 1|: hence the 2.
-_from_regret = THEOREM_28.expression.subs({dimension: pseudo_dimension, regret: 2 * regret})
+_from_regret = THEOREM_28_GENERAL.expression.subs(regret, 2 * regret)
 THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
     regret, COROLLARY_22_REGRET, id="theorem-3"
 )
@@ -258,10 +305,7 @@ THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
 def theorem_3(run: Run) -> Measurements:
     _require_finite_pseudo_dimension(run)
     stages, known = _in_advance(run)
-    # A run caps V at T, which is sound on the pool but not off it.
-    capacity, size = run.trace.pseudo_dimension or 0, run.trace.size
-    uncapped = capacity < size or run.function_class.pseudo_dimension_bound <= size
-    require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
+    capacity = _capacity(run)
     yield measures.stage_count(run, stages)
     yield _labels(run, COROLLARY_22, **known)
     risk = measures.excess_risk(run)
@@ -289,4 +333,21 @@ REMARK_5 = Formula(
     replace(COROLLARY_2, id="remark-7"),
 )
 def remark_7(run: Run) -> Measurements:
-    return billed_labels(run)
+    yield billed_as_run(run)
+
+
+REMARK_7_RATE = billed(THEOREM_19).where(stages, LEMMA_21, id="remark-7-rate")
+
+
+@about_algorithm_2(
+    "remark-7-rate",
+    "likely",
+    "The number of labels that Algorithm 2 is billed in batches of B is at most Corollary 22's "
+    "bound on N, plus B - 1 times Lemma 21's bound on L.",
+    REMARK_7_RATE,
+    spends=(1, 1),
+)
+def remark_7_rate(run: Run) -> Measurements:
+    batch, (_, known) = measures.batch_size(run), _in_advance(run)
+    bound = partial(REMARK_7_RATE, batch_size=batch, **known)
+    yield against_dimension(run, measures.billed_labels(run), bound)

@@ -180,6 +180,28 @@ def _excess_risk(run: Run) -> Measurement | Skipped:
     return Measurement("excess risk", risk, math.nan, trivial=worst)
 
 
+def final_regret(run: Run) -> float:
+    """The sum of |m| where the final model itself is wrong, whatever the pseudo-labels were."""
+    margins = true_margins(run)
+    if run.classifier is None or run.final_margins is None:
+        raise NotApplicableError("the trace has no final weights or function")
+    return float(run.pool.total(np.abs(margins) * (sign(run.final_margins) != sign(margins))))
+
+
+def batch_size(run: Run) -> int:
+    """B."""
+    if run.trace.batch_size is None:
+        raise NotApplicableError("the run had no batch_size")
+    return run.trace.batch_size
+
+
+def billed_labels(run: Run, bound: float = math.nan) -> Measurement:
+    """Each stage pays for whole batches."""
+    batch = batch_size(run)
+    billed = batch * sum(-(-stage.queried.size // batch) for stage in run.stages.values())
+    return Measurement("billed labels", billed, bound, trivial=run.trace.size)
+
+
 def against_dimension(
     run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
 ) -> Measurement:

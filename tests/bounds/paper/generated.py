@@ -183,9 +183,11 @@ def printed_width_reports(seeds):
     """Independent runs under the paper's own widths, for the likely claims."""
     for seed in seeds:
         linear = problems.linear(2000, 2, alpha=1 + seed % 2, seed=seed)
-        trace = reference.fast.run_linear(linear.pool, linear.labels)
+        trace = reference.fast.run_linear(linear.pool, linear.labels, batch_size=50)
         yield trace, bounds.check(trace, linear)
         yield None, bounds.claim("lemma-27").evaluate(problems.linear(400, 2, seed=seed))
         ramps = problems.ramps(2000, functions=8, seed=seed)
-        trace = reference.fast.run_nonlinear(ramps.function_class, ramps.labels, width="finite")
+        trace = reference.fast.run_nonlinear(
+            ramps.function_class, ramps.labels, width="finite", batch_size=50
+        )
         yield trace, bounds.check(trace, ramps)

@@ -202,7 +202,7 @@ def test_theorem_3_pays_for_a_mistake_what_it_adds_to_the_risk():
     )
     trace = reference.run_nonlinear(problem.function_class, [1], empty_stage="repaired")
     mistaken = replace(trace, predictions=np.array([-1]))
-    (row,) = bounds.claim("theorem-20").evaluate(mistaken, problem)
+    row, _ = bounds.claim("theorem-20").evaluate(mistaken, problem)
     risk_per_regret = (0.9 - 0.1) / row.observed
 
     known = {"size": 500, "omega": 3, "alpha": 1, "epsilon0": 1, "delta_prime": 0.1, "width": 2}

@@ -62,7 +62,7 @@ def doctored_run(algorithm, flaw):
             "pseudo_dimension": 1,
             "empty_stage": "paper",
         }
-    trace = Trace(size=SIZE, delta=0.05, stages=stages, **settings, **final)
+    trace = Trace(size=SIZE, delta=0.05, batch_size=10, stages=stages, **settings, **final)
     return trace, ONES if algorithm == 1 else CONSTANTS
 
 
@@ -74,9 +74,13 @@ CAUGHT = {
         "theorem-11: labels",
         "corollary-14: labels",
         "theorem-1: labels",
+        "corollary-2-rate: billed labels",
     ],
     (1, "wrong fit"): ["lemma-8: fit error"],
-    (1, "wrong pseudo-labels"): ["lemma-9: wrong pseudo-labels"],
+    (1, "wrong pseudo-labels"): [
+        "lemma-9: wrong pseudo-labels",
+        "final-model: pseudo-labels contradicted",
+    ],
     (1, "wrong final classifier"): [
         "theorem-12: regret",
         "corollary-14: regret",
@@ -90,11 +94,13 @@ CAUGHT = {
         "corollary-22: labels",
         "remark-4: labels",
         "theorem-3: labels",
+        "remark-7-rate: billed labels",
     ],
     (2, "wrong fit"): ["lemma-15: squared error on Q_l", "lemma-16: fit error"],
     (2, "wrong pseudo-labels"): ["lemma-17: wrong pseudo-labels"],
     (2, "wrong final classifier"): [
         "theorem-20: regret",
+        "theorem-20: regret, as printed",
         "corollary-22: regret",
         "remark-4: regret",
         "theorem-3: excess risk",
@@ -139,6 +145,10 @@ def test_a_pool_that_is_no_fair_sample_is_caught():
     report = bounds.check(reference.run_linear(pool, labels), problem)
     assert failures(report) == {"margin-count: points of small margin", "theorem-28: excess risk"}
     assert failures(bounds.claim("lemma-27").evaluate(problem))
+    finite = FiniteClass([truth.probabilities, 1 - truth.probabilities])
+    trace = reference.fast.run_nonlinear(finite, labels)
+    report = bounds.check(trace, Problem(function_class=finite, truth=truth))
+    assert "theorem-28-general: excess risk" in failures(report)
 
 
 def batched(run, subject):
@@ -176,5 +186,5 @@ def test_a_tightened_bound_is_caught(claim_id, monkeypatch):
 
 def test_no_claim_of_the_paper_is_left_out():
     covered = {name.split(":")[0] for names in CAUGHT.values() for name in names}
-    covered |= {*TIGHTENED, "margin-count", "theorem-28", "lemma-27"}
+    covered |= {*TIGHTENED, "margin-count", "theorem-28", "theorem-28-general", "lemma-27"}
     assert covered == {name for name in CLAIMS if not name.startswith(("pac-", "walk-"))}

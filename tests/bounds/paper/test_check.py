@@ -175,6 +175,23 @@ def test_theorem_20_at_no_dimension_needs_the_truth_in_the_class():
     )
 
 
+def test_theorem_20_as_printed_needs_a_stopping_rule_near_dim():
+    general, printed = bounds.check(RAMPS_TRACE, RAMPS)["theorem-20"]
+    stopping = 2 ** (len(RAMPS_TRACE.stages) - 1) * RAMPS_TRACE.omega
+    assert printed.bound == pytest.approx(2 * (general.bound - stopping))
+    assert "omega <= 16" in reason("theorem-20", replace(RAMPS_TRACE, omega=1e4), RAMPS)
+
+
+def test_theorem_28_general_charges_the_final_function_in_margins():
+    function_class = FiniteClass([[0.875, 0.75], [0.375, 0.375]])
+    truth = Truth([0.875, 0.75], excess_risk=lambda _: 0.625)
+    trace = replace(reference.run_nonlinear(function_class, [1, 1]), function=1)
+    (row,) = bounds.claim("theorem-28-general").evaluate(
+        trace, Problem(function_class=function_class, truth=truth), delta_prime=1 / np.e
+    )
+    assert row.bound == pytest.approx((4 * (0.75 + 0.5) + 22 + 11 * np.log(4 * np.e)) / 2)
+
+
 def test_a_fit_that_the_trace_leaves_open_is_undecided():
     function_class = FiniteClass([[1, 0, 0.75], [0, 1, 0]])
     problem = Problem(function_class=function_class, truth=Truth([1, 0, 0.75]))

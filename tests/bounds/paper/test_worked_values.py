@@ -55,6 +55,15 @@ ALGORITHM_2 = [
     at("lemma-18", 5 * 16, diversity_dimension=5, threshold=1 / 4),
     at("theorem-19", 256 * 25 * 7 / 3, stages=3, width=5, diversity_dimension=7),
     at("theorem-20", 64 * 25 * 7 + 4 * 11, stages=3, width=5, diversity_dimension=7, omega=11),
+    at("theorem-20-printed", 128 * 25 * 7, stages=3, width=5, diversity_dimension=7),
+    at(
+        "theorem-28-general",
+        (20 + 154 + 165) / (1.5 * e**4),
+        regret=5,
+        delta_prime=e**-7,
+        pseudo_dimension=3,
+        size=1.5 * e**4,
+    ),
     at("stopping-rule", 2 + 3, size=3 * 64, omega=3),
     at("stopping-rule", 1, size=1, omega=64),  # and not 2 - 3
 ]
@@ -69,6 +78,8 @@ IN_ADVANCE = [
     at("corollary-14", 32 * 5 * e**10, **FOUR_STAGES),
     at("corollary-14-regret", REGRET_1, **FOUR_STAGES),
     at("theorem-1", (4 * REGRET_1 + 22 * 7.01 + 33 * log(162 * e)) / 243, **FOUR_STAGES),
+    at("corollary-2-rate", 32 * 5 * e**10 + 9 * 4, batch_size=10, **FOUR_STAGES),
+    at("remark-7-rate", 4096 * 3 * 7 + 9 * 5, batch_size=10, **FIVE_STAGES),
     at("corollary-22", 4096 * 3 * 7, **FIVE_STAGES),
     at("corollary-22-regret", REGRET_2, **FIVE_STAGES),
     at(

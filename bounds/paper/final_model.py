@@ -1,0 +1,62 @@
+"""The last step of both algorithms, on which the bounds on regret and on excess risk rest."""
+
+import numpy as np
+
+from bounds.framework.claims import Measurement, Measurements, NotApplicableError, require
+from bounds.framework.runs import about_any_run
+from bounds.framework.views import Run
+from reference.active.finite import FiniteClass
+from reference.active.runs import class_name
+from reference.numerics.svm import hard_margin
+from reference.support.arrays import Floats, sign
+
+_CONTRADICTS = "the final model contradicts the run's own pseudo-labels; validate the trace"
+_OVERRULES = "the predictions contradict the run's own pseudo-labels; validate the trace"
+_ROUNDING = 1e-6  # the model may come from a solver, or from single precision
+
+
+@about_any_run(
+    "final-model",
+    "sure",
+    "The final model contradicts no pseudo-label, unless it must. The best function of a finite "
+    "class contradicts the fewest. A soft margin contradicts less than it confirms, with each "
+    "point weighted by the model's |w'x|, or w = 0 would do better. The predictions keep every "
+    "pseudo-label.",
+    provenance="derived",
+)
+def final_model(run: Run) -> Measurements:
+    confident, pseudo_labels = run.pseudo_labelled
+    points, given = run.labelling
+    require(confident.size, "the run gave no pseudo-labels")
+    # A counted run has no way to write such a fault down.
+    if points is run.pool and (changed := confident.count(given[confident.atoms] != pseudo_labels)):
+        yield Measurement("pseudo-labels overruled", changed, 0, failure=_OVERRULES)
+    elif run.final_margins is None or class_name(run.function_class) is None:
+        raise NotApplicableError("the trace has no final model in a built-in class")
+    else:
+        yield _contradictions(run, run.final_margins[confident.atoms])
+
+
+def _contradictions(run: Run, margins: Floats) -> Measurement:
+    confident, pseudo_labels = run.pseudo_labelled
+    sizes = np.abs(margins)
+    wrong = (sign(margins) != pseudo_labels) & (sizes >= _ROUNDING * sizes.max())
+    fewest = 0
+    if isinstance(run.function_class, FiniteClass):
+        signs = (sign(values[confident.atoms] - 0.5) for values in run.function_class.values)
+        fewest = min(confident.count(one != pseudo_labels) for one in signs)
+    elif wrong.any() and _has_soft_margin(run):
+        weights = sizes * confident.copies
+        allowed = weights[~wrong].sum() + _ROUNDING * confident.size
+        quantity = "weight of pseudo-labels contradicted"
+        return Measurement(quantity, weights[wrong].sum(), allowed, failure=_CONTRADICTS)
+    count, quantity = confident.count(wrong), "pseudo-labels contradicted"
+    return Measurement(quantity, count, fewest, trivial=confident.size, failure=_CONTRADICTS)
+
+
+def _has_soft_margin(run: Run) -> bool:
+    """By the trace's word, or else because no hyperplane separates the pseudo-labels."""
+    if run.trace.final in {"pseudo-labels", "soft-margin"}:
+        return run.trace.final == "soft-margin"
+    confident, pseudo_labels = run.pseudo_labelled
+    return hard_margin(pseudo_labels[:, None] * run.features[confident.atoms]) is None
