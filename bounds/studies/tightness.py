@@ -16,6 +16,14 @@ from reference.problems import linear, ramps
 _DELTAS = (0.05, 0.3, 0.9)
 _SIZE, _BATCH_SIZE = 20_000, 100
 _PROBLEMS = ("Algorithm 1", "Algorithm 2", "Algorithm 2, finite width")
+# Stored folders have no rows for these, and a folder that is resumed must not gain any.
+_LEFT_OUT = {
+    "corollary-2-rate",
+    "remark-7-rate",
+    "theorem-28-general",
+    "final-model",
+    "regret, as printed",
+}
 
 
 def runs(full: bool) -> list[Run]:
@@ -45,7 +53,8 @@ def _report(name: str, delta: float, seed: int) -> Report:
             "empty_stage": "repaired",
         }
         trace = fast.run_nonlinear(problem.function_class, problem.labels, **shared)
-    return check(trace, problem, delta_prime=delta)
+    rows = check(trace, problem, delta_prime=delta)
+    return Report(tuple(row for row in rows if _LEFT_OUT.isdisjoint({row.id, row.quantity})))
 
 
 def tally(reports: Sequence[Report]) -> Iterator[Row]:

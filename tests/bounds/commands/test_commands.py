@@ -34,7 +34,7 @@ def test_the_default_runs_are_not_vacuous(poolproof):
         assert sum(stage["confident"] for stage in run["stages"]) >= run["size"] / 3
         assert run["label_count"] <= run["size"] / 2
     skipped = {row["id"] for row in result["claims"] if row["status"] != "holds"}
-    assert skipped == {"corollary-2", "remark-7"}  # they need a batch size
+    assert skipped == {"corollary-2", "corollary-2-rate", "remark-7", "remark-7-rate"}  # no batches
 
 
 @pytest.mark.parametrize(
