@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import os
+import re
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,8 @@ from reference.files.disk import FilePath
 from reference.files.tables.cells import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/([0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]+)")
+_MOST_LINKS = 40
 _compact = json.JSONEncoder(allow_nan=False).encode
 
 
@@ -27,22 +32,24 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         if output is None:
             continue
         path = Path(output)
-        if _is_stream(path):
-            continue
-        for other, role in taken:
-            if _same_file(path, other):
-                raise ValueError(f"{output} is also {role}; choose another name for this output")
         _check_writable(output)
+        for other, role in taken:
+            in_turn = role != "an input" and _is_stream(path) and _is_stream(other)
+            if _same_file(path, other) and not (in_turn or _is_device(path)):
+                raise ValueError(f"{output} is also {role}; choose another name for this output")
         taken.append((path, "another output"))
 
 
 def write_whole(path: FilePath, content: str | bytes) -> None:
-    """Replace the file in one step, so that a failure or Ctrl-C leaves what was there."""
+    """Replace the file in one step, so that a failure or Ctrl-C leaves what was there.
+
+    A stream is added to, and never replaced.
+    """
     data = content.encode() if isinstance(content, str) else content
-    if _is_stream(Path(path)):
-        Path(path).write_bytes(data)
-        return
     _check_writable(path)
+    if _is_stream(Path(path)):
+        _add_to_stream(Path(path), data)
+        return
     target = _real(Path(path))
     draft = target.with_name(f".poolproof-{secrets.token_hex(8)}.tmp")
     try:
@@ -91,6 +98,13 @@ def _check_writable(path: FilePath) -> None:
     target = _real(Path(path))
     if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
         raise ValueError(f"{os.fspath(path)!r} is a folder; give the name of a file")
+    if (descriptor := own_descriptor(path)) is not None:
+        try:
+            os.write(descriptor, b"")
+        except (OSError, OverflowError):
+            raise ValueError(f"cannot write {path}: it is not open for writing") from None
+    if _is_stream(Path(path)):
+        return
     if not target.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {target.parent}; create it")
     if not os.access(target.parent, os.W_OK) or (
@@ -99,9 +113,43 @@ def _check_writable(path: FilePath) -> None:
         raise ValueError(f"cannot write {path}: permission denied; choose another place")
 
 
+def own_descriptor(path: FilePath) -> int | None:
+    """N for /dev/fd/N and its aliases; 1 or 2 for the file that stdout or stderr goes to."""
+    if (named := _named_descriptor(Path(path))) and named[1] in (None, str(os.getpid())):
+        return int(named[2])
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(Path(path).stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _named_descriptor(path: Path) -> re.Match[str] | None:
+    # One link at a time, since the last one leads on from the descriptor to its file.
+    for _ in range(_MOST_LINKS):
+        path = _real(path.parent) / path.name
+        if (named := _DESCRIPTOR.fullmatch(str(path))) or not path.is_symlink():
+            return named
+        path = path.parent / path.readlink()
+    return None
+
+
+def _is_device(path: Path) -> bool:
+    return path.is_char_device() or path.is_fifo() or path.is_socket()
+
+
 def _is_stream(path: Path) -> bool:
-    """A device or a pipe, such as /dev/null, is written to and never replaced."""
-    return path.is_char_device() or path.is_fifo()
+    return _is_device(path) or bool(_named_descriptor(path) or own_descriptor(path))
+
+
+def _add_to_stream(path: Path, data: bytes) -> None:
+    # Opened again by name, the file would have two positions, and one would overwrite the other.
+    descriptor = own_descriptor(path)
+    for printed in (sys.stdout, sys.stderr):
+        if printed is not None and not printed.closed:
+            printed.flush()
+    with path.open("ab") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
+        stream.write(data)
 
 
 def _real(path: Path) -> Path:

@@ -1,12 +1,14 @@
 import csv
 import os
+import socket
+from pathlib import Path
 
 import pytest
 
 from reference.files.writing import check_outputs, write_csv, write_whole
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left")])
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), SystemExit(), OSError(28, "No space")])
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, failure):
     def fail(descriptor):
         raise failure
@@ -64,3 +66,55 @@ def test_text_in_a_csv_stays_text(tmp_path):
     with (tmp_path / "t").open(newline="") as file:
         rows = list(csv.reader(file))
     assert rows == [["'=a", "b"], ["'@x", "-1.5"], ["' -2+3", "-1"], ['a,"b"\nc', "'\t=1"]]
+
+
+@pytest.mark.parametrize("name", ["/dev/fd/{}", "/proc/self/fd/{}", "/proc/thread-self/fd/{}"])
+@pytest.mark.parametrize("mode", ["wb", "ab"])
+@pytest.mark.parametrize("linked", [False, True])
+def test_an_open_descriptor_is_written_in_turn(tmp_path, name, mode, linked):
+    with (tmp_path / "log").open(mode, buffering=0) as log:
+        if not (path := Path(name.format(log.fileno()))).exists():
+            pytest.skip(f"there is no {path}")
+        if linked:
+            (tmp_path / "far").symlink_to(path)
+            (path := tmp_path / "near").symlink_to("far")
+        log.write(b"before ")
+        check_outputs([path, path], [])
+        write_whole(path, "ours")
+        log.write(b" after")
+    assert (tmp_path / "log").read_text() == "before ours after"
+
+
+@pytest.mark.parametrize(("descriptor", "alias"), [(1, "/dev/stdout"), (2, "/dev/stderr")])
+def test_the_file_behind_a_standard_stream_is_added_to(tmp_path, descriptor, alias):
+    (path := tmp_path / "log").write_text("old ")
+    usual = os.dup(descriptor)
+    try:
+        with path.open("a") as log:
+            os.dup2(log.fileno(), descriptor)
+        write_whole(alias, "one ")
+        write_whole(path, "two")
+    finally:
+        os.dup2(usual, descriptor)
+        os.close(usual)
+    assert path.read_text() == "old one two"
+
+
+def test_a_descriptor_may_be_a_socket():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        write_whole(f"/dev/fd/{ours.fileno()}", "text")
+        assert theirs.recv(9) == b"text"
+
+
+def test_a_stream_that_cannot_work_or_would_do_harm_is_refused(tmp_path):
+    (path := tmp_path / "pool").write_text("old")
+    with path.open() as reading, path.open("a") as adding:
+        for descriptor in (reading.fileno(), 987, 10**30):
+            with pytest.raises(ValueError, match="not open for writing"):
+                write_whole(f"/dev/fd/{descriptor}", "new")
+        with pytest.raises(ValueError, match="also an input"):
+            check_outputs([f"/dev/fd/{adding.fileno()}"], [path])
+        with pytest.raises(ValueError, match="another output"):
+            check_outputs([f"/dev/fd/{adding.fileno()}", path], [])
+    assert path.read_text() == "old"
