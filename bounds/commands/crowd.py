@@ -22,6 +22,7 @@ from bounds.commands.crowd_tables import (
     read_tasks,
 )
 from bounds.commands.output import print_json, print_table, say
+from bounds.commands.sources import apart_from, layout_of
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
 from reference.crowd.posterior import AGREEMENT, kept_sweeps, predictive, sample
@@ -95,7 +96,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json(report)
     else:
-        print_report(report)
+        with apart_from(arguments.predictions):
+            print_report(report)
     return 0
 
 
@@ -160,8 +162,7 @@ def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def _read(arguments: argparse.Namespace) -> tuple[Tasks, Answers]:
-    header = {"yes": True, "no": False}.get(arguments.header)
-    decimal = {"point": ".", "comma": ","}.get(arguments.decimal)
+    header, decimal = layout_of(arguments).values()
     path, columns = arguments.labels, (arguments.task, arguments.labeller, arguments.label)
     with naming(path):
         content = read_bytes(path)

@@ -3,6 +3,7 @@
 That of tasks has an id and some features to a row. That of answers has (task, labeller, label).
 """
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,11 +19,12 @@ from reference.files.tables.columns import (
     holds_numbers,
     numeric_columns,
 )
+from reference.files.tables.features import read_features
 from reference.files.tables.reader import parse_table, read_table
 from reference.support.arrays import Floats, Indices, Signs
 
 TASK_NAMES = ("task", "task_id", "task id", "item", "item_id", "id")
-
+_SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|summe|gesamt|mean|average|avg|all):?")
 
 _USUAL_NAMES = {
     "task": TASK_NAMES,
@@ -84,8 +86,33 @@ def read_tasks(
     if not columns:
         raise ValueError(f"{path}: no feature holds numbers; give this table before the labels")
     feature_names = [(table.names and table.names[each]) or f"column {each}" for each in columns]
-    features = as_floats(table, columns, decimal=decimal)
+    if summaries := _summary_rows(table, ids, columns, decimal):
+        table = table.without_rows(summaries)
+        ids = np.delete(np.array(ids, dtype=object), summaries).tolist()
+    features = read_features(table, columns, decimal=decimal)
     return Tasks(path, ids, position is None, feature_names, features)
+
+
+def _summary_rows(
+    table: Table, ids: list[str], columns: list[int], decimal: str | None
+) -> list[int]:
+    """The rows that are called a total or a mean, and are that of the others in most columns."""
+    named = [row for row, task in enumerate(ids) if _SUMMARY.fullmatch(folded(task))]
+    if not named or len(ids) - len(named) < 2:
+        return []
+    with warnings.catch_warnings(action="ignore"):  # the caller reads these columns again
+        features = as_floats(table, columns, decimal=decimal)
+        others = np.delete(features, named, axis=0)
+        totals = np.array([others.sum(axis=0), others.mean(axis=0)])
+    summaries = []
+    for row in named:
+        called = f"{table.place(row)}, {quoted(ids[row])},"
+        if np.isclose(totals, features[row], rtol=5e-3, atol=0).mean(axis=1).max() > 0.5:
+            note(table.path, f"left out {called} which sums up the other rows")
+            summaries.append(row)
+        else:
+            note(table.path, f"took {called} for a task; if it sums up other rows, remove it")
+    return summaries
 
 
 def read_answers(
@@ -104,6 +131,10 @@ def read_answers(
     given_by = as_ids(table, labeller_column, "labeller")
     # Sorted, with 2 before 10, so that the order of the rows cannot change the result.
     names = sorted(set(given_by), key=lambda name: (len(name), name))
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (first := spellings.setdefault(folded(name), name)) != name:
+            note(path, f"took {first!a} and {name!a} for two labellers; if not, spell them alike")
     numbers = {name: number for number, name in enumerate(names)}
     labellers = np.array([numbers[name] for name in given_by])
     labels = as_labels(table, label_column, positive)
@@ -138,9 +169,7 @@ def headings(content: bytes, path: str, columns: Sequence[str | None]) -> list[s
 def is_an_answer(seeming_header: Sequence[str], tasks: Tasks) -> bool:
     """Among words alone, only a known task gives away a first row that is no header."""
     task, _, label = seeming_header
-    # The reader takes a leading # off a header.
-    known = {task, f"#{task}", f"# {task}"}.intersection(tasks.ids)
-    return bool(known) and folded(label) not in _USUAL_NAMES["label"]
+    return task in tasks.ids and folded(label) not in _USUAL_NAMES["label"]
 
 
 def _expected(columns: Sequence[str | None]) -> list[str]:
@@ -195,7 +224,7 @@ def as_ids(table: Table, column: int, role: str) -> list[str]:
     """A column as text, in which 007 is not 7. A binary file's 7.0 is."""
     ids = table.text(column)
     if table.columns[column].dtype.kind == "f":
-        return [cell.removesuffix(".0") for cell in ids]
+        ids = ["" if cell == "nan" else cell.removesuffix(".0") for cell in ids]
     if "" in ids:
         problem = f"the {role} is missing; fill it in or remove the row"
         raise table.complaint(ids.index(""), column, problem)

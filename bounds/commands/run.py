@@ -17,6 +17,7 @@ import numpy as np
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.commands.sources import (
     add_reading_arguments,
+    apart_from,
     chosen_source,
     given_flags,
     word_or_number,
@@ -90,7 +91,11 @@ def execute(arguments: argparse.Namespace) -> int:
         _case(Path(arguments.pool).name, trace, inputs).save(arguments.write_case)
     summary = summarise(trace, inputs.pool, inputs.labels)
     summary |= {"trace": arguments.trace, "case": arguments.write_case}
-    (print_json if arguments.json else print_summary)(summary)
+    if arguments.json:
+        print_json(summary)
+    else:
+        with apart_from(arguments.trace, arguments.write_case):
+            print_summary(summary)
     return 0
 
 

@@ -1,7 +1,9 @@
 """The flags that say where a trace's pool is and how to read it, and the problem they lead to."""
 
 import argparse
+import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +14,7 @@ from reference.active.trace import Trace
 from reference.files.cases import Case
 from reference.files.tables.pools import Reading, fingerprint
 from reference.files.tables.problems import Source, read_inputs, read_truth
+from reference.files.writing import own_descriptor
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 
@@ -53,6 +56,12 @@ def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
 
 def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"header": _HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
+
+
+def apart_from(*outputs: str | None) -> AbstractContextManager[object]:
+    """Print to stderr if one of these files went to stdout, so that the file can be read back."""
+    taken = any(own_descriptor(output) == 1 for output in outputs if output)
+    return redirect_stdout(sys.stderr if taken else sys.stdout)
 
 
 def word_or_number(text: str) -> str | float:

@@ -1,5 +1,6 @@
 """Users' tables, as people save them, and the pools and problems that they hold.
 
-In order: `reader` makes a Table (`cells`), with `delimited` for the layout of text; `columns` makes
-numbers and labels of it; `pools` makes a pool of those; `problems` puts the files together.
+In order: `reader` makes a Table (`cells`), with `delimited` for the layout of text and `foreign`
+for other formats; `columns` makes numbers and labels of it; `features` doubts those numbers;
+`pools` makes a pool of them; `problems` puts the files together.
 """

@@ -4,9 +4,10 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from reference.files.disk import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, quoted
@@ -23,6 +24,7 @@ class Table:
     names: tuple[str, ...] | None = None
     lines: Indices | None = None  # of each row, in a text file
     beside: frozenset[int] = frozenset()  # the columns that a .npz holds beside its matrix
+    separator: str | None = None  # of a text file
 
     @property
     def row_count(self) -> int:
@@ -35,6 +37,10 @@ class Table:
     def text(self, column: int) -> list[str]:
         """A column's cells, without the spaces around them."""
         return [str(cell) for cell in self.columns[column].tolist()]
+
+    def without_rows(self, rows: Sequence[int]) -> Self:
+        lines = None if self.lines is None else np.delete(self.lines, rows)
+        return replace(self, columns=tuple(np.delete(c, rows) for c in self.columns), lines=lines)
 
     def find(self, wanted: str | int) -> int:
         """The column with this name, in any letter case, or else at this position."""
@@ -92,7 +98,9 @@ def refuse_shape(rows: int, columns: int) -> None:
 
 # One cell. People write numbers as 0.5, 0,5, 1/3, 1,234.5 and 1.234,5.
 
-_MISSING = {"", "-", "--", ".", "?", "na", "n/a", "<na>", "nan", "none", "null", "missing"}
+DASHES = {"-", "\N{MINUS SIGN}", "\N{EN DASH}", "\N{EM DASH}"}
+_MISSING = {"", "--", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "none", "null", "missing"}
+_MISSING |= {*DASHES, "\\n"}  # databases write \N
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _RATIO = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from reference.files.disk import note, quoted
 from reference.files.tables.cells import (
+    DASHES,
     Table,
     folded,
     is_dressed_number,
@@ -23,7 +24,7 @@ from reference.support.arrays import Floats, Signs
 from reference.support.progress import report_progress
 
 _BOOLEANS = {"true": "1", "false": "0"}
-_LABELS_AS_NUMBERS = {"true": 1, "false": 0, "+": 1, "-": -1}
+_LABELS_AS_NUMBERS = {"true": 1, "false": 0, "+": 1} | dict.fromkeys(DASHES, -1)
 
 
 def holds_numbers(table: Table, column: int) -> bool:
@@ -84,7 +85,7 @@ def as_floats(table: Table, columns: Sequence[int], *, decimal: str | None = Non
             ungrouped
             and _convert_directly(np.strings.replace(cells, ",", "."), values[:, position])
         ):
-            plain = _plain_cells(table, columns[position], mark)
+            plain = _plain_cells(table, columns[position], mark, chosen=bool(decimal))
             values[:, position] = [_to_float(cell) for cell in plain]
     if not np.isfinite(values).all():
         row, position = np.argwhere(~np.isfinite(values))[0]
@@ -99,7 +100,7 @@ def as_fractions(
     exact = cache(Fraction)  # a class tends to repeat a few values
     mark = decimal or _decimal_mark(table, columns)
     converted = [
-        list(map(exact, _plain_cells(table, column, mark)))
+        list(map(exact, _plain_cells(table, column, mark, chosen=bool(decimal))))
         if table.columns[column].dtype.kind == "T"
         else list(map(exact, as_floats(table, [column])[:, 0].tolist()))
         for column in columns
@@ -156,7 +157,7 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
     raise table.complaint(row, column, f"{readings}; use --decimal point or --decimal comma")
 
 
-def _plain_cells(table: Table, column: int, mark: str) -> list[str]:
+def _plain_cells(table: Table, column: int, mark: str, *, chosen: bool) -> list[str]:
     cells = table.text(column)
     if all(cell.lower() in _BOOLEANS for cell in cells):
         note(table.path, f"read true and false in column {table.name(column)} as 1 and 0")
@@ -167,9 +168,12 @@ def _plain_cells(table: Table, column: int, mark: str) -> list[str]:
             raise _not_a_number(table, row, column)
         plain.append(number)
     other_mark = "," if mark == "." else "."
-    if grouped := next((row for row, cell in enumerate(cells, 1) if other_mark in cell), None):
+    grouped = next((row for row, cell in enumerate(cells, 1) if other_mark in cell), None)
+    if grouped and not chosen:
         example = f"{quoted(cells[grouped - 1])} as {plain[grouped - 1]}"
-        note(table.path, f"read {example}, and so on, in column {table.name(column)}")
+        note(
+            table.path, f"read {example}, and so on, in column {table.name(column)}; see --decimal"
+        )
     return plain
 
 
@@ -178,7 +182,7 @@ def _not_a_number(table: Table, row: int, column: int) -> ValueError:
     if not cell:
         problem = "the cell is empty; fill it in or remove the row"
     elif bool(plain_number(cell, ".")) != bool(plain_number(cell, ",")) and "e" not in cell.lower():
-        problem = f"{quoted(cell)} has another decimal mark than the rest; use one throughout"
+        problem = f"{quoted(cell)} has another decimal mark than the rest; use one, or --decimal"
     else:
         problem = f"{quoted(cell)} is not a finite number; write a plain one or remove the row"
     if row == 0 and table.names is None and table.lines is not None:
@@ -203,13 +207,11 @@ def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
     wanted = None if positive is None else _meaning(positive)
     for row, cell in enumerate(cells):
         if cell not in meanings:
-            meaning = meanings[cell] = _meaning(cell)
-            if is_missing(cell) and meaning not in (-1, "none", wanted):
-                problem = f"the label is missing ({quoted(cell)}); fill it in or remove the row"
-                raise table.complaint(row, column, problem)
-            first_rows.setdefault(meaning, row)
+            meanings[cell] = _meaning(cell)
+            first_rows.setdefault(meanings[cell], row)
             if len(first_rows) > 1000:
                 break
+    _refuse_gaps(table, column, meanings, wanted)
     spellings = {meaning: cells[row] for meaning, row in first_rows.items()}
     values = listed([quoted(spelling) for spelling in spellings.values()])
     if len(spellings) > 2:
@@ -233,6 +235,25 @@ def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
     signs = {cell: 1 if meaning == wanted else -1 for cell, meaning in meanings.items()}
     negative = next((text for meaning, text in spellings.items() if meaning != wanted), None)
     return Labels(np.array([signs[cell] for cell in cells]), spellings.get(wanted), negative)
+
+
+def _refuse_gaps(
+    table: Table, column: int, meanings: dict[str, Fraction | str], wanted: Fraction | str | None
+) -> None:
+    """A dash or "none" can be a label, but only as the one way to write one of two classes."""
+    written = {meaning for cell, meaning in meanings.items() if not is_missing(cell)}
+    for cell, meaning in meanings.items():
+        if not is_missing(cell) or (meaning == -1 and "+" in map(folded, meanings)):
+            continue
+        row = table.text(column).index(cell)
+        if meaning not in (-1, "none", wanted) or len(written) > 1 or meaning in written:
+            problem = f"the label is missing ({quoted(cell)}); fill it in or remove the row"
+            raise table.complaint(row, column, problem)
+        if wanted is None:
+            doubt = (
+                f"{quoted(cell)} may be a gap, but was taken for a label; --positive confirms it"
+            )
+            note(table.path, f"{table.place(row, column)}: {doubt}")
 
 
 def _meaning(cell: str) -> Fraction | str:

@@ -6,16 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from reference.files.tables.cells import folded, is_missing, is_number
 
 SPACES = " "
+ONE_COLUMN = "\0"  # a separator that no text holds
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*(?=[\r\n])', re.IGNORECASE)
 _SAMPLE_ROWS, _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 200, 20_000, 12
 # A header shows in its first columns as well as in all of them.
 _COLUMNS_EXAMINED = 200
+_ROWS_TO_SHOW_A_FORMAT = 5
 
 
 class Row(NamedTuple):
@@ -25,6 +28,11 @@ class Row(NamedTuple):
     @property
     def is_comment(self) -> bool:
         return self.cells[0].startswith(("#", "```"))
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether it starts with an id such as #7, which only looks like a comment."""
+        return len(self.cells) > 1 and re.fullmatch(r"#[0-9]\w*", self.cells[0]) is not None
 
 
 def split_rows(text: bytes, separator: str) -> Iterator[Row]:
@@ -65,12 +73,12 @@ def first_rows(text: bytes, separator: str) -> list[Row]:
 
 def body(rows: list[Row]) -> list[Row]:
     """The later half of the rows, which is clear of any title."""
-    rows = [row for row in rows if not row.is_comment] or rows
+    rows = [row for row in rows if row.is_numbered or not row.is_comment] or rows
     return rows[len(rows) // 2 :]
 
 
-def find_separator(text: bytes) -> str:
-    """Of the separators that split most rows, the one that leaves the most numbers."""
+def find_separator(text: bytes, header: bool | None) -> str:
+    """Of the separators that split most rows, the header's, or else the best for numbers."""
     if declared := _DECLARED.match(text):
         return declared[1].decode()
     shares = {}
@@ -80,7 +88,49 @@ def find_separator(text: bytes) -> str:
             cells = [cell for row in rows for cell in row.cells[:100] if cell]
             shares[separator] = sum(map(is_number, cells)) / max(1, len(cells))
     best = max(shares, key=lambda separator: shares[separator], default=SPACES)
-    return SPACES if best in ",;|" and _is_only_inside_cells(text, best) else best
+    if best in ",;|" and _is_only_inside_cells(text, best):
+        best = SPACES
+    rivals = sorted((each for each in shares if each != best), key=lambda each: each == ",")
+    if best == "," and not rivals:
+        return ONE_COLUMN if header is not False and _is_one_named_column(text) else best
+    headed = [each for each in (best, *rivals) if rivals and _has_header(text, each)]
+    best, *rivals = headed or (best, *rivals)
+    if best == ",":  # cutting 0,5 in two makes more numbers, so their count proves nothing
+        return next((rival for rival in rivals if _has_decimal_commas(text, rival)), best)
+    return best
+
+
+def _has_header(text: bytes, separator: str) -> bool:
+    """Whether several names stand above columns, some of which hold numbers."""
+    if not (rows := first_rows(text, separator)):
+        return False
+    layout = find_layout(rows, None, ())
+    if layout.header is None or layout.width == 1 or layout.doubtful:
+        return False
+    # Split at the wrong place, a row of data can look like names, and so can a comment.
+    written = next(row for row in rows if row.line == layout.header.line)
+    pieces = filter(None, re.split(f"[{_SEPARATORS}]", ",".join(written.cells)))
+    return not written.is_comment and all(
+        any(map(str.isalpha, piece)) and not is_number(piece) for piece in pieces
+    )
+
+
+def _has_decimal_commas(text: bytes, separator: str) -> bool:
+    """Whether `separator` makes several columns, and leaves every comma inside a number."""
+    rows = body(first_rows(text, separator))
+    cells = [cell for row in rows for cell in row.cells[:100] if "," in cell]
+    return all(map(is_number, cells)) and all(_used_width(row.cells) > 1 for row in rows)
+
+
+def _is_one_named_column(text: bytes) -> bool:
+    """Whether a name with no comma stands above numbers such as 0,49."""
+    rows = first_rows(text, ONE_COLUMN)
+    cells = [row.cells[0] for row in rows if "," in row.cells[0] and not row.is_comment]
+    # A 0 or a 1 after every comma is a second column, under a title.
+    if not all(map(is_number, cells)) or all(cell.endswith((",0", ",1")) for cell in cells):
+        return False
+    names = find_layout(rows, None, ()).header
+    return names is not None and names in rows and "," not in names.cells[0]  # and is no comment
 
 
 def _is_only_inside_cells(text: bytes, mark: str) -> bool:
@@ -95,7 +145,8 @@ def _is_only_inside_cells(text: bytes, mark: str) -> bool:
 
 @dataclass(frozen=True)
 class Layout:
-    """`first_line` is where the data starts; `doubtful` says that the header was a guess."""
+    """`first_line` is where the data starts; `doubtful` says that the header, or that there
+    is none, was a guess."""
 
     width: int
     header: Row | None
@@ -119,7 +170,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Collection[str])
     if candidates:
         names = max(candidates, key=sample.merit)
         if header is False:
-            first = next((row for row in candidates if not row.is_comment), None)
+            first = next((row for row in candidates if row.cells[0] != "#"), None)
             return Layout(sample.width, None, first.line if first else names.line + 1)
         doubtful = header is None and not sample.numeric and not sample.is_expected(names)
         return Layout(sample.width, names, names.line + 1, doubtful)
@@ -129,6 +180,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Collection[str])
         if certain or sample.numbers_the_columns(first):
             names = Row(first.line, first.cells[: sample.width])
             return Layout(sample.width, names, first.line + 1, doubtful=not certain)
+        return Layout(sample.width, None, first.line, sample.may_name_the_columns(first))
     return Layout(sample.width, None, first.line)
 
 
@@ -144,7 +196,7 @@ class _Sample:
         self.body = [row for row in self.body if fits(row, self.width)]
         examined = range(min(self.width, _COLUMNS_EXAMINED))
         self.numeric = {j for j in examined if self._mostly_numbers(j)}
-        whole = [row for row in rows if fits(row, self.width)]
+        self.whole = whole = [row for row in rows if fits(row, self.width)]
         self.counts = {j: Counter(folded(row.cells[j]) for row in whole) for j in examined}
 
     def _mostly_numbers(self, column: int) -> bool:
@@ -161,10 +213,26 @@ class _Sample:
             return is_number(first) or (len(row.cells) > 2 and all(map(is_number, row.cells[1:])))
         if self.numeric and all(is_missing(row.cells[j]) for j in self.numeric):
             return any(row.cells[j] for j in self.numeric) or not first
+        if self._starts_with_an_id(row) and (row.is_numbered or self._shares_a_word(row)):
+            return True
         return any(
             is_number(row.cells[j]) if j in self.numeric else self._recurs(row, j)
             for j in self.counts
         ) and not (first == "#" or self._repeats_whole(row))
+
+    def _starts_with_an_id(self, row: Row) -> bool:
+        """Whether a leading # may belong to the cell. Above numbers, it mostly marks a header."""
+        if not re.match(r"#[^\s#]", row.cells[0]) or not fits(row, self.width):
+            return False
+        if self.is_expected(Row(row.line, [row.cells[0][1:], *row.cells[1:]])):
+            return False
+        return not self.numeric or self._shares_a_word(row)
+
+    def _shares_a_word(self, row: Row) -> bool:
+        """Whether other rows have one of its words, and are not just this row again."""
+        again = sum(other.cells == row.cells for other in self.whole)
+        words = [j for j in self.counts if j not in self.numeric and row.cells[j]]
+        return any(self.counts[j][folded(row.cells[j])] > again for j in words)
 
     def _repeats_whole(self, row: Row) -> bool:
         """Files joined end to end repeat their header."""
@@ -174,7 +242,8 @@ class _Sample:
         """The row as one name for each column, or None if it is only a title."""
         cells = row.cells
         if row.is_comment and cells[0] != "#":  # numpy.savetxt writes "# x,y"
-            cells = [cells[0].lstrip("# "), *cells[1:]]
+            if not self._starts_with_an_id(row):
+                cells = [cells[0].lstrip("# "), *cells[1:]]
         elif cells[0] == "#" and len(cells) == self.width + 1:
             cells = cells[1:]
         elif len(cells) == self.width - 1 > 1 and self._starts_with_row_numbers():
@@ -217,9 +286,33 @@ class _Sample:
         words = [j for j in self.counts if not is_number(cells[j])]
         return fractional and len(numbers) > 1 and all(self._is_name(row, j) for j in words)
 
+    def may_name_the_columns(self, row: Row) -> bool:
+        """Whether whole numbers count, as 0,1,2,0 does, or rise above nothing but decimals."""
+        cells = row.cells[: len(self.counts)]
+        numbers = {j: int(cell) for j, cell in enumerate(cells) if re.fullmatch("[0-9]{1,9}", cell)}
+        others = [j for j in self.counts if j not in numbers]
+        if any(is_number(cells[j]) or self._recurs(row, j) for j in others):
+            return False
+        if _counts_up(list(numbers.values()), least=2):
+            return True
+        below = [other.cells for other in self.whole if other.line > row.line]
+        names = [n for j, n in numbers.items() if all(_has_decimals(each[j]) for each in below)]
+        rising = len(names) > 1 and all(a < b for a, b in pairwise(names))
+        return (rising or _counts_up(names, least=1)) and len(below) >= _ROWS_TO_SHOW_A_FORMAT
+
     def _is_name(self, row: Row, column: int) -> bool:
         alone = not is_missing(row.cells[column]) and not self._recurs(row, column)
         return alone and (column in self.numeric or len(self.counts[column]) > 2)
+
+
+def _counts_up(numbers: list[int], least: int) -> bool:
+    """From 0 to `least` or beyond. It starts again where pandas has joined two frames."""
+    steps = pairwise([-1, *numbers])
+    return least in numbers and numbers.count(0) <= 2 and all(b in (0, a + 1) for a, b in steps)
+
+
+def _has_decimals(cell: str) -> bool:
+    return "." in cell or "," in cell
 
 
 def _used_width(cells: list[str]) -> int:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from reference.files.disk import FilePath, naming, note
 from reference.files.tables.cells import Table
-from reference.files.tables.columns import Labels, as_floats, as_labels, numeric_columns
+from reference.files.tables.columns import Labels, as_labels, numeric_columns
+from reference.files.tables.features import read_features
 from reference.files.tables.reader import read_table
 from reference.problems.scaling import Scaling, scale_to_unit_ball
 from reference.support.arrays import Floats
@@ -19,7 +20,6 @@ from reference.support.limits import TooLargeError
 _LEAST_DIGITS = 3  # 0.8 or 0.75 is more likely meant than rounded
 _FLOAT32_DIGITS = 9
 _CELLS_EXAMINED = 2_000
-_ROWS_TO_SUSPECT_A_COUNTER = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +57,9 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     if not columns:
         raise ValueError(f"{path}: no column of numbers is left to be a feature; add one")
     try:
-        features = as_floats(table, columns, decimal=reading.decimal)
+        features = read_features(table, columns, decimal=reading.decimal)
     except ValueError as error:
         raise ValueError(f"{error}; --ignore leaves out a column that is no feature") from None
-    _point_out_counters(table, columns, features)
 
     points, scaling = features, None
     if reading.scale is not None:
@@ -95,13 +94,6 @@ def fingerprint(numbers: ArrayLike) -> str:
 def _table(path: FilePath, reading: Reading) -> Table:
     expected = [name for name in (reading.label, *reading.ignore) if name]
     return read_table(path, header=reading.header, expected=expected)
-
-
-def _point_out_counters(table: Table, columns: list[int], features: Floats) -> None:
-    if len(features) >= _ROWS_TO_SUSPECT_A_COUNTER:
-        for position in np.flatnonzero(np.all(np.diff(features[:1000], axis=0) == 1, axis=0)):
-            name = table.name(columns[position])
-            note(table.path, f"column {name} counts the rows; if it is no feature, use --ignore")
 
 
 def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:

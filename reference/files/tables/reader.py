@@ -5,6 +5,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import islice
 from tokenize import TokenError
 from typing import Any
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from reference.files.disk import FilePath, as_utf8, naming, note, quoted, read_bytes, refuse_bytes
 from reference.files.tables.cells import Table, listed, refuse_shape
 from reference.files.tables.delimited import (
+    ONE_COLUMN,
     Layout,
     Row,
     find_layout,
@@ -24,6 +26,8 @@ from reference.files.tables.delimited import (
     fits,
     split_rows,
 )
+from reference.files.tables.foreign import refuse_other_format, split_arff
+from reference.support.limits import refuse_above
 from reference.support.progress import report_progress
 
 Array = NDArray[Any]
@@ -35,19 +39,7 @@ _DAMAGE = (
     *(SyntaxError, TokenError, TypeError, OverflowError),
 )
 _CELLS_AT_A_TIME = 50_000
-_OTHER_FORMATS = {
-    b"PAR1": "a Parquet file",
-    b"\x89HDF": "an HDF5 file",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet",
-    b"\xfd7zXZ": "compressed with xz",
-    b"BZh91AY": "compressed with bzip2",
-    b"\x80\x04\x95": "a pickle",
-    b"\x80\x05\x95": "a pickle",
-    b"MATLAB 5": "a MATLAB file",
-    b'{"': "JSON",
-    b"{\n": "JSON",
-    b"[[": "JSON",
-}
+_MOST_HEADER_BYTES = 2**20  # numpy's own limit stops at some 500 named fields
 
 
 def read_table(
@@ -70,14 +62,21 @@ def parse_table(
     with naming(path):
         if content.startswith((_NPY, *_ZIP)):
             return _numpy_table(content, str(path))
-        for start, kind in _OTHER_FORMATS.items():
-            if content.startswith(start):
-                raise ValueError(f"this is {kind}; save the table as CSV, .npy or .npz")
-        return _text_table(as_utf8(content, path), str(path), header, expected)
+        refuse_other_format(content, decoded=False)
+        text = as_utf8(content, path)
+        refuse_other_format(text, decoded=True)
+        if (arff := split_arff(text)) is None:
+            return _text_table(text, str(path), header, expected)
+        names, table = arff[0], _text_table(arff[1], str(path), False, ())
+        if len(names) != table.column_count:
+            raise ValueError(
+                f"this ARFF file declares {len(names)} columns, and has {table.column_count}"
+            )
+        return replace(table, names=names)
 
 
 def _text_table(text: bytes, path: str, header: bool | None, expected: Collection[str]) -> Table:
-    separator = find_separator(text)
+    separator = find_separator(text, header)
     refuse_shape(0, text.count(separator.encode()) // _line_count(text))
     sample = first_rows(text, separator) or list(islice(split_rows(text, separator), 1))
     if not sample:
@@ -99,10 +98,15 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
     if skipped:
         shown = listed([f"{row.line} ({quoted(row.cells[0])})" for row in skipped], most=3)
         note(path, f"skipped as a title or a comment: line {shown}")
+    names = tuple(layout.header.cells) if layout.header else None
     if layout.header and layout.doubtful:
         note(path, f"took line {layout.header.line} for the header; if it is data, use --header no")
-    names = tuple(layout.header.cells) if layout.header else None
-    return Table(path, tuple(np.concatenate(blocks).T), names, np.concatenate(lines))
+    elif layout.doubtful:
+        note(path, f"took line {layout.first_line} for data; if it holds names, use --header yes")
+    elif separator == ONE_COLUMN and header is None and names and " " in names[0]:
+        note(path, f"took {quoted(names[0])} for one column's name; for a title, use --header no")
+    columns = tuple(np.concatenate(blocks).T)
+    return Table(path, columns, names, np.concatenate(lines), separator=separator)
 
 
 def _line_count(text: bytes) -> int:
@@ -136,22 +140,47 @@ def _numpy_table(content: bytes, path: str) -> Table:
     if len(arrays) > 1:
         return _joined(arrays, path)
     [(name, array)] = arrays.items()
-    columns = _columns(array)
-    names = array.dtype.names or ((name,) if name and len(columns) == 1 else None)
-    return Table(path, columns, names)
+    if array.dtype.names and array.size and array.shape[:1] == (array.size,):
+        names, fields = zip(*_fields(array.ravel()), strict=True)
+        return Table(path, tuple(c for field in fields for c in _columns(field, path)), names)
+    columns = _columns(array, path)
+    return Table(path, columns, (name,) if name and len(columns) == 1 else None)
+
+
+def _fields(array: Array, name: str = "") -> Iterator[tuple[str, Array]]:
+    """The columns of records, whose fields may be vectors or records themselves."""
+    if array.ndim == 2 and name:
+        for j in range(array.shape[1]):
+            yield from _fields(array[:, j], f"{name}[{j}]")
+    elif array.dtype.names:
+        for field in array.dtype.names:
+            yield from _fields(array[field], f"{name}.{field}" if name else field)
+    else:
+        yield name, array
 
 
 def _array(content: bytes) -> Array:
     stream = io.BytesIO(content)
     old = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(stream)
+    length = int.from_bytes(content[8 : 10 if old else 12], "little")
+    refuse_above(length, _MOST_HEADER_BYTES, of="bytes of field names", instead="save a matrix")
+    read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream, max_header_size=_MOST_HEADER_BYTES)
     if dtype.hasobject:
         raise ValueError("it holds pickled objects, which are never loaded; save plain numbers")
-    refuse_shape(math.prod(shape[:1]), math.prod(shape[1:]))
+    refuse_shape(math.prod(shape[:1]), math.prod(shape[1:]) * _width(dtype))
     if math.prod(shape) * dtype.itemsize > len(content) - stream.tell():
         raise ValueError(f"the file ends before its array of shape {shape} does; save it again")
-    array: Array = np.load(io.BytesIO(content), allow_pickle=False)
+    array: Array = np.load(
+        io.BytesIO(content), allow_pickle=False, max_header_size=_MOST_HEADER_BYTES
+    )
     return array
+
+
+def _width(dtype: np.dtype[Any]) -> int:
+    """How many columns one entry makes."""
+    fields = dtype.base.names or ()
+    return math.prod(dtype.shape) * (sum(_width(dtype.base[name]) for name in fields) or 1)
 
 
 def _archive(content: bytes) -> dict[str, Array]:
@@ -180,28 +209,33 @@ def _joined(arrays: dict[str, Array], path: str) -> Table:
         if arrays[name].shape[:1] != length:
             note(path, f"left out {quoted(name)}, which does not have one entry for each row")
             continue
-        found = _columns(arrays[name])
+        found = _columns(arrays[name], path)
         columns += found
         names += [name] if len(found) == 1 else [f"{name}[{j}]" for j in range(len(found))]
     beside = range(arrays[matrices[0]].shape[1], len(columns)) if matrices else ()
     return Table(path, tuple(columns), tuple(names), beside=frozenset(beside))
 
 
-def _columns(array: Array) -> tuple[Array, ...]:
+def _columns(array: Array, path: str) -> tuple[Array, ...]:
     if array.size == 0:
         raise ValueError(f"the array of shape {array.shape} is empty; it needs at least one row")
     if array.dtype.names and array.ndim == 1:
-        columns = [array[name] for name in array.dtype.names]
+        columns = [field for _, field in _fields(array)]
     else:
         columns = list(array.T) if array.ndim == 2 else [array]
     if any(column.ndim != 1 for column in columns):
         raise ValueError(f"the array has shape {array.shape}; reshape it to rows by columns")
     for column in columns:
-        if column.dtype.kind not in "biufSU":
+        if column.dtype.kind not in "biufSUM":
             raise ValueError(f"the array holds {column.dtype}; save real numbers or text")
-    return tuple(
-        np.strings.strip(column.astype(np.dtypes.StringDType()))
-        if column.dtype.kind in "SU"
-        else column
-        for column in columns
-    )
+    return tuple(_as_text(c, path) if c.dtype.kind in "SUM" else c for c in columns)
+
+
+def _as_text(column: Array, path: str) -> Array:
+    if column.dtype.kind == "S":
+        try:
+            column = np.strings.decode(column, "utf-8")
+        except UnicodeDecodeError:
+            note(path, "some bytes are not UTF-8, so their column was read as Windows-1252")
+            column = np.strings.decode(column, "cp1252", "backslashreplace")
+    return np.strings.strip(np.array(column.astype(str).tolist(), dtype=np.dtypes.StringDType()))

@@ -177,12 +177,48 @@ def test_ids_are_text_and_stay_text(run, report):
 
 
 @pytest.mark.parametrize("header", [None, ("task", "labeller", "label")])
-@pytest.mark.parametrize("first", ["#1", "task"])
+@pytest.mark.parametrize("first", ["#1", "#red", "task"])
 def test_the_first_row_is_neither_lost_nor_invented(report, first, header):
     tasks = [first, *TASKS[1:]]
     given = labels(header, tasks=tasks, people=["gold", 1, 2], words=("no", "yes"))
     found = report(features=features(tasks, header=("id", "x", "y")), labels=given)
     assert found["label_count"] == 11
+
+
+@pytest.mark.parametrize("row", [0, 6])
+@pytest.mark.parametrize(("name", "summary"), [("Total", np.sum), ("MEAN:", np.mean)])
+def test_a_row_that_sums_up_the_others_is_no_task(report, row, name, summary):
+    values = tiny.FEATURES + 7
+    summed = np.insert(values, row, summary(values, axis=0).round(2), axis=0)
+    found = report(features=features([*TASKS[:row], name, *TASKS[row:]], summed))
+    assert weights(found) == weights(report(features=features(values=values)))
+    assert found["task_count"] == 6
+    assert f"left out line {row + 2} (row {row}), '{name}'" in found["stderr"]
+
+
+def test_a_task_that_is_only_called_a_total_is_kept(report):
+    tasks = [*TASKS[:5], "total"]
+    found = report(features=features(tasks), labels=labels(tasks=tasks))
+    assert weights(found) == weights(report())
+    assert "'total', for a task" in found["stderr"]
+
+
+def test_ids_among_the_features_are_pointed_out(report):
+    given = features(values=np.c_[tiny.FEATURES, [7, 3, 9, 4, 1, 8]], header=("task", *"xy", "id"))
+    assert "--ignore 'id'" in report(features=given)["stderr"]
+    assert report("--ignore", "id", features=given) == report()
+
+
+@pytest.mark.parametrize("twins", [("ann", "Ann"), ("Jos\xe9", "Jose\u0301")])
+def test_labellers_spelled_nearly_alike_are_pointed_out(report, twins):
+    assert "for two labellers" in report(labels=labels(people=[*twins, "cai"]))["stderr"]
+
+
+def test_predictions_are_added_to_an_open_stream(run):
+    Path("log").write_text("hi\n")
+    with Path("log").open("a") as log:
+        assert run("--target", "ann", "--predictions", f"/dev/fd/{log.fileno()}")[0] == 0
+    assert Path("log").read_text().startswith("hi\ntask,label,probability\nt1,")
 
 
 def test_a_repeated_row_counts_once(report):

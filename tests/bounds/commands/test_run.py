@@ -312,3 +312,13 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_cleanly():
     assert b"Traceback" not in shown
     assert Path("t").read_text() == "an earlier trace"
     assert sorted(path.name for path in Path().iterdir()) == ["big.npy", "t"]
+
+
+@pytest.mark.parametrize(("flag", "kind"), [("--trace", "trace"), ("--write-case", "case")])
+def test_a_file_sent_to_stdout_follows_what_was_there_and_stands_alone(capfd, flag, kind):
+    os.write(1, b"hi\n")
+    assert status(CLEAN, f"{flag} /dev/stdout") == 0
+    out, err = capfd.readouterr()
+    assert out.startswith("hi\n")
+    assert json.loads(out[3:])["format"] == f"poolproof-{kind}"
+    assert "Labels asked for" in err
