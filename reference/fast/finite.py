@@ -56,20 +56,22 @@ def _picks_by_bounds(values: Floats, floor: float) -> Indices:
     rows = reported(range(len(values) - 1), "functions compared")
     widest = np.concatenate([np.abs(values[f + 1 :] - values[f]).max(axis=1) ** 2 for f in rows])
     sums = np.zeros(len(widest))
+    above_floor = math.nextafter(floor, math.inf)
     step = math.ceil(_CELLS_IN_CACHE / values.shape[1])
     picks: list[int] = []
     while True:
         bounds, scores = widest / (1 + sums), np.zeros(values.shape[1])
-        waiting, count = np.flatnonzero(bounds > floor), 1
-        while len(waiting):  # the highest bounds first, in ever larger rounds
-            order = np.argpartition(bounds[waiting], -min(count, len(waiting)))
-            highest, waiting = waiting[order[-count:]], waiting[order[:-count]]
+        highest = np.array([bounds.argmax()])
+        while len(highest):  # the highest bounds first, in ever larger rounds
             for start in reported(range(0, len(highest), step), "blocks of pairs compared"):
                 pairs = highest[start : start + step]
                 gaps = (values[left[pairs]] - values[right[pairs]]) ** 2
                 widest[pairs] = gaps.max(axis=1)
                 scores = np.maximum(scores, (gaps / (1 + sums[pairs, None])).max(axis=0))
-            waiting, count = waiting[bounds[waiting] >= scores.max() * (1 - TIE)], 8 * count
+            bounds[highest], count = 0, 8 * len(highest)
+            highest = np.flatnonzero(bounds >= max(scores.max() * (1 - TIE), above_floor))
+            if len(highest) > count:
+                highest = highest[np.argpartition(bounds[highest], -count)[-count:]]
         if scores.max() <= floor:
             return np.array(picks, dtype=np.int64)
         picks.append(best_pick(scores, floor))
