@@ -98,15 +98,23 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
     if skipped:
         shown = listed([f"{row.line} ({quoted(row.cells[0])})" for row in skipped], most=3)
         note(path, f"skipped as a title or a comment: line {shown}")
+    columns = tuple(np.concatenate(blocks).T)
     names = tuple(layout.header.cells) if layout.header else None
     if layout.header and layout.doubtful:
         note(path, f"took line {layout.header.line} for the header; if it is data, use --header no")
     elif layout.doubtful:
         note(path, f"took line {layout.first_line} for data; if it holds names, use --header yes")
-    elif separator == ONE_COLUMN and header is None and names and " " in names[0]:
-        note(path, f"took {quoted(names[0])} for one column's name; for a title, use --header no")
-    columns = tuple(np.concatenate(blocks).T)
+    elif separator == ONE_COLUMN and header is None and names and _all_have_commas(columns[0]):
+        note(
+            path,
+            f"took {quoted(names[0])} for the name of one column with decimal commas; "
+            "use --header yes if it is, or --header no if it is a title above two columns",
+        )
     return Table(path, columns, names, np.concatenate(lines), separator=separator)
+
+
+def _all_have_commas(cells: Array) -> bool:
+    return bool((np.strings.count(cells, ",") > 0).all())
 
 
 def _line_count(text: bytes) -> int:

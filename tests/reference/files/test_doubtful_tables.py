@@ -191,7 +191,8 @@ def test_one_column_of_decimal_commas_is_told_from_a_title_above_two():
     Path("f").write_text("Thresholds\n0,1\n1,1\n")
     with pytest.warns(UserWarning, match="title"):
         assert read_values("f") == [[Fraction(0), 1], [1, 1]]
-    text = "My numbers\n3,7\n4,9\n"
+    assert read("x\n3,7\n4\n", None) == ([[3.7], [4]], None, "")
+    text = "Numbers\n3,7\n4,9\n"
     assert "--header no" in read(text, None)[2]
     assert read(text, None, header=True) == ([[3.7], [4.9]], None, "")
     assert read(text, None, header=False)[0] == [[3, 7], [4, 9]]
