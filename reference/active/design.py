@@ -5,7 +5,7 @@ picked or not, where A = I + the weighted sum of x x' (without the I in the clas
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -13,9 +13,11 @@ import numpy as np
 
 from reference.active.selection import best_pick
 from reference.numerics import design_programs
+from reference.numerics.span import in_span
 from reference.support.arrays import Floats, Record
-from reference.support.inputs import as_numbers, as_whole_number
+from reference.support.inputs import as_numbers, as_whole_number, dense
 from reference.support.limits import refuse_above
+from reference.support.progress import report_progress
 
 MAX_SUBSETS = 100_000
 
@@ -65,23 +67,17 @@ def compare_designs(pool: Any, budget: int) -> dict[str, Design]:
 
 
 def _classical(points: Floats) -> Design:
-    # Maximising logdet is the same problem, and no change of basis alters the G-value.
-    lengths = np.linalg.norm(points, axis=0)
-    whitened = points / lengths * math.sqrt(len(points))
-    weights = design_programs.largest_logdet(whitened, budget=1, ridge=0)
-    value = _variances(whitened, weights, ridge=0).max()
-    logdet = np.linalg.slogdet(_information(points, weights, ridge=0))[1]
-    return Design(
-        weights, float(value), float(logdet), gap=max(0.0, float(value) - points.shape[1])
-    )
+    weights = design_programs.largest_logdet(points, budget=1, ridge=0)  # the same problem
+    design = _design(points, weights, gap=None, ridge=0)
+    return replace(design, gap=max(0.0, design.value - points.shape[1]))
 
 
 def _relaxed(points: Floats, budget: int) -> Design:
     weights, duals = design_programs.least_g_value(points, budget)
-    variances = _variances(points, weights)
+    whitened, _ = _whitened(points, weights)
+    variances = np.sum(whitened**2, axis=1)
     # duals @ variances is convex in the weights and below the G-value, so its tangent is too.
-    solved = np.linalg.solve(_information(points, weights), points.T).T
-    slopes = np.einsum("ij,ij->i", solved @ _information(points, duals, ridge=0), solved)
+    slopes = np.sum(whitened @ ((whitened.T * duals) @ whitened) * whitened, axis=1)
     least = duals @ variances - _top(slopes, budget) + weights @ slopes
     return _design(points, weights, gap=variances.max() - least)
 
@@ -94,7 +90,8 @@ def _relaxed_logdet(points: Floats, budget: int) -> Design:
 
 def _greedy(points: Floats, budget: int) -> Design:
     weights = np.zeros(len(points))
-    for _ in range(budget):
+    for done in range(budget):
+        report_progress("points picked for the greedy design", done, budget)
         weights[best_pick(np.where(weights, -1, _variances(points, weights)), floor=-1)] = 1
     return _design(points, weights, gap=None)
 
@@ -103,27 +100,32 @@ def _exhaustive(points: Floats, budget: int) -> tuple[Design, Design]:
     def design(picks: tuple[int, ...]) -> Design:
         return _design(points, np.bincount(picks, minlength=len(points)).astype(float), gap=0.0)
 
+    subsets = math.comb(len(points), budget)
     designs = map(design, combinations(range(len(points)), budget))
     by_value = by_logdet = next(designs)
-    for other in designs:
+    for done, other in enumerate(designs, start=2):
+        report_progress("subsets tried for the exact designs", done, subsets)
         by_value = min(by_value, other, key=lambda one: one.value)
         by_logdet = max(by_logdet, other, key=lambda one: one.logdet)
     return by_value, by_logdet
 
 
-def _design(points: Floats, weights: Floats, gap: float | None) -> Design:
-    logdet = np.linalg.slogdet(_information(points, weights))[1]
-    value = _variances(points, weights).max()
-    return Design(weights, float(value), float(logdet), gap and max(0.0, float(gap)))
+def _design(points: Floats, weights: Floats, gap: float | None, ridge: int = 1) -> Design:
+    whitened, logdet = _whitened(points, weights, ridge)
+    value = np.sum(whitened**2, axis=1).max()
+    return Design(weights, float(value), logdet, gap and max(0.0, float(gap)))
 
 
-def _information(points: Floats, weights: Floats, ridge: int = 1) -> Floats:
-    return np.asarray(ridge * np.eye(points.shape[1]) + (points.T * weights) @ points)
+def _variances(points: Floats, weights: Floats) -> Floats:
+    return np.asarray(np.sum(_whitened(points, weights)[0] ** 2, axis=1))
 
 
-def _variances(points: Floats, weights: Floats, ridge: int = 1) -> Floats:
-    inverse = np.linalg.inv(_information(points, weights, ridge))
-    return np.asarray(np.einsum("ij,ij->i", points @ inverse, points))
+def _whitened(points: Floats, weights: Floats, ridge: int = 1) -> tuple[Floats, float]:
+    """Rows z with z_i' z_j = x_i' A^-1 x_j, and logdet A. Forming A would lose half the digits."""
+    used = weights > 0
+    rows = np.vstack([np.sqrt(weights[used, None]) * points[used], ridge * np.eye(points.shape[1])])
+    root = np.linalg.qr(rows, mode="r")  # A = root' root
+    return points @ np.linalg.inv(root), 2 * float(np.log(np.abs(root.diagonal())).sum())
 
 
 def _top(values: Floats, count: int) -> float:
@@ -131,14 +133,12 @@ def _top(values: Floats, count: int) -> float:
 
 
 def _in_span(pool: Any) -> Floats:
-    """The pool in an orthonormal basis of its span, in which its columns are orthogonal too."""
     points = as_numbers(pool, "pool", axes=2)
     instead = "find the design of a sample, or of fewer features"
     refuse_above(len(points), design_programs.MAX_POINTS, of="points in a design", instead=instead)
-    _, singular, axes = np.linalg.svd(points, full_matrices=False)
-    spanning = axes[singular > singular[0] * max(points.shape) * np.finfo(float).eps]
-    refuse_above(len(spanning), design_programs.MAX_RANK, of="dimensions", instead=instead)
-    return np.asarray(points @ spanning.T)
+    points = in_span(points, single_precision=dense(pool, "pool").dtype == np.float32)
+    refuse_above(points.shape[1], design_programs.MAX_RANK, of="dimensions", instead=instead)
+    return points
 
 
 def _checked(budget: int, points: Floats) -> int:

@@ -1,13 +1,45 @@
 """The one place where a convex program is handed to a solver."""
 
 import warnings
+from functools import partial
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
+# Shorter steps stay further from the boundary, which is where the solver stalls.
+_ATTEMPTS: tuple[dict[str, Any], ...] = (
+    {},
+    {"max_step_fraction": 0.9},
+    {"max_step_fraction": 0.7, "equilibrate_enable": False},
+)
 
-def solve(program: Any) -> None:
-    """Solve a cvxpy problem. Callers recompute what they need from the variables' values."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Solution may be inaccurate")
-        program.solve(solver="CLARABEL")
-    if program.status not in {"optimal", "optimal_inaccurate"}:
-        raise ArithmeticError(f"the solver ended with status {program.status!r}")
+
+class SolverError(ArithmeticError, ValueError):
+    """The solver found no answer. As a ValueError, it ends a command with one line and status 2."""
+
+
+def solve(program: Any, *, large: bool = False) -> None:
+    """Solve a cvxpy problem. Callers recompute what they need from the variables' values.
+
+    The solver is deaf to Ctrl-C, so a `large` program gets a thread, which is left to end alone.
+    """
+    import cvxpy as cp
+
+    for settings in _ATTEMPTS:
+        attempt = partial(program.solve, solver="CLARABEL", warm_start=False, **settings)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", message="Solution may be inaccurate")
+            try:
+                if large:
+                    with ThreadPool(1) as thread:  # unlike an executor's, it never delays an exit
+                        thread.apply(attempt)
+                else:
+                    attempt()
+                status = program.status
+            except cp.SolverError:
+                status = "solver_error"
+        if status in {"optimal", "optimal_inaccurate"}:
+            return
+    raise SolverError(
+        f"the solver failed {len(_ATTEMPTS)} times, last with status {status!r}; "
+        "rescaling the features may help"
+    )

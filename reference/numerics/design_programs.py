@@ -1,66 +1,182 @@
-"""The convex programs of optimal design, in the forms that a solver takes in seconds."""
+"""The convex programs of optimal design, solved by Newton's method on a working set.
+
+In the basis where the present A is I, let a change of the weights add D to it. To second order,
+logdet gains tr D - tr D^2 / 2, and a point's variance becomes z' (I - D + D^2) z. Each round hands
+that quadratic program to the solver, for the few weights that look worth changing. The rounds end
+when the gap on the whole pool is closed.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from reference.numerics.convex import solve
-from reference.support.arrays import Floats
+from reference.numerics.convex import SolverError, solve
+from reference.support.arrays import Floats, Indices
+from reference.support.progress import report_progress
 
 MAX_POINTS = 20_000
 MAX_RANK = 40
 
+_CLOSED, _ACCEPTABLE = 1e-7, 1e-4  # relative gaps: the aim, and the most if the rounds run out
+_MOST_ROUNDS = 100
+_MOST_ENTRIES = 500_000  # of the matrices z z' by which a large budget widens a working set
+_NEGLIGIBLE = 1e-7  # of a weight or a dual
+_MAGNIFIED = 1e3  # the solver's tolerance is absolute, and objectives are changes near 0
+
 
 def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
     """Weights in [0, 1] that sum to `budget` and maximise logdet(ridge I + sum weight x x')."""
-    import cvxpy as cp
-
-    if _nothing_to_choose(points, budget):
-        return np.full(len(points), budget / len(points))
-    weights, information, _, constraints = _weights(points, budget, ridge)
-    solve(cp.Problem(cp.Maximize(cp.log_det(information)), constraints))
-    return _feasible(weights.value, budget)
+    points, base, weights = _start(points, budget, ridge)
+    for done in range(_MOST_ROUNDS + 1):
+        report_progress("rounds of the design of largest logdet", done)
+        whitened = _whitened(points, base, weights)
+        slopes = np.sum(whitened**2, axis=1)
+        unit = weights @ slopes
+        if _finished(_gain(slopes, weights, budget), unit, done):
+            break
+        breadth = _breadth(points, budget, done)
+        free, change, constraints = _working_set(slopes, weights, breadth)
+        gained = slopes[free] @ change
+        added, sums = _added(whitened[free], change)
+        loss = _square(added, np.full(points.shape[1], 1 / 2)) - gained
+        _minimise(loss / unit, [sums, *constraints])
+        weights[free] += _safe_share(whitened[free], change.value) * change.value
+        weights = _feasible(weights, budget)
+    return weights
 
 
 def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
     """The weights of least G-value with ridge 1, and the duals of the points, which sum to 1."""
     import cvxpy as cp
 
+    points, base, weights = _start(points, budget, ridge=1)
     size, rank = points.shape
-    if _nothing_to_choose(points, budget):
-        variances = points @ np.linalg.inv(np.eye(rank) + points.T @ points) * points
-        return np.full(size, budget / size), np.eye(1, size, variances.sum(axis=1).argmax())[0]
-    weights, information, scales, constraints = _weights(points, budget, ridge=1)
-    # One matrix inequality makes `inverse` dominate A^-1 for all the points at once.
-    inverse, value = cp.Variable((rank, rank), symmetric=True), cp.Variable()
-    identity = np.eye(rank)
-    products = _outer_products(points / scales)
-    products /= np.abs(products).max()
-    each_point = products @ cp.vec(inverse, order="C") <= value
-    dominates = cp.bmat([[information, identity], [identity, inverse]]) >> 0
-    solve(cp.Problem(cp.Minimize(value), [each_point, dominates, *constraints]))
-    duals = np.maximum(each_point.dual_value, 0)
-    return _feasible(weights.value, budget), duals / duals.sum()
+    duals = np.eye(1, size, np.sum(_whitened(points, base, weights) ** 2, axis=1).argmax())[0]
+    for done in range(_MOST_ROUNDS + 1):
+        report_progress("rounds of the design of least G-value", done)
+        whitened = _whitened(points, base, weights)
+        variances = np.sum(whitened**2, axis=1)
+        if not (value := variances.max()):
+            break
+        pulls, axes = np.linalg.eigh((whitened.T * duals) @ whitened / value)
+        whitened = whitened @ axes
+        slopes = whitened**2 @ pulls
+        gap = 1 - duals @ variances / value + _gain(slopes, weights, budget)
+        if _finished(gap, 1, done):
+            break
+        breadth = _breadth(points, budget, done)
+        free, change, constraints = _working_set(slopes, weights, breadth)
+        watched = np.union1d(np.flatnonzero(duals > _NEGLIGIBLE), _leading(variances, breadth))
+        added, sums = _added(whitened[free], change)
+        rise = cp.Variable()
+        each_point = (variances[watched] - _products(whitened[watched]) @ added) / value <= 1 + rise
+        # The duals give the curvature. While they are poor, every direction gets some besides.
+        loss = rise + _square(added, np.maximum(pulls, 0) + min(gap, 1) / rank)
+        _minimise(loss, [each_point, sums, *constraints])
+        share = _safe_share(whitened[free], change.value)
+        weights[free] += share * change.value
+        weights = _feasible(weights, budget)
+        duals *= 1 - share
+        duals[watched] += share * np.maximum(each_point.dual_value, 0) / _MAGNIFIED
+        duals /= duals.sum()
+    return weights, duals
 
 
-def _nothing_to_choose(points: Floats, budget: int) -> bool:
-    return points.shape[1] == 0 or budget == len(points)
+def _start(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats, Floats]:
+    """The points and the ridge where equal weights give A = I, and greedy's weights, in batches."""
+    size, rank = points.shape
+    stacked = np.vstack([points * np.sqrt(budget / size), ridge * np.eye(rank)])
+    inverse = np.linalg.inv(np.linalg.qr(stacked, mode="r"))
+    points, base = points @ inverse, (ridge * inverse).T @ (ridge * inverse)
+    count = min(size, max(budget, 2 * rank))
+    weights = np.zeros(size)
+    for batch in np.array_split(range(count), min(count, 2 * MAX_RANK)):
+        variances = np.sum(_whitened(points, base + 1e-6 * np.eye(rank), weights) ** 2, axis=1)
+        weights[np.argsort(np.where(weights, 1, -variances))[: len(batch)]] = budget / count
+    return points, base, weights
 
 
-def _weights(points: Floats, budget: int, ridge: int) -> tuple[Any, Any, Floats, list[Any]]:
-    """The weights, and A with each axis divided by `scales`, so that its diagonal is near 1."""
+def _whitened(points: Floats, base: Floats, weights: Floats) -> Floats:
+    """The points in a basis where A is I."""
+    root = np.linalg.cholesky(base + (points.T * weights) @ points)
+    return np.asarray(points @ np.linalg.inv(root).T)
+
+
+def _gain(slopes: Floats, weights: Floats, budget: int) -> float:
+    """The most that any other weights gain along the tangent."""
+    return float(np.sort(slopes)[-budget:].sum() - weights @ slopes)
+
+
+def _finished(gap: float, unit: float, rounds: int) -> bool:
+    if rounds == _MOST_ROUNDS and not gap <= _ACCEPTABLE * unit:
+        raise SolverError(f"the solver left a relative gap of {gap / unit:.2g} in a design")
+    return rounds == _MOST_ROUNDS or gap <= _CLOSED * unit
+
+
+def _working_set(slopes: Floats, weights: Floats, count: int) -> tuple[Indices, Any, list[Any]]:
+    """The weights inside (0, 1), the best at 0 and the worst at 1; their change, and its limits."""
     import cvxpy as cp
 
+    empty, full = np.flatnonzero(weights < _NEGLIGIBLE), np.flatnonzero(weights > 1 - _NEGLIGIBLE)
+    inside = np.setdiff1d(range(len(weights)), np.append(empty, full))
+    free = np.r_[
+        inside, empty[_leading(slopes[empty], count)], full[_leading(-slopes[full], count)]
+    ]
+    change = cp.Variable(len(free))
+    return (
+        free,
+        change,
+        [cp.sum(change) == 0, change >= -weights[free], change <= 1 - weights[free]],
+    )
+
+
+def _breadth(points: Floats, budget: int, rounds: int) -> int:
+    """A design rests on up to rank^2 / 2 points, and a large budget calls for many swaps."""
     size, rank = points.shape
-    scales = np.sqrt(ridge + budget * np.mean(points**2, axis=0))
-    weights = cp.Variable(size, nonneg=True)
-    weighted = cp.reshape(_outer_products(points / scales).T @ weights, (rank, rank), order="C")
-    constraints = [cp.sum(weights) == budget] + ([weights <= 1] if budget > 1 else [])
-    return weights, np.diag(ridge / scales**2) + weighted, scales, constraints
+    return (
+        30 + rank**2 // 8 + min(rounds * min(budget, size - budget) // 32, _MOST_ENTRIES // rank**2)
+    )
 
 
-def _outer_products(points: Floats) -> Floats:
-    return (points[:, :, None] * points[:, None, :]).reshape(len(points), -1)
+def _added(whitened: Floats, change: Any) -> tuple[Any, Any]:
+    """A variable for D, and the constraint that ties it to the change of the weights."""
+    import cvxpy as cp
+
+    products = _products(whitened)
+    size = np.abs(products).max()
+    added = cp.Variable(products.shape[1])
+    return size * added, added == products.T / size @ change
+
+
+def _products(points: Floats) -> Floats:
+    """Each z z' as a vector: its upper triangle, weighted so as to keep inner products."""
+    rows, columns = np.triu_indices(points.shape[1])
+    return np.asarray(points[:, rows] * points[:, columns] * np.where(rows == columns, 1, 2**0.5))
+
+
+def _square(added: Any, diagonal: Floats) -> Any:
+    """The trace of diag(diagonal) D^2."""
+    import cvxpy as cp
+
+    rows, columns = np.triu_indices(len(diagonal))
+    return cp.sum_squares(cp.multiply(np.sqrt((diagonal[rows] + diagonal[columns]) / 2), added))
+
+
+def _leading(scores: Floats, count: int) -> Indices:
+    """The highest scores, and ever fewer of the lower, since the highest may all be one point's."""
+    places = np.union1d(range(count), np.geomspace(count, MAX_POINTS, count).astype(int))
+    return np.asarray(np.argsort(-scores)[places[places < len(scores)]])
+
+
+def _minimise(loss: Any, constraints: list[Any]) -> None:
+    import cvxpy as cp
+
+    solve(cp.Problem(cp.Minimize(_MAGNIFIED * loss), constraints), large=True)
+
+
+def _safe_share(whitened: Floats, change: Floats) -> float:
+    """As much of the change as leaves A at least half of what it is, in every direction."""
+    return 0.5 / max(0.5, -float(np.linalg.eigvalsh((whitened.T * change) @ whitened)[0]))
 
 
 def _feasible(solved: Floats, budget: int) -> Floats:

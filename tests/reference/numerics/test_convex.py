@@ -1,0 +1,68 @@
+import signal
+import threading
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+from bounds.commands.entry import main
+from reference import g_optimal_design, problems
+from reference.numerics.convex import solve
+from reference.numerics.svm import hard_margin, soft_margin
+
+POOL = problems.linear(50, 2).pool
+
+
+def give_up(*_, **__):
+    raise cp.SolverError("Solver 'CLARABEL' failed.")
+
+
+def test_a_failure_is_retried_with_shorter_steps(monkeypatch):
+    real = cp.Problem.solve
+
+    def fussy(program, **settings):
+        return (real if "max_step_fraction" in settings else give_up)(program, **settings)
+
+    monkeypatch.setattr(cp.Problem, "solve", fussy)
+    assert hard_margin(np.array([[1.0, 1], [-1, 1]])) == pytest.approx([0, 1], abs=1e-6)
+
+
+@pytest.mark.parametrize("caller", [hard_margin, soft_margin, g_optimal_design])
+def test_a_lasting_failure_is_both_an_arithmetic_and_a_value_error(monkeypatch, caller):
+    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    with pytest.raises(ArithmeticError, match="the solver failed 3 times") as raised:
+        caller(POOL)
+    assert isinstance(raised.value, ValueError)
+
+
+def test_a_program_without_an_answer_is_named():
+    x = cp.Variable()
+    with pytest.raises(ArithmeticError, match="infeasible"):
+        solve(cp.Problem(cp.Minimize(x), [x >= 1, x <= 0]))
+
+
+def test_a_command_reports_a_failure_in_one_line(monkeypatch, tmp_path, capsys):
+    problem = problems.linear(3000, 1)
+    table = tmp_path / "pool.csv"
+    np.savetxt(table, np.c_[problem.pool, problem.labels], "%g", ",", header="x,y", comments="")
+    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    assert main(["run", str(table), "--label", "y"]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "the solver failed" in line
+
+
+def test_ctrl_c_does_not_wait_for_a_designs_solver(monkeypatch):
+    released, ended = threading.Event(), threading.Event()
+
+    def deaf(*_, **__):
+        try:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            released.wait(30)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(cp.Problem, "solve", deaf)
+    with pytest.raises(KeyboardInterrupt):
+        g_optimal_design(POOL)
+    assert not ended.is_set()
+    released.set()
