@@ -125,7 +125,7 @@ def _whitened(points: Floats, weights: Floats, ridge: int = 1) -> tuple[Floats, 
     used = weights > 0
     rows = np.vstack([np.sqrt(weights[used, None]) * points[used], ridge * np.eye(points.shape[1])])
     root = np.linalg.qr(rows, mode="r")  # A = root' root
-    return points @ np.linalg.inv(root), 2 * float(np.log(np.abs(root.diagonal())).sum())
+    return points @ np.linalg.inv(root), 2 * float(np.log(np.abs(np.diag(root))).sum())
 
 
 def _top(values: Floats, count: int) -> float:

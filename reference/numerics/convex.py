@@ -1,6 +1,7 @@
 """The one place where a convex program is handed to a solver."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import Any
@@ -30,8 +31,7 @@ def solve(program: Any, *, large: bool = False) -> None:
             warnings.filterwarnings("ignore", message="Solution may be inaccurate")
             try:
                 if large:
-                    with ThreadPool(1) as thread:  # unlike an executor's, it never delays an exit
-                        thread.apply(attempt)
+                    _in_a_thread(attempt)
                 else:
                     attempt()
                 status = program.status
@@ -43,3 +43,11 @@ def solve(program: Any, *, large: bool = False) -> None:
         f"the solver failed {len(_ATTEMPTS)} times, last with status {status!r}; "
         "rescaling the features may help"
     )
+
+
+def _in_a_thread(work: Callable[[], object]) -> None:
+    with ThreadPool(1) as thread:  # unlike an executor's, it never delays an exit
+        result = thread.apply_async(work)
+        while not result.ready():
+            result.wait(0.1)  # one long wait can sleep through a signal
+        result.get()

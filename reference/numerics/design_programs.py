@@ -36,10 +36,8 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
             break
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
-        gained = slopes[free] @ change
-        added, sums = _added(whitened[free], change)
-        loss = _square(added, np.full(points.shape[1], 1 / 2)) - gained
-        _minimise(loss / unit, [sums, *constraints])
+        _, square, ties = _terms(whitened[free], change, np.ones(points.shape[1]), whitened[:0])
+        _minimise((square / 2 - slopes[free] @ change) / unit, ties + constraints)
         weights[free] += _safe_share(whitened[free], change.value) * change.value
         weights = _feasible(weights, budget)
     return weights
@@ -67,12 +65,12 @@ def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
         watched = np.union1d(np.flatnonzero(duals > _NEGLIGIBLE), _leading(variances, breadth))
-        added, sums = _added(whitened[free], change)
-        rise = cp.Variable()
-        each_point = (variances[watched] - _products(whitened[watched]) @ added) / value <= 1 + rise
         # The duals give the curvature. While they are poor, every direction gets some besides.
-        loss = rise + _square(added, np.maximum(pulls, 0) + min(gap, 1) / rank)
-        _minimise(loss, [each_point, sums, *constraints])
+        curvature = np.maximum(pulls, 0) + min(gap, 1) / rank
+        falls, square, ties = _terms(whitened[free], change, curvature, whitened[watched])
+        rise = cp.Variable()
+        each_point = (variances[watched] - falls) / value <= 1 + rise
+        _minimise(rise + square, [each_point, *ties, *constraints])
         share = _safe_share(whitened[free], change.value)
         weights[free] += share * change.value
         weights = _feasible(weights, budget)
@@ -138,28 +136,27 @@ def _breadth(points: Floats, budget: int, rounds: int) -> int:
     )
 
 
-def _added(whitened: Floats, change: Any) -> tuple[Any, Any]:
-    """A variable for D, and the constraint that ties it to the change of the weights."""
+def _terms(
+    moved: Floats, change: Any, diagonal: Floats, watched: Floats
+) -> tuple[Any, Any, list[Any]]:
+    """z' D z at the watched points, tr(diag(diagonal) D^2), and any constraint that they need."""
     import cvxpy as cp
 
-    products = _products(whitened)
-    size = np.abs(products).max()
-    added = cp.Variable(products.shape[1])
-    return size * added, added == products.T / size @ change
+    if len(moved) <= len(diagonal) ** 2:
+        square = (moved @ moved.T) * ((moved * diagonal) @ moved.T)
+        return (watched @ moved.T) ** 2 @ change, cp.quad_form(change, square, assume_PSD=True), []
+    # With more weights than D has entries, D is the cheaper variable.
+    products, (rows, columns) = _products(moved), np.triu_indices(len(diagonal))
+    size, entries = np.abs(products).max(), cp.Variable(len(rows))
+    factors = size * np.sqrt((diagonal[rows] + diagonal[columns]) / 2)
+    square = cp.sum_squares(cp.multiply(factors, entries))
+    return size * _products(watched) @ entries, square, [entries == products.T / size @ change]
 
 
 def _products(points: Floats) -> Floats:
     """Each z z' as a vector: its upper triangle, weighted so as to keep inner products."""
     rows, columns = np.triu_indices(points.shape[1])
     return np.asarray(points[:, rows] * points[:, columns] * np.where(rows == columns, 1, 2**0.5))
-
-
-def _square(added: Any, diagonal: Floats) -> Any:
-    """The trace of diag(diagonal) D^2."""
-    import cvxpy as cp
-
-    rows, columns = np.triu_indices(len(diagonal))
-    return cp.sum_squares(cp.multiply(np.sqrt((diagonal[rows] + diagonal[columns]) / 2), added))
 
 
 def _leading(scores: Floats, count: int) -> Indices:
