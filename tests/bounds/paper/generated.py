@@ -1,6 +1,6 @@
-"""Strategies for the claims, built so that small runs still reach several stages.
+"""Small runs that reach several stages, and counted ones that could fail.
 
-Each draws a function that does the work, and returns a trace (or None) and a report.
+Each strategy draws a function that does the work, and returns a trace (or None) and a report.
 """
 
 from functools import partial
@@ -11,8 +11,9 @@ from scipy import stats
 
 import bounds
 import reference
-from reference import FiniteClass, KernelClass, LinearClass, Problem, Truth, problems
+from reference import FiniteClass, KernelClass, LinearClass, Problem, Truth, counted, problems
 from reference.numerics.kernels import GaussianKernel
+from reference.problems.synthetic import points_with_margins
 from tests.examples import admissible_selector, seeds, tables
 
 
@@ -142,11 +143,56 @@ def nonlinear_runs(draw):
     return partial(_checked, run, problem)
 
 
+def _few_atoms(rng, size, margins, weights=None, **atoms):
+    """No margin is 0, so a run ends long before it could use up the pool."""
+    truth = Truth((1 + margins) / 2, weights=weights, alpha=np.inf, epsilon0=np.abs(margins).min())
+    masses = rng.dirichlet(np.full(len(margins), 0.3))
+    return counted.draw(size, Problem(**atoms, truth=truth), masses, seed=int(rng.integers(2**31)))
+
+
+def _counted_work(draw, problem, **settings):
+    settings = {
+        "eta": draw(st.sampled_from([0.5, 0.3, 0.9])),
+        "width": draw(st.sampled_from(["paper", "paper", 4])),
+        "batch_size": draw(st.sampled_from([50, 400])),
+        "seed": draw(seeds),
+        **settings,
+    }
+    return partial(_checked, partial(counted.run, problem, **settings), problem)
+
+
 @st.composite
-def _small_pools(draw):
+def counted_linear_runs(draw):
+    rng, dimension = np.random.default_rng(seed := draw(seeds)), draw(st.integers(1, 3))
+    kind = draw(st.sampled_from(["greedy", "few atoms", "ladder"]))
+    if kind == "ladder":
+        alpha = draw(st.sampled_from([2, 4]))
+        return _counted_work(draw, counted.ladder(1e15, dimension, alpha=alpha, rungs=2, seed=seed))
+    # Greedy picks one copy at a time, so it gets wide margins and a small width.
+    least, size = (0.7, 1e6) if kind == "greedy" else (0.01, 1e15)
+    margins = rng.uniform(least, 1, 8) * rng.choice([-1, 1], 8)
+    pool, weights = points_with_margins(rng, margins, dimension)
+    settings = {"eta": 0, "width": 3} if kind == "greedy" else {}
+    return _counted_work(draw, _few_atoms(rng, size, margins, weights, pool=pool), **settings)
+
+
+@st.composite
+def counted_nonlinear_runs(draw):
+    rng = np.random.default_rng(seed := draw(seeds))
+    if draw(st.sampled_from(["table"] * 9 + ["fan"])) == "fan":
+        problem = counted.fan(1e12, alpha=4, rungs=1, seed=seed)
+    else:
+        values = (rng.integers(0, 16, (draw(st.integers(2, 5)), 8)) + 0.5) / 16
+        problem = _few_atoms(rng, 1e15, 2 * values[-1] - 1, function_class=FiniteClass(values))
+    omega = draw(st.sampled_from(["bound", 1]))
+    return _counted_work(draw, problem, omega=omega, empty_stage="repaired")
+
+
+@st.composite
+def _small_pools(draw, least=1, most=5, features=3):
     rng = np.random.default_rng(draw(seeds))
     make = POOLS[draw(st.sampled_from(list(POOLS)))]
-    return make(rng, draw(st.integers(1, 5)), draw(st.integers(1, 3)))
+    return make(rng, draw(st.integers(least, most)), draw(st.integers(1, features)))
 
 
 _finite = tables(functions=6, points=6).map(FiniteClass)
@@ -154,6 +200,13 @@ _classes = st.one_of(
     _finite,
     _small_pools().map(LinearClass),
     _small_pools().map(lambda pool: KernelClass(pool, GaussianKernel(0.5))),
+)
+# The bounds on a class bite only if it is simple for its size: few distinct points, or V = 1.
+_repeated = tables(functions=4, points=2).map(
+    lambda rows: FiniteClass([[row[0]] * 249 + row[-1:] for row in rows])
+)
+_chains = st.tuples(seeds, st.integers(1, 2)).map(
+    lambda drawn: FiniteClass(np.sort(np.random.default_rng(drawn[0]).random((12, drawn[1])), 0))
 )
 _deltas = st.floats(0.001, 1)
 _sub_gaussian = st.sampled_from(
@@ -169,14 +222,19 @@ ARGUMENTS = {
     "lemma-26": st.tuples(_finite, st.sampled_from([1, 0.5, 0.3, 0.12, 0.01])),
     "lemma-29": st.tuples(_sub_gaussian, st.just(1), _deltas),
 }
+BITING = ARGUMENTS | {
+    "lemma-23": st.tuples(_repeated, st.just(1)),
+    "lemma-25": st.tuples(_small_pools(7, 8, features=2)),
+    "lemma-26": st.tuples(_chains, st.sampled_from([1, 0.7, 0.5])),
+}
 
 
 def _evaluated(claim_id, *arguments):
     return None, bounds.claim(claim_id).evaluate(*arguments)
 
 
-def evaluations(claim_id):
-    return ARGUMENTS[claim_id].map(lambda given: partial(_evaluated, claim_id, *given))
+def evaluations(claim_id, arguments=ARGUMENTS):
+    return arguments[claim_id].map(lambda given: partial(_evaluated, claim_id, *given))
 
 
 def printed_width_reports(seeds):

@@ -5,23 +5,20 @@ from dataclasses import dataclass, field
 
 from hypothesis import given, settings, target
 
-from tests.examples import is_lively
-
 
 @dataclass
 class Tally:
     runs: int = 0
     lively: int = 0
-    evaluated: Counter = field(default_factory=Counter)
+    could_fail: Counter = field(default_factory=Counter)
     tightest: dict = field(default_factory=dict)
 
     def add(self, trace, report):
         """Count a run, and return its largest ratio for each claim."""
         self.runs += 1
-        self.lively += trace is not None and is_lively(trace)
+        self.lively += trace is not None and len(trace.stages) >= 2 and _pseudo_labelled(report)
         decided = [row for row in report if row.status in {"holds", "violated", "unlucky"}]
-        # Pseudo-labels that were never given cannot be wrong.
-        self.evaluated.update({row.id for row in decided if row.bound or not row.vacuous})
+        self.could_fail.update({row.id for row in decided if not row.vacuous})
         ratios = {}
         for row in decided:
             ratio = row.observed / row.bound if row.bound else 0.0
@@ -30,8 +27,12 @@ class Tally:
         return ratios
 
 
-def search(strategy, examples):
-    tally = Tally()
+def _pseudo_labelled(report):
+    return report["final-model"][0].status != "not-applicable"
+
+
+def search(strategy, examples, tally=None):
+    tally = tally or Tally()
 
     @settings(max_examples=examples, derandomize=True, database=None, deadline=None)
     @given(strategy)

@@ -12,19 +12,28 @@ from tests.bounds.paper.search import search
 from tests.examples import is_lively
 
 
+MAIN = {"lemma-10", "theorem-11", "theorem-12", "lemma-18", "theorem-19", "theorem-20"}
+
+
 @pytest.mark.parametrize("algorithm", ["linear", "nonlinear"])
 def test_claims_hold_on_runs_that_are_not_vacuous(algorithm):
-    tally = search(getattr(generated, f"{algorithm}_runs")(), 4 * settings().max_examples)
+    examples = settings().max_examples
+    tally = search(getattr(generated, f"{algorithm}_runs")(), examples)
+    search(getattr(generated, f"counted_{algorithm}_runs")(), 3 * examples // 2, tally)
     assert tally.lively >= tally.runs / 2
     for claim in CLAIMS.values():
-        if isinstance(claim, RunClaim) and claim.algorithm == algorithm and claim.kind != "likely":
-            assert tally.evaluated[claim.id] >= tally.runs / 4, claim.id
+        about = isinstance(claim, RunClaim) and claim.algorithm in {algorithm, None}
+        if about and claim.kind != "likely":
+            share = 1 / 2 if claim.id in MAIN else 1 / 4
+            assert tally.could_fail[claim.id] >= share * tally.runs, claim.id
 
 
 @pytest.mark.parametrize("claim_id", generated.ARGUMENTS)
 def test_claims_about_classes_and_distributions(claim_id):
-    tally = search(generated.evaluations(claim_id), settings().max_examples)
-    assert tally.evaluated[claim_id] >= tally.runs / 2
+    examples = settings().max_examples // 2
+    tally = search(generated.evaluations(claim_id), examples)
+    search(generated.evaluations(claim_id, generated.BITING), examples, tally)
+    assert tally.could_fail[claim_id] >= tally.runs / 2
 
 
 def test_likely_claims_fail_no_more_often_than_they_may():
