@@ -17,6 +17,8 @@ from bounds.paper import (
     algorithm_1,
     algorithm_1_rates,
     algorithm_2,
+    algorithm_2_rates,
+    batches,
     capacity,
     concentration,
     errata,
@@ -33,12 +35,13 @@ def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
     return {value.id: value for value in values if isinstance(value, Claim)}
 
 
-_PAPER = (algorithm_1, algorithm_1_rates, algorithm_2, final_model, capacity, concentration)
+_ALGORITHMS = (algorithm_1, algorithm_1_rates, algorithm_2, algorithm_2_rates)
+_PAPER = (*_ALGORITHMS, batches, final_model, capacity, concentration)
 _COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
 CLAIMS = _claims_in(*_PAPER, *_COMPANIONS)
 ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
-FORMULAS |= {one.id: one for one in (*algorithm_1_rates.RATES, algorithm_2.REMARK_5)}
+FORMULAS |= {one.id: one for one in (*algorithm_1_rates.RATES, algorithm_2_rates.REMARK_5)}
 
 
 def claim(id: str) -> Claim:

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
-from bounds.commands.dispatch import FINE
+from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say
 from bounds.framework.report import Report, details
 
@@ -31,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.catalogue import CLAIMS, ERRATA, claim
+    from bounds.framework.runs import RunClaim
+    from bounds.framework.vacuity import METHOD, non_vacuous_from
 
     if arguments.id is None:
         described = [_describe(one) for one in CLAIMS.values()]
@@ -41,11 +43,16 @@ def execute(arguments: argparse.Namespace) -> int:
         return FINE
     chosen = claim(arguments.id)
     example = chosen.evaluate() if chosen.has_example else Report(())
+    steps = [{"says": step.says, "verified": step.verify()} for step in chosen.steps]
+    sizes = non_vacuous_from(chosen) if isinstance(chosen, RunClaim) else {}
+    found = {**_describe(chosen), "steps": steps, "non_vacuous_from": sizes}
     if arguments.json:
-        print_json({**_describe(chosen), "example": [asdict(row) for row in example]})
+        print_json({**found, "example": [asdict(row) for row in example]})
     else:
-        _explain(_describe(chosen), example, is_erratum=chosen.id in ERRATA)
-    return FINE
+        _explain(found, example, is_erratum=chosen.id in ERRATA)
+        if sizes:
+            _print_sizes(sizes, METHOD)
+    return FINE if all(step["verified"] for step in steps) else FAILED
 
 
 def _describe(claim: Any) -> dict[str, Any]:
@@ -53,7 +60,7 @@ def _describe(claim: Any) -> dict[str, Any]:
     return {
         **{name: getattr(claim, name) for name in ("id", "kind", "statement", "provenance")},
         "failure_probability": claim.failure_probability,
-        "arguments": claim.arguments,
+        **{name: getattr(claim, name) for name in ("arguments", "printed", "needs", "uses")},
         "formulas": [{name: getattr(one, name) for name in shown} for one in claim.formulas],
     }
 
@@ -71,6 +78,8 @@ def _print_list(claims: list[dict[str, Any]], errata: list[str]) -> None:
 def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> None:
     chance = claim["failure_probability"]
     lines = [*textwrap.wrap(f"{claim['id']}: {claim['statement']}", _LINE), ""]
+    if claim["printed"]:
+        lines += [*textwrap.wrap(f"As printed: {claim['printed']}", _LINE), ""]
     if is_erratum:
         lines += ["A counterexample: the printed statement fails, and the corrected one holds."]
     else:
@@ -88,7 +97,32 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
             f"    {formula['text']}",
             f"    bounds.formula({formula['id']!r})({keywords})",
         ]
+    if claim["printed"]:
+        lines += _proof(claim)
     if example.rows:
         lines += ["", *details(example).splitlines()]
     for line in lines:
+        say(line)
+
+
+def _proof(claim: dict[str, Any]) -> list[str]:
+    lines = ["", "It holds if:", *(f"    {condition}" for condition in claim["needs"])]
+    lines += [f"Its proof uses: {', '.join(claim['uses']) or 'no other claim'}", ""]
+    if not claim["steps"]:
+        return [*lines, "No step of its proof is verified by sympy; the claim is only tested."]
+    lines += ["The algebra in its proof, just now put to sympy (the rest is only tested):"]
+    for step in claim["steps"]:
+        verdict = "    verified: " if step["verified"] else "    FAILED: "
+        lines += textwrap.wrap(verdict + step["says"], _LINE, subsequent_indent=" " * 8)
+    return lines
+
+
+def _print_sizes(sizes: dict[str, dict[str, int | None]], method: str) -> None:
+    rows = [
+        [quantity, *(f"1e{len(str(size)) - 1}" if size else "not by 1e15" for size in own.values())]
+        for quantity, own in sizes.items()
+    ]
+    say()
+    print_table(["not vacuous from T =", *next(iter(sizes.values()))], rows)
+    for line in textwrap.wrap(method, _LINE):
         say(line)

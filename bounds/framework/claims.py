@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
+from sympy import expand_log, simplify
+
 from bounds.framework.formulas import Formula, Provenance
 from bounds.framework.report import Report, Row, Status
 
@@ -82,10 +84,23 @@ Measurements = Iterable[Measurement | Skipped]
 
 
 @dataclass(frozen=True)
+class Step:
+    """A step of a proof that is an identity. `sides` gives its two sympy expressions."""
+
+    says: str
+    sides: Callable[[], tuple[Any, Any]] = field(repr=False)
+
+    def verify(self) -> bool:
+        left, right = self.sides()
+        return bool(simplify(expand_log(left - right, force=True)) == 0)
+
+
+@dataclass(frozen=True)
 class Claim:
     """`kind` is "sure", "on-E" (sure if every stage's fit is accurate) or "likely".
 
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
+    `printed` is the source's own version, `needs` the conditions, and `uses` other claims' ids.
     """
 
     id: str
@@ -95,6 +110,14 @@ class Claim:
     provenance: Provenance
     spends: tuple[int, int]
     measure: Callable[..., Measurements] = field(repr=False)
+    printed: str = ""
+    needs: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    steps: list[Step] = field(default_factory=list, compare=False, repr=False)
+
+    def step(self, says: str, sides: Callable[[], tuple[Any, Any]]) -> None:
+        """Add a step of the proof. Nothing is worked out until it is verified."""
+        self.steps.append(Step(says, sides))
 
     @property
     def arguments(self) -> str:
@@ -177,13 +200,18 @@ def define(
     *formulas: Formula,
     provenance: Provenance | None = None,
     spends: tuple[int, int] = (0, 0),
+    printed: str = "",
+    needs: tuple[str, ...] = (),
+    uses: tuple[str, ...] = (),
     claim_type: type[Claim] = Claim,
 ) -> Callable[[Callable[..., Measurements]], Claim]:
     """Make a function that yields measurements into a claim. Its first formula is the main one."""
 
     def decorate(measure: Callable[..., Measurements]) -> Claim:
         source = provenance or formulas[0].provenance
-        return claim_type(claim_id, kind, statement, formulas, source, spends, measure)
+        return claim_type(
+            claim_id, kind, statement, formulas, source, spends, measure, printed, needs, uses
+        )
 
     return decorate
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Function, Min, Rational, log
+from sympy import Function, Min, Rational, exp, log
 
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
 from bounds.framework.formulas import PRECISE, Formula, parameter
@@ -18,7 +18,10 @@ from bounds.framework.symbols import (
     ACCURACY,
     LINEAR_WIDTH,
     THRESHOLD,
+    delta,
     dimension,
+    size,
+    stage,
     stage_length,
     stages,
     threshold,
@@ -26,6 +29,12 @@ from bounds.framework.symbols import (
 )
 from bounds.framework.views import Run
 from bounds.paper import measures
+from bounds.paper.algebra import (
+    in_stage,
+    over_stages,
+    regret_of_queried,
+    regret_of_remaining,
+)
 from bounds.paper.measures import require_good_event, require_guarantee
 from reference.active.information import log_determinant
 
@@ -39,10 +48,26 @@ from reference.active.information import log_determinant
     LINEAR_WIDTH,
     provenance="reconstructed",
     spends=(1, 0),
+    printed=measures.UNCHANGED,
+    needs=measures.GUARANTEE,
+    uses=("lemma-29",),
 )
 def lemma_8(run: Run) -> Measurements:
     require_guarantee(run)
     return measures.fit_errors(run)
+
+
+lemma_8.step(
+    "Noise beyond K_l - 1 has, by Lemma 29, the chance delta/(l (l + 1)) over all T points.",
+    lambda: (
+        2 * size * exp(-((LINEAR_WIDTH.expression - 1) ** 2) / 2),
+        delta / (stage * (stage + 1)),
+    ),
+)
+lemma_8.step(
+    "Those chances sum to less than delta.",
+    lambda: (over_stages(delta / (stage * (stage + 1))), delta * (1 - 1 / (stages + 1))),
+)
 
 
 @about_algorithm_1(
@@ -50,6 +75,8 @@ def lemma_8(run: Run) -> Measurements:
     "on-E",
     "The number of pseudo-labels that differ from the Bayes label, sgn w*'x, is 0.",
     provenance="legible",
+    printed=measures.UNCHANGED,
+    needs=measures.GOOD_EVENT,
 )
 def lemma_9(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)
@@ -68,6 +95,10 @@ LEMMA_10 = Formula(
     "pool. Its threshold eps_l is 2^-l/K_l.",
     LEMMA_10,
     THRESHOLD,
+    printed="The same bound, with no condition on eps_l: the paper's own width keeps it small "
+    "enough.",
+    needs=("every pick has D > eps_l", "eps_l <= 1/3"),
+    uses=("stage-logdet",),
 )
 def lemma_10(run: Run) -> Measurements:
     for number in run.stages:
@@ -93,10 +124,12 @@ STAGE_LOGDET = Formula(
     "T_l/d). Each pick multiplies det A by more than 1 + eps_l^2, and the trace of A caps det A.",
     STAGE_LOGDET,
     STAGE_LOGDET_LOW,
+    printed="Only within the proof of Lemma 10, with eps_l^2/2 for log(1 + eps_l^2).",
+    needs=("every pick has D > eps_l",),
 )
 def stage_logdet(run: Run) -> Measurements:
-    for number, stage in run.stages.items():
-        picks = stage.queried
+    for number in run.stages:
+        picks = run.stages[number].queried
         rows = np.sqrt(picks.copies)[:, None] * run.features[picks.atoms]
         logdet = log_determinant(rows)
         least = STAGE_LOGDET_LOW(stage_length=picks.size, threshold=run.threshold(number))
@@ -170,6 +203,8 @@ STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, thre
     "floor(n/2) and k = n - j.",
     STAGE_GREEDY,
     GREEDY_STEP,
+    printed=measures.NOT_PRINTED,
+    needs=("every pick has the largest D",),
 )
 def stage_greedy(run: Run) -> Measurements:
     require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
@@ -193,9 +228,18 @@ THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * _per_stage * 4**stages
     "sure",
     "If eps_1 <= 1/3, the number of labels is at most (32/3) d K^2 4^L log(2^L K).",
     THEOREM_11,
+    printed="The same bound, with no condition on eps_1.",
+    needs=("eps_1 <= 1/3",),
+    uses=("lemma-10",),
 )
 def theorem_11(run: Run) -> Measurements:
     yield measures.labels(run, THEOREM_11(**_totals(run)))
+
+
+theorem_11.step(
+    "Lemma 10, summed over the stages, is this bound times 1 - 4^-L.",
+    lambda: (over_stages(in_stage(LEMMA_10.expression)), THEOREM_11.expression * (1 - 4**-stages)),
+)
 
 
 THEOREM_12 = Formula(
@@ -209,7 +253,19 @@ THEOREM_12 = Formula(
     "If eps_1 <= 1/3, the regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1). It is the sum of "
     "|w*'x| over the wrongly labelled points.",
     THEOREM_12,
+    printed="The same bound, with no condition on eps_1.",
+    needs=(*measures.GOOD_EVENT, "eps_1 <= 1/3"),
+    uses=("lemma-9", "lemma-10", "final-model"),
 )
 def theorem_12(run: Run) -> Measurements:
     require_good_event(run)
     yield measures.regret(run, THEOREM_12(**_totals(run)))
+
+
+theorem_12.step(
+    "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
+    lambda: (
+        regret_of_queried(LEMMA_10.expression) / (1 - 2**-stages) + regret_of_remaining(dimension),
+        THEOREM_12.expression,
+    ),
+)

@@ -3,7 +3,6 @@
 This continues `algorithm_1`. K stands for K at the bound on L, where that bound is used.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,10 @@ from bounds.framework.formulas import PRECISE, Formula
 from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
     alpha,
-    batch_size,
     confidence,
     delta_prime,
     dimension,
     epsilon0,
-    labels,
     margin,
     regret,
     size,
@@ -27,6 +24,12 @@ from bounds.framework.symbols import (
 )
 from bounds.framework.views import Run, once
 from bounds.paper import measures
+from bounds.paper.algebra import (
+    exponent,
+    leading,
+    stages_to_reach,
+    survivor,
+)
 from bounds.paper.algorithm_1 import THEOREM_11, THEOREM_12
 from bounds.paper.concentration import LOG_LABELLINGS
 from bounds.paper.measures import noise, require_good_event, require_guarantee, true_margins
@@ -45,6 +48,9 @@ _MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 -
     "all 0 <= eps < eps0 at once. This is Eq. 5, corrected.",
     MARGIN_COUNT,
     spends=(0, 1),
+    printed="Eq. 5 has log(log2(T)/delta) for log(1/delta'), and includes eps = eps0, where it "
+    "fails (erratum-4).",
+    needs=measures.LOW_NOISE,
 )
 def margin_count(run: Run) -> Measurements:
     yield _margin_count(run)
@@ -119,6 +125,10 @@ LEMMA_13 = Formula(
     "where eps* is the root of Eq. 7.",
     LEMMA_13,
     EQUATION_7,
+    printed="A closed form in T, d, alpha and eps0, for T > 2 d/3, from an Eq. 7 that has "
+    "log(log2(T)/delta) for log(1/delta').",
+    needs=(*measures.GOOD_EVENT, *measures.FEW_SMALL_MARGINS),
+    uses=("margin-count",),
 )
 def lemma_13(run: Run) -> Measurements:
     require_few_small_margins(run)
@@ -127,9 +137,28 @@ def lemma_13(run: Run) -> Measurements:
     yield measures.stage_count(run, bound)
 
 
+def survivors_step(weight: Any, units: int) -> tuple[Any, Any]:
+    """Stage L - 1 did not stop, so `weight` 4^(L-2) points outlasted it, all of small margin."""
+    level = units * survivor(stages - 1)
+    spare = MARGIN_COUNT.expression.subs(margin, level) - weight * 4 ** (stages - 2)
+    equation = EQUATION_7.expression.subs(margin, level) - units**2 * weight
+    return (spare * level**2).expand(), equation.expand()
+
+
+lemma_13.step(
+    "The d 4^(L-2) survivors of stage L - 1 meet margin-count just where Eq. 7 holds.",
+    lambda: survivors_step(dimension, units=1),
+)
+lemma_13.step(
+    "Their margins fall to eps at L = 2 + log2(1/eps).",
+    lambda: (stages_to_reach(units=1), LEMMA_13.expression.replace(Max, lambda *_: 1 / margin)),
+)
+
+
 INVERSE_CRITICAL_MARGIN = sqrt(  # at least 1/eps*
     (3 * size / dimension) ** (2 / (alpha + 2)) + 3 * confidence / dimension
 )
+DOUBLING = INVERSE_CRITICAL_MARGIN.subs(delta_prime, 1)  # how 2^L grows
 STAGES = Formula(
     "theorem-1-stages",
     "L",
@@ -140,7 +169,7 @@ COROLLARY_14 = THEOREM_11.where(stages, STAGES, id="corollary-14")
 COROLLARY_14_REGRET = THEOREM_12.where(stages, STAGES, id="corollary-14-regret")
 
 
-def _in_advance(run: Run) -> tuple[float, dict[str, float]]:
+def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     """The bound on L, and the arguments of the bounds that use it for L, in K too."""
     known = {**noise(run), "dimension": run.dimension}
     require_guarantee(run)
@@ -158,11 +187,34 @@ def _in_advance(run: Run) -> tuple[float, dict[str, float]]:
     COROLLARY_14,
     COROLLARY_14_REGRET,
     spends=(1, 1),
+    printed="The same orders, with unnamed constants, for T > d and with a chance of failure of "
+    "2 delta.",
+    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, "T >= d"),
+    uses=("lemma-8", "margin-count", "theorem-11", "theorem-12", "lemma-13"),
 )
 def corollary_14(run: Run) -> Measurements:
-    _, known = _in_advance(run)
+    _, known = in_advance(run)
     yield measures.labels(run, COROLLARY_14(**known))
     yield measures.regret(run, COROLLARY_14_REGRET(**known))
+
+
+_largest_root = (dimension / (3 * size)) ** (1 / (alpha + 2))
+corollary_14.step(
+    "Eq. 7's first term alone reaches d at (d/(3 T))^(1/(alpha + 2)), so eps* is at most that.",
+    lambda: (
+        log(EQUATION_7.expression.subs({delta_prime: 1, margin: _largest_root})),
+        log(dimension),
+    ),
+)
+_inverse_square = (EQUATION_7.expression / (dimension * margin**2)).expand()  # 1/eps^2, at eps*
+corollary_14.step(
+    "Eq. 7 gives 1/eps*^2 as two terms. At that largest eps, one is (3 T/d)^(2/(alpha + 2)).",
+    lambda: (log(_inverse_square.subs({delta_prime: 1, margin: _largest_root})), log(DOUBLING**2)),
+)
+corollary_14.step(
+    "The other is 3 log(1/delta')/d, as in the bound on L.",
+    lambda: (_inverse_square.subs(size, 0), INVERSE_CRITICAL_MARGIN.subs(size, 0) ** 2),
+)
 
 
 THEOREM_28 = Formula(
@@ -181,6 +233,10 @@ THEOREM_28 = Formula(
     "w.",
     THEOREM_28,
     spends=(0, 2),
+    printed="For one w, whose regret is at most a given level but for a chance delta: the same "
+    "bound at that level, but for a chance 3 delta.",
+    needs=(*measures.SAMPLED, "T >= d"),
+    uses=("lemma-27",),
 )
 def theorem_28(run: Run) -> Measurements:
     own_regret = measures.final_regret(run)
@@ -208,9 +264,12 @@ THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
     STAGES,
     COROLLARY_14,
     spends=(1, 3),
+    printed="The same orders, with unnamed constants, and with a chance of failure of delta.",
+    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, "T >= d"),
+    uses=("lemma-13", "corollary-14", "theorem-28"),
 )
 def theorem_1(run: Run) -> Measurements:
-    stages, known = _in_advance(run)
+    stages, known = in_advance(run)
     yield measures.stage_count(run, stages)
     yield measures.labels(run, COROLLARY_14(**known))
     yield measures.excess_risk(run, THEOREM_1(**known))
@@ -229,44 +288,22 @@ RATE_RISK_BY_LABELS = Formula(
 RATES = (RATE_LABELS, RATE_STAGES, RATE_RISK, RATE_RISK_BY_LABELS)
 
 
-COROLLARY_2 = Formula(
-    "corollary-2", "the billed labels", labels + (batch_size - 1) * stages, "reconstructed"
+def _growth(expression: Any) -> Any:
+    return exponent(leading(expression, DOUBLING), size)
+
+
+theorem_1.step(
+    "Up to logarithms, N grows as T^(2/(alpha + 2)).",
+    lambda: (_growth(THEOREM_11.expression), RATE_LABELS.expression),
 )
-
-
-@about_algorithm_1(
-    "corollary-2",
-    "sure",
-    "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L.",
-    COROLLARY_2,
+theorem_1.step(
+    "2^L grows as T^(1/(alpha + 2)).", lambda: (_growth(2**stages), RATE_STAGES.expression)
 )
-def corollary_2(run: Run) -> Measurements:
-    yield billed_as_run(run)
-
-
-def billed_as_run(run: Run) -> Measurement:
-    known = {"labels": run.trace.label_count, "stages": len(run.stages)}
-    return measures.billed_labels(run, COROLLARY_2(batch_size=measures.batch_size(run), **known))
-
-
-def billed(label_bound: Formula) -> Formula:
-    """Corollary 2, with a bound in place of N."""
-    return replace(
-        COROLLARY_2, expression=COROLLARY_2.expression.subs(labels, label_bound.expression)
-    )
-
-
-COROLLARY_2_RATE = billed(THEOREM_11).where(stages, STAGES, id="corollary-2-rate")
-
-
-@about_algorithm_1(
-    "corollary-2-rate",
-    "likely",
-    "For T >= d, the number of labels billed in batches of B is at most Corollary 14's bound on "
-    "N, plus B - 1 times Theorem 1's bound on L.",
-    COROLLARY_2_RATE,
-    spends=(1, 1),
+theorem_1.step(
+    "R/T, and so the excess risk, falls as T^(-(alpha + 1)/(alpha + 2)).",
+    lambda: (_growth(THEOREM_12.expression / size), RATE_RISK.expression),
 )
-def corollary_2_rate(run: Run) -> Measurements:
-    batch, (_, known) = measures.batch_size(run), _in_advance(run)
-    yield measures.billed_labels(run, COROLLARY_2_RATE(batch_size=batch, **known))
+theorem_1.step(
+    "So the excess risk falls as N^(-(1 + alpha)/2).",
+    lambda: (RATE_RISK.expression / RATE_LABELS.expression, RATE_RISK_BY_LABELS.expression),
+)

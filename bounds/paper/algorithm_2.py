@@ -1,47 +1,37 @@
-"""Algorithm 2, in the order of Appendix B: Lemma 15 to Theorem 3, and the remarks on it.
+"""Algorithm 2 under any noise, in the order of Appendix B: Lemma 15 to Theorem 20.
 
 The symbols are those of `algorithm_1`, with Dim for d, and omega for the stopping rule's weight.
-K stands for K_L, or for K at the bound on L where that is used.
+In a total, K stands for K_L.
 """
 
 from dataclasses import replace
 from functools import partial
 
-from sympy import Eq, Max, Min, Piecewise, floor, log
-
 from bounds.framework.claims import Measurement, Measurements, Skipped, require
-from bounds.framework.formulas import Formula, parameter
+from bounds.framework.formulas import Formula
 from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
     ACCURACY,
     COVERING_WIDTH,
     FINITE_WIDTH,
-    alpha,
-    dimension,
+    THRESHOLD,
     diversity_dimension,
-    epsilon0,
     omega,
-    pseudo_dimension,
-    regret,
     stages,
     threshold,
     width,
 )
 from bounds.framework.views import Run
 from bounds.paper import measures
-from bounds.paper.algorithm_1_rates import (
-    COROLLARY_2,
-    INVERSE_CRITICAL_MARGIN,
-    THEOREM_28,
-    billed,
-    billed_as_run,
-    require_few_small_margins,
+from bounds.paper.algebra import (
+    in_stage,
+    over_stages,
+    regret_of_queried,
+    regret_of_remaining,
 )
 from bounds.paper.measures import (
     FIT_OPEN,
-    STOPPING_RULE,
     against_dimension,
-    noise,
     require_fits_in_class,
     require_good_event,
     require_guarantee,
@@ -51,7 +41,7 @@ from bounds.paper.measures import (
 from reference.active.kernel import KernelClass
 
 
-def _require_finite_pseudo_dimension(run: Run) -> None:
+def require_finite_pseudo_dimension(run: Run) -> None:
     require(not isinstance(run.function_class, KernelClass), "a kernel class has no finite V")
 
 
@@ -69,9 +59,13 @@ LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "
     COVERING_WIDTH,
     FINITE_WIDTH,
     spends=(1, 0),
+    printed="The same, with the size of a cover of F on Q_l, and T_l, where K_l has Lemma 26's "
+    "bound, and T.",
+    needs=(*measures.GUARANTEE, "F has a finite pseudo-dimension V"),
+    uses=("lemma-26",),
 )
 def lemma_15(run: Run) -> Measurements:
-    _require_finite_pseudo_dimension(run)
+    require_finite_pseudo_dimension(run)
     require_guarantee(run)
     margins = true_margins(run)
     for number, stage in run.stages.items():
@@ -94,6 +88,10 @@ def lemma_15(run: Run) -> Measurements:
     replace(ACCURACY, id="lemma-16"),
     provenance="reconstructed",
     spends=(1, 0),
+    printed="E holds but for a chance delta, even if a stage queries nothing. That is false "
+    "(erratum-1).",
+    needs=(*measures.GUARANTEE, *measures.FITS_IN_CLASS),
+    uses=("lemma-15",),
 )
 def lemma_16(run: Run) -> Measurements:
     require_guarantee(run)
@@ -101,11 +99,19 @@ def lemma_16(run: Run) -> Measurements:
     return measures.fit_errors(run)
 
 
+lemma_16.step(
+    "With D <= eps_l and Lemma 15's error on Q_l, the squared error off Q_l is at most 4^-l.",
+    lambda: (THRESHOLD.expression**2 * (1 + LEMMA_15.expression), ACCURACY.expression**2),
+)
+
+
 @about_algorithm_2(
     "lemma-17",
     "on-E",
     "The number of pseudo-labels that differ from the Bayes label, sgn(f* - 1/2), is 0.",
     provenance="legible",
+    printed=measures.UNCHANGED,
+    needs=measures.GOOD_EVENT,
 )
 def lemma_17(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)
@@ -120,6 +126,8 @@ LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "recon
     "A stage asks for at most Dim/eps_l^2 labels. Each pick adds more than eps_l^2 to Dim(F, "
     "Q_l), which is at most Dim(F, P).",
     LEMMA_18,
+    printed=measures.UNCHANGED,
+    needs=("every pick has D > eps_l",),
 )
 def lemma_18(run: Run) -> Measurements:
     for number, stage in run.stages.items():
@@ -130,11 +138,11 @@ def lemma_18(run: Run) -> Measurements:
             yield replace(measurement, quantity=f"stage length, by Dim(F, {name})")
 
 
-def _labels(run: Run, formula: Formula, **known: float) -> Measurement:
+def labels_by_dimension(run: Run, formula: Formula, **known: float) -> Measurement:
     return against_dimension(run, measures.labels(run), partial(formula, **known))
 
 
-def _regret(run: Run, formula: Formula, **known: float) -> Measurement:
+def regret_by_dimension(run: Run, formula: Formula, **known: float) -> Measurement:
     return against_dimension(run, measures.regret(run), partial(formula, **known))
 
 
@@ -144,11 +152,23 @@ THEOREM_19 = Formula(
 
 
 @about_algorithm_2(
-    "theorem-19", "sure", "The number of labels is at most 4^(L+1) K^2 Dim/3.", THEOREM_19
+    "theorem-19",
+    "sure",
+    "The number of labels is at most 4^(L+1) K^2 Dim/3.",
+    THEOREM_19,
+    printed=measures.UNCHANGED,
+    needs=("every pick has D > eps_l",),
+    uses=("lemma-18",),
 )
 def theorem_19(run: Run) -> Measurements:
     stages = len(run.stages)
-    yield _labels(run, THEOREM_19, stages=stages, width=run.width(stages))
+    yield labels_by_dimension(run, THEOREM_19, stages=stages, width=run.width(stages))
+
+
+theorem_19.step(
+    "Lemma 18, summed over the stages, is this bound times 1 - 4^-L.",
+    lambda: (over_stages(in_stage(LEMMA_18.expression)), THEOREM_19.expression * (1 - 4**-stages)),
+)
 
 
 THEOREM_20 = Formula(
@@ -170,184 +190,34 @@ THEOREM_20_PRINTED = Formula(
     "omega = Dim and K >= 1/4, and is then checked too.",
     THEOREM_20,
     THEOREM_20_PRINTED,
+    printed="On E, the regret is at most 2^(L+4) K^2 Dim, with Dim itself in the stopping rule.",
+    needs=(*measures.GOOD_EVENT, "f* is in the class"),
+    uses=("lemma-17", "lemma-18", "final-model"),
 )
 def theorem_20(run: Run) -> Measurements:
     require_good_event(run)
     if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
         require_truth_in_class(run, within=0)
     known = {"stages": len(run.stages), "width": run.width(len(run.stages))}
-    yield _regret(run, THEOREM_20, omega=run.omega, **known)
+    yield regret_by_dimension(run, THEOREM_20, omega=run.omega, **known)
     least_dimension, _ = next(run.dimension_ranges(run.pool))
     if run.omega / known["width"] / known["width"] <= 16 * least_dimension:
-        yield replace(_regret(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
+        yield replace(regret_by_dimension(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
     else:
         yield Skipped(_AS_PRINTED, "the printed form needs omega <= 16 K^2 Dim, for certain")
 
 
-# |f* - 1/2| is half the margin, which turns Algorithm 1's 2 into 3, and its d into 4 omega.
-_by_noise = 3 + log(Max(INVERSE_CRITICAL_MARGIN.subs(dimension, 4 * omega), 1 / epsilon0), 2)
-LEMMA_21 = Formula(
-    "lemma-21",
-    "L",
-    Piecewise((1, Eq(omega, 0)), (floor(Min(_by_noise, STOPPING_RULE.expression)), True)),
-    "derived",
+theorem_20.step(
+    "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
+    lambda: (
+        regret_of_queried(LEMMA_18.expression) / (1 - 2**-stages) + regret_of_remaining(omega),
+        THEOREM_20.expression,
+    ),
 )
-
-
-@about_algorithm_2(
-    "lemma-21",
-    "on-E",
-    "If margin-count holds too, the number of stages is at most 3 + log2 max(c, 1/eps0), where "
-    "c^2 = (3 T/(4 omega))^(2/(alpha + 2)) + 3 log(1/delta')/(4 omega), and at most what the "
-    "stopping rule allows (corrected by erratum-3).",
-    LEMMA_21,
-    STOPPING_RULE,
+theorem_20.step(
+    "The printed form is reached at omega = 16 K^2 Dim.",
+    lambda: (
+        THEOREM_20.expression.subs(omega, 16 * width**2 * diversity_dimension),
+        THEOREM_20_PRINTED.expression,
+    ),
 )
-def lemma_21(run: Run) -> Measurements:
-    require_few_small_margins(run)
-    require_good_event(run)
-    yield measures.stage_count(run, LEMMA_21(omega=run.omega, **noise(run)))
-
-
-COROLLARY_22 = THEOREM_19.where(stages, LEMMA_21, id="corollary-22")
-COROLLARY_22_REGRET = THEOREM_20.where(stages, LEMMA_21, id="corollary-22-regret")
-
-
-def _in_advance(run: Run) -> tuple[float, dict[str, float]]:
-    """The bound on L, and the arguments of the bounds that use it for L, in K too."""
-    known = {**noise(run), "omega": run.omega}
-    require_guarantee(run)
-    require_fits_in_class(run)
-    stages = LEMMA_21(**known)
-    return stages, {**known, "width": run.width(stages)}
-
-
-@about_algorithm_2(
-    "corollary-22",
-    "likely",
-    "The number of labels is at most of order K^2 Dim (T/omega)^(2/(alpha + 2)), and the regret "
-    "of order (K^2 Dim + omega) (T/omega)^(1/(alpha + 2)), up to logarithms and terms in eps0. "
-    "The bounds are those of Theorems 19 and 20 with Lemma 21's bound in place of L, in K too.",
-    COROLLARY_22,
-    COROLLARY_22_REGRET,
-    spends=(1, 1),
-)
-def corollary_22(run: Run) -> Measurements:
-    _, known = _in_advance(run)
-    yield _labels(run, COROLLARY_22, **known)
-    yield _regret(run, COROLLARY_22_REGRET, **known)
-
-
-remark_4 = replace(
-    corollary_22,
-    id="remark-4",
-    statement="The number of labels and the regret are at most the bounds of Corollary 22 for any "
-    "omega > 0 in the stopping rule, not only for omega = Dim.",
-    formulas=(replace(COROLLARY_22, id="remark-4"), COROLLARY_22_REGRET),
-)
-
-
-THEOREM_28_GENERAL = replace(
-    THEOREM_28,
-    id="theorem-28-general",
-    expression=THEOREM_28.expression.subs(dimension, pseudo_dimension),
-)
-
-
-def _capacity(run: Run) -> float:
-    """V. A run caps it at T, which is sound on the pool but not off it."""
-    capacity, size = run.trace.pseudo_dimension or 0, run.trace.size
-    uncapped = capacity < size or run.function_class.pseudo_dimension_bound <= size
-    require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
-    return capacity
-
-
-@about_algorithm_2(
-    "theorem-28-general",
-    "likely",
-    "For T >= V >= 1 and all f in F at once, the excess risk of sgn(f - 1/2) is at most (4 R + 22 "
-    "log(1/delta') + 11 V log(2 e T/V))/T, where R is the sum of |2 f* - 1| over the pool's "
-    "points that it gets wrong. It is checked for the run's final f.",
-    THEOREM_28_GENERAL,
-    spends=(0, 2),
-)
-def theorem_28_general(run: Run) -> Measurements:
-    _require_finite_pseudo_dimension(run)
-    bound = THEOREM_28_GENERAL(
-        regret=measures.final_regret(run),
-        pseudo_dimension=_capacity(run),
-        size=run.trace.size,
-        delta_prime=run.delta_prime,
-    )
-    yield measures.excess_risk(run, bound)
-
-
-# The regret sums |f* - 1/2| and the excess risk averages |2 f* - 1|: hence the 2.
-_from_regret = THEOREM_28_GENERAL.expression.subs(regret, 2 * regret)
-THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
-    regret, COROLLARY_22_REGRET, id="theorem-3"
-)
-
-
-@about_algorithm_2(
-    "theorem-3",
-    "likely",
-    "With omega = Dim, the excess risk is at most of order K^2 (Dim/T)^((alpha + 1)/(alpha + 2)) "
-    "+ V/T, and the number of labels of order K^2 Dim (T/Dim)^(2/(alpha + 2)), up to logarithms "
-    "and terms in eps0. The number of stages is at most of order log(T/Dim). It needs T >= V >= "
-    "1, with V bounding the pseudo-dimension on the whole domain (corrected by erratum-1 and "
-    "erratum-6).",
-    THEOREM_3,
-    LEMMA_21,
-    COROLLARY_22,
-    spends=(1, 3),
-)
-def theorem_3(run: Run) -> Measurements:
-    _require_finite_pseudo_dimension(run)
-    stages, known = _in_advance(run)
-    capacity = _capacity(run)
-    yield measures.stage_count(run, stages)
-    yield _labels(run, COROLLARY_22, **known)
-    risk = measures.excess_risk(run)
-    if not isinstance(risk, Skipped):
-        bound = partial(THEOREM_3, pseudo_dimension=capacity, **known)
-        risk = against_dimension(run, risk, bound)
-    yield risk
-
-
-# Remark 5 is a rate, and so a formula with no claim.
-zeta = parameter("zeta", "zeta", r"\zeta", within="[0, 1)")  # Dim grows as T^zeta
-REMARK_5 = Formula(
-    "remark-5",
-    "the exponent of N in the excess risk, if Dim grows as T^zeta",
-    -(1 - zeta) * (1 + alpha) / (2 + zeta * alpha),
-    "derived",
-)
-
-
-@about_algorithm_2(
-    "remark-7",
-    "sure",
-    "When Algorithm 2 pays in whole batches of B labels, the number billed is at most N + (B - 1) "
-    "L.",
-    replace(COROLLARY_2, id="remark-7"),
-)
-def remark_7(run: Run) -> Measurements:
-    yield billed_as_run(run)
-
-
-REMARK_7_RATE = billed(THEOREM_19).where(stages, LEMMA_21, id="remark-7-rate")
-
-
-@about_algorithm_2(
-    "remark-7-rate",
-    "likely",
-    "The number of labels that Algorithm 2 is billed in batches of B is at most Corollary 22's "
-    "bound on N, plus B - 1 times Lemma 21's bound on L.",
-    REMARK_7_RATE,
-    spends=(1, 1),
-)
-def remark_7_rate(run: Run) -> Measurements:
-    batch, (_, known) = measures.batch_size(run), _in_advance(run)
-    bound = partial(REMARK_7_RATE, batch_size=batch, **known)
-    yield against_dimension(run, measures.billed_labels(run), bound)

@@ -10,6 +10,7 @@ from bounds.dimensions import covers, eluder
 from bounds.framework.claims import Measurement, Measurements, define, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.symbols import dimension, pseudo_dimension, size
+from bounds.paper import measures
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.active.information import log_determinant
@@ -37,6 +38,9 @@ REMARK_6 = Formula(
     "a finite class the upper bound holds with G = 2 Fc' Fc, for Fc the values with each column "
     "centred, and kappa = max D(x, {})^2.",
     REMARK_6,
+    printed="Dim <= logdet(I + G) for a kernel class, and a ridge of 1/2 for the linear class. "
+    "Both are false (erratum-5).",
+    needs=("the class is linear, a kernel class or finite",),
 )
 def remark_6(function_class: FunctionClass) -> Measurements:
     known = isinstance(as_function_class(function_class), FiniteClass | RidgeClass)
@@ -79,6 +83,9 @@ LEMMA_23 = Formula(
     "with its constant.",
     LEMMA_23,
     LEMMA_23_SCALE,
+    printed="Dim is at most an unnamed constant times dim_E log^2 T + T^(1 - 1/eta), at the best "
+    "eta.",
+    needs=("eta >= 1",),
 )
 def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
     size = as_function_class(function_class).size
@@ -104,6 +111,8 @@ LEMMA_25 = Formula(
     "sure",
     "Halfspaces through the origin label T >= d points in at most (e T/d)^d ways.",
     LEMMA_25,
+    printed=measures.UNCHANGED,
+    needs=("T >= d",),
 )
 def lemma_25(pool: Any) -> Measurements:
     points = as_numbers(pool, "pool", axes=2)
@@ -128,6 +137,8 @@ LEMMA_26 = Formula(
     "On T >= V >= 1 points, a class of pseudo-dimension at most V has a cover of at most (e T/(V "
     "r))^V functions, for any radius 0 < r <= 1 in the sup norm.",
     LEMMA_26,
+    printed=measures.UNCHANGED,
+    needs=("T >= V >= 1",),
 )
 def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
     as_number(radius, "radius", "(0, 1]")

@@ -15,6 +15,7 @@ from bounds.framework.claims import Measurement, Measurements, define, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import DELTA_PRIME
 from bounds.framework.symbols import confidence, delta, dimension, margin, regret, size
+from bounds.paper import measures
 from bounds.paper.measures import truth_field
 from reference.numerics.rational import as_fraction
 from reference.problems.problem import Problem, as_problem
@@ -35,6 +36,8 @@ MAX_SIGNS = 18
     "For fair signs sigma_t and a not 0, the chance that sum sigma_t a_t >= eps is at most "
     "exp(-eps^2/(2 |a|^2)). This is Hoeffding's inequality, checked by enumerating the signs.",
     LEMMA_24,
+    printed=measures.UNCHANGED,
+    needs=("eps >= 0, and a is not 0",),
 )
 def lemma_24(coefficients: Any, level: float) -> Measurements:
     squared_length = np.sum(as_numbers(coefficients, "coefficients", axes=1) ** 2)
@@ -68,6 +71,9 @@ MAX_SWEPT_POINTS = 20_000
     "`weights`.",
     LEMMA_27,
     spends=(0, 1),
+    printed=measures.UNCHANGED,
+    needs=("both samples come from one distribution", "T >= d"),
+    uses=("lemma-24", "lemma-25"),
 )
 def lemma_27(
     problem: Problem, weights: Any = None, delta_prime: float = DELTA_PRIME
@@ -126,6 +132,8 @@ _ONE_CHANGE_OF_FILTERS = threading.Lock()  # two threads would restore each othe
     "The check takes a distribution from scipy.stats, and first tests its moment generating "
     "function on a grid.",
     LEMMA_29,
+    printed=measures.UNCHANGED,
+    needs=("xi is s-sub-Gaussian",),
 )
 def lemma_29(distribution: Any, spread: float, delta: float) -> Measurements:
     upper_tail, expect = _tail_and_expectation(distribution)

@@ -15,7 +15,7 @@ from bounds.framework.claims import Measurement, Measurements, define
 from bounds.framework.views import Run, view
 from bounds.paper import measures
 from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_margin_count
-from bounds.paper.algorithm_2 import COROLLARY_22, LEMMA_21
+from bounds.paper.algorithm_2_rates import COROLLARY_22, LEMMA_21
 from bounds.paper.capacity import REMARK_6
 from bounds.paper.measures import require_good_event
 from reference.active.algorithms import fit, pseudo_label, select_queries, without

@@ -23,6 +23,8 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
     "point weighted by the model's |w'x|, or w = 0 would do better. The predictions keep every "
     "pseudo-label.",
     provenance="derived",
+    printed="Only as the last line of each algorithm, which has no soft margin.",
+    needs=("the run gave pseudo-labels, and names its final model",),
 )
 def final_model(run: Run) -> Measurements:
     confident, pseudo_labels = run.pseudo_labelled

@@ -36,6 +36,15 @@ from reference.support.arrays import Floats, sign
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
 
+# The conditions below in words, and two answers to what the paper prints.
+GUARANTEE = ("f* is in the class, and K_l is one of the widths that depend on delta",)
+GOOD_EVENT = ("the good event E holds",)
+LOW_NOISE = ("the pool is a sample from a distribution that meets Eq. 2",)
+FEW_SMALL_MARGINS = ("the pool meets the bound of margin-count",)
+FITS_IN_CLASS = ("every stage's fit is in F, so a stage that queries nothing is repaired",)
+SAMPLED = ("the pool is a sample from the distribution",)
+UNCHANGED, NOT_PRINTED = "The same.", "The paper has no such statement."
+
 
 def truth_field(truth: Truth | None, name: str) -> Any:
     if truth is None:

@@ -222,9 +222,9 @@ ARGUMENTS = {
     "lemma-26": st.tuples(_finite, st.sampled_from([1, 0.5, 0.3, 0.12, 0.01])),
     "lemma-29": st.tuples(_sub_gaussian, st.just(1), _deltas),
 }
-BITING = ARGUMENTS | {
+BITING = {
     "lemma-23": st.tuples(_repeated, st.just(1)),
-    "lemma-25": st.tuples(_small_pools(7, 8, features=2)),
+    "lemma-25": st.tuples(st.sampled_from([1, 1, 1, 2]).flatmap(partial(_small_pools, 7, 7))),
     "lemma-26": st.tuples(_chains, st.sampled_from([1, 0.7, 0.5])),
 }
 

@@ -8,9 +8,8 @@ from bounds.catalogue import CLAIMS
 from bounds.framework.report import Report, Row
 from bounds.framework.runs import RunClaim
 from tests.bounds.paper import generated
-from tests.bounds.paper.search import search
+from tests.bounds.paper.search import Tally, search
 from tests.examples import is_lively
-
 
 MAIN = {"lemma-10", "theorem-11", "theorem-12", "lemma-18", "theorem-19", "theorem-20"}
 
@@ -30,9 +29,10 @@ def test_claims_hold_on_runs_that_are_not_vacuous(algorithm):
 
 @pytest.mark.parametrize("claim_id", generated.ARGUMENTS)
 def test_claims_about_classes_and_distributions(claim_id):
-    examples = settings().max_examples // 2
-    tally = search(generated.evaluations(claim_id), examples)
-    search(generated.evaluations(claim_id, generated.BITING), examples, tally)
+    sources = [one for one in (generated.ARGUMENTS, generated.BITING) if claim_id in one]
+    tally, examples = Tally(), settings().max_examples // len(sources)
+    for arguments in sources:
+        search(generated.evaluations(claim_id, arguments), examples, tally)
     assert tally.could_fail[claim_id] >= tally.runs / 2
 
 
