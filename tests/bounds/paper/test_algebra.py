@@ -60,6 +60,7 @@ def test_a_formula_that_is_one_percent_off_fails_a_step(claim_id, module, name, 
 
 
 def test_the_command_runs_the_steps(monkeypatch, capsys):
+    monkeypatch.setattr("bounds.framework.vacuity.POWERS", [4])  # one small size is enough here
     assert main(["claims", "theorem-11", "--json"]) == 0
     assert [step["verified"] for step in json.loads(capsys.readouterr().out)["steps"]] == [True]
     spoil(monkeypatch, algorithm_1, "THEOREM_11")
