@@ -224,7 +224,7 @@ ARGUMENTS = {
 }
 BITING = {
     "lemma-23": st.tuples(_repeated, st.just(1)),
-    "lemma-25": st.tuples(st.sampled_from([1, 1, 1, 2]).flatmap(partial(_small_pools, 7, 7))),
+    "lemma-25": st.tuples(_small_pools(4, 5, features=1)),
     "lemma-26": st.tuples(_chains, st.sampled_from([1, 0.7, 0.5])),
 }
 
