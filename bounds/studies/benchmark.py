@@ -7,6 +7,7 @@ import tracemalloc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import reference
 from bounds.studies.benchmark_workloads import (
@@ -18,7 +19,7 @@ from bounds.studies.benchmark_workloads import (
     sherman_morrison,
     ten_line_loop,
 )
-from reference import Problem, Trace, fast
+from reference import Problem, Trace, counted, fast
 from reference.active.selection import Selector
 
 _SELECTORS: dict[str, Selector] = dict(
@@ -63,7 +64,7 @@ def _run(problem: Problem, select: Selector) -> Trace:
     return reference.run_nonlinear(problem.function_class, problem.labels, select=select)
 
 
-def _best_time(run: Callable[[], Trace], patience: float) -> tuple[Trace, float]:
+def _best_time(run: Callable[[], Any], patience: float) -> tuple[Any, float]:
     times = []
     while True:
         start = time.process_time()
@@ -96,12 +97,19 @@ def _cells(result: Result) -> list[str]:
     return cells
 
 
-def _notes(results: dict[str, Result]) -> list[str]:
+def _notes(results: dict[str, Result], patience: float) -> list[str]:
     notes = ["x: times as long as fast. †: other stages than fast's; all the rest are the same."]
     if (small := results.get("linear-d10")) and (large := results.get("linear-d10-large")):
         notes.append(
             f"At d = 10, fast takes {large.seconds / small.seconds:.1f} times as long "
             f"on {large.size:,} points as on {small.size:,}."
+        )
+    if plane := results.get("linear-d2-large"):
+        size = plane.size * 10**9
+        _, seconds = _best_time(lambda: counted.run(counted.ladder(size, 2)), patience)
+        notes.append(
+            f"At d = 2, a counted run on {size:.0e} points takes {seconds:.3g} s, which is "
+            f"{seconds / plane.seconds:.2f} of fast's time on {plane.size:,}."
         )
     for name, result in results.items():
         if result.peak_bytes is not None:
@@ -121,12 +129,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     _run(reference.problems.linear(500, 2), fast.select)  # loads the SVM's solver, off the clock
     _print_row(_HEADERS)
     _print_row(["-" * _WIDTHS[0], *("-" * (width - 1) + ":" for width in _WIDTHS[1:])])
-    results = {}
+    results, patience = {}, 8.0 if arguments.full else 0.2
     for name in arguments.only or workloads:
         size = workloads[name].size // (1 if arguments.full else _QUICK_SHRINKAGE)
-        results[name] = measure(workloads[name], size, patience=8.0 if arguments.full else 0.2)
+        results[name] = measure(workloads[name], size, patience)
         _print_row([name, *_cells(results[name])])
-    print("", *(f"- {note}" for note in _notes(results)), sep="\n")
+    print("", *(f"- {note}" for note in _notes(results, patience)), sep="\n")
     return int(any(REFERENCE in result.differing for result in results.values()))
 
 

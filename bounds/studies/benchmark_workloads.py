@@ -120,6 +120,7 @@ WORKLOADS = (
     Workload("linear-d5", 20_000, _linear(5), _LOOPS),
     Workload("linear-d10", 100_000, _linear(10), _LOOPS),
     Workload("linear-d10-large", 1_000_000, _linear(10), measures_memory=True),
+    Workload("linear-d2-large", 1_000_000, _linear(2)),
     Workload("linear-d1", 20_000, _linear(1), _LOOPS),
     Workload("linear-d200", 2_000, _linear(200), RIVALS),
     Workload("linear-d2-tiny", 20, _linear(2), RIVALS),

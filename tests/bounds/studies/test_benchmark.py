@@ -23,6 +23,7 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     table, notes = capsys.readouterr().out.split("\n\n")
     assert [line.split()[1] for line in table.splitlines()[2:]] == [row.name for row in WORKLOADS]
     assert "times as long on 30 points" in notes
+    assert "a counted run on 3e+10 points takes" in notes
     assert "On linear-d10-large, fast allocates" in notes
 
 
