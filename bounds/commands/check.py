@@ -1,7 +1,8 @@
 """`poolproof check`: hold runs on built-in problems, or a saved trace, against the bounds."""
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -11,35 +12,48 @@ import reference
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.commands.sources import add_source_arguments, given_flags, problem_for, word_or_number
-from bounds.framework.report import OTHER_ALGORITHM, Report, details, summary
+from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, summary
+from reference import counted
 from reference.active.trace import Trace
 from reference.conformance.judge.replay import SETTINGS
+from reference.counted.problems import MAX_FEATURES
 from reference.files.traces import load_trace
 from reference.problems import bumps, linear, logistic_grid, ramps
-from reference.problems.problem import Problem
+from reference.support.inputs import MAX_CELLS
+from reference.support.limits import refuse_above
 from reference.support.text import show_number
 
 NAME = "check"
 SUMMARY = "Run both algorithms, or read a trace, and print observed against bound."
 
 
-# Each default size is large enough for several stages under the paper's width.
-_PROBLEMS: dict[str, tuple[Callable[..., Problem], int]] = {
-    "linear": (linear, 10_000),
-    "ramps": (ramps, 20_000),
-    "logistic": (logistic_grid, 10_000),
-    "bumps": (bumps, 20_000),
-}
-_LINEAR_FLAGS = ["dimension", "alpha", "margin"]
+_NOISE_FLAGS = ["alpha", "margin"]
+_LINEAR_FLAGS = ["dimension", *_NOISE_FLAGS]
 _RUN_FLAGS = ["delta", "width", "batch_size"]
 _NONLINEAR_FLAGS = ["omega", "empty_stage"]
 _BUILTIN_FLAGS = ["problem", "size", "seed", "fast", *_LINEAR_FLAGS, *_RUN_FLAGS, *_NONLINEAR_FLAGS]
 
+# How to make a problem, its default size, and its own flags. The ordinary sizes give several stages
+# under the paper's width, and the counted ones leave no theorem vacuous.
+_PROBLEMS: dict[str, tuple[Callable[..., Any], int, list[str]]] = {
+    "linear": (partial(linear, dimension=2), 10_000, _LINEAR_FLAGS),
+    "ramps": (ramps, 20_000, _NONLINEAR_FLAGS),
+    "logistic": (logistic_grid, 10_000, _NONLINEAR_FLAGS),
+    "bumps": (bumps, 20_000, _NONLINEAR_FLAGS),
+    "ladder": (partial(counted.ladder, dimension=2), 10**15, _LINEAR_FLAGS),
+    "fan": (counted.fan, 10**15, _NOISE_FLAGS + _NONLINEAR_FLAGS),
+}
+_ORDINARY, _COUNTED = ["linear", "ramps"], ["ladder", "fan"]
+_COUNTED_ALPHA = 2.0  # at 1, Theorem 1 allows more labels than any counted pool has
+_MOST_ORDINARY = MAX_CELLS // 4  # the ramps are four functions
+
 _STAGE_COLUMNS = ["stage", "queried", "pseudo-labelled", "remaining"]
+_RUN_COLUMNS = ["run", "algorithm", "T", "stages", "labels", "share"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE", nargs="?", help="audit this trace; run nothing")
+    parser.add_argument("--all", action="store_true", help="every row, not only the closest")
     _add_problem_arguments(parser)
     add_source_arguments(parser, truth=True)
 
@@ -49,13 +63,14 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--problem",
         choices=_PROBLEMS,
-        help="linear runs Algorithm 1, the others Algorithm 2 (default: linear, then ramps)",
+        help="linear and ladder run Algorithm 1, the others Algorithm 2; ladder and fan are "
+        "counted pools (default: linear, ramps, ladder and fan)",
     )
-    add("--size", type=int, metavar="T", help="points in the pool (default: 10,000 or 20,000)")
+    add("--size", type=_size, metavar="T", help="points (default: 10,000, 20,000 or 1e15)")
     add("--seed", type=int, help="draws the pool and its labels (default: 0)")
-    add("--dimension", type=int, metavar="D", help="linear: features (default: 2)")
-    add("--alpha", type=float, help="linear: the noise exponent (default: 1)")
-    add("--margin", type=float, help="linear: a hard margin, in place of --alpha")
+    add("--dimension", type=int, metavar="D", help="linear, ladder: features (default: 2)")
+    add("--alpha", type=float, help="the noise exponent (default: linear 1; ladder and fan 2)")
+    add("--margin", type=float, help="a hard margin, in place of --alpha")
     add("--delta", type=float, help="the chance of failure allowed (default: 0.05)")
     add("--width", type=word_or_number, help="K_l: paper (default), finite or a number")
     add("--batch-size", type=int, metavar="B", help="ask for labels in batches of this size")
@@ -64,10 +79,19 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fast", action="store_true", help="make the same picks sooner")
 
 
+def _size(text: str) -> int:
+    with suppress(ValueError):
+        return int(text)
+    with suppress(ValueError):
+        if float(text).is_integer():
+            return int(float(text))
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 5000 or 1e12")
+
+
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.trace is None:
         _refuse_flags(arguments, _file_flags(), "is for a saved trace; give TRACE too")
-        runs = list(_builtin_runs(arguments))
+        runs = {name: _builtin_run(name, arguments) for name in _chosen(arguments)}
     else:
         _refuse_flags(arguments, _BUILTIN_FLAGS, "is for the built-in problems, not for a trace")
         trace = load_trace(arguments.trace)
@@ -76,23 +100,23 @@ def execute(arguments: argparse.Namespace) -> int:
             others := [n for n in SETTINGS if getattr(case, n) != getattr(trace, n)]
         ):
             tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")
-        runs = [(arguments.trace, trace, problem)]
-    described, rows, claims = [], [], []
-    for name, trace, problem in runs:
-        own = [row for row in bounds.check(trace, problem) if row.reason != OTHER_ALGORITHM]
-        described.append(_describe(name, trace))
-        rows += own
-        claims += [{**asdict(row), "algorithm": trace.algorithm} for row in own]
-        if not arguments.json:
-            _print_run(described[-1], Report(tuple(own)))
-    report = Report(tuple(rows))
+        runs = {arguments.trace: (arguments.trace, trace, problem)}
+    described, reports = {}, {}
+    for name, (title, result, drawn) in runs.items():
+        rows = (row for row in bounds.check(result, drawn) if row.reason != OTHER_ALGORITHM)
+        described[name], reports[name] = _describe(title, result), Report(tuple(rows))
+    ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
     if arguments.json:
-        print_json(
-            {"ok": report.ok, "summary": summary(report), "runs": described, "claims": claims}
-        )
+        claims = [
+            {**asdict(row), "algorithm": described[name]["algorithm"], "run": place}
+            for place, name in enumerate(runs)
+            for row in reports[name]
+        ]
+        print_json({"ok": ok, "summary": sentence, "runs": [*described.values()], "claims": claims})
     else:
-        say(summary(report))
-    return FINE if report.ok else FAILED
+        _print_reports(described, reports, arguments.all)
+        say(sentence)
+    return FINE if ok else FAILED
 
 
 def _file_flags() -> list[str]:
@@ -107,32 +131,43 @@ def _refuse_flags(arguments: argparse.Namespace, names: list[str], reason: str) 
             raise ValueError(f"--{name.replace('_', '-')} {reason}")
 
 
-def _builtin_runs(arguments: argparse.Namespace) -> Iterator[tuple[str, Trace, Problem]]:
-    """Each chosen problem's name, a run on it, and the problem."""
+def _chosen(arguments: argparse.Namespace) -> list[str]:
+    if (name := arguments.problem) is not None:
+        for flag in given_flags(arguments, _LINEAR_FLAGS + _NONLINEAR_FLAGS):
+            if flag not in _PROBLEMS[name][2]:
+                raise ValueError(f"--{flag.replace('_', '-')} does not apply to {name}")
+        return [name]
+    if arguments.size is not None:
+        return _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
+    return _ORDINARY if (arguments.dimension or 0) > MAX_FEATURES else _ORDINARY + _COUNTED
+
+
+def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, Any]:
+    """The problem's name in words, a run on it, and the problem."""
+    make, size, own = _PROBLEMS[name]
     given = partial(given_flags, arguments)
-    if arguments.problem is not None:
-        foreign = _NONLINEAR_FLAGS if arguments.problem == "linear" else _LINEAR_FLAGS
-        for flag in given(foreign):
-            raise ValueError(f"--{flag.replace('_', '-')} does not apply to {arguments.problem}")
-    runner = reference.fast if arguments.fast else reference
-    for name in [arguments.problem] if arguments.problem else ["linear", "ramps"]:
-        make, size = _PROBLEMS[name]
-        drawing = {"size": size, **given(["size", "seed"])}
-        if name == "linear":
-            problem = make(**{"dimension": 2, **drawing, **given(_LINEAR_FLAGS)})
-            trace = runner.run_linear(problem.pool, problem.labels, **given(_RUN_FLAGS))
-            yield f"a linear problem with d = {problem.pool.shape[1]}", trace, problem
-        else:
-            problem = make(**drawing)
-            settings = given(_RUN_FLAGS + _NONLINEAR_FLAGS)
-            trace = runner.run_nonlinear(problem.function_class, problem.labels, **settings)
-            yield f"the {name} problem", trace, problem
+    drawing = {"size": size, **given(["size", "seed", *set(own) & set(_LINEAR_FLAGS)])}
+    settings = given([*_RUN_FLAGS, *set(own) & set(_NONLINEAR_FLAGS)])
+    if name in _COUNTED:
+        problem = make(**drawing, **({} if given(_NOISE_FLAGS) else {"alpha": _COUNTED_ALPHA}))
+        return f"the {name} problem", counted.run(problem, **settings, **given(["seed"])), problem
+    instead = "ladder and fan are counted pools, which can be larger"
+    refuse_above(drawing["size"], MAX_CELLS, of="points", instead=instead)
+    problem = make(**drawing)
+    runner = reference.fast if arguments.fast or not arguments.problem else reference
+    if name == "linear":
+        trace = runner.run_linear(problem.pool, problem.labels, **settings)
+        return f"a linear problem with d = {problem.pool.shape[1]}", trace, problem
+    trace = runner.run_nonlinear(problem.function_class, problem.labels, **settings)
+    return f"the {name} problem", trace, problem
 
 
-def _describe(name: str, trace: Trace) -> dict[str, Any]:
+def _describe(name: str, trace: Any) -> dict[str, Any]:
+    """Of an ordinary trace, whose stages list their points, or of a counted one."""
+    count: Any = len if isinstance(trace, Trace) else lambda copies: int(copies.sum())
     stages, left = [], trace.size
     for number, stage in enumerate(trace.stages, start=1):
-        queried, confident = len(stage.queried), len(stage.confident)
+        queried, confident = count(stage.queried), count(stage.confident)
         left -= queried + confident
         stages.append(
             {"stage": number, "queried": queried, "confident": confident, "remaining": left}
@@ -149,21 +184,52 @@ def _describe(name: str, trace: Trace) -> dict[str, Any]:
     }
 
 
-def _print_run(run: dict[str, Any], report: Report) -> None:
+def _print_reports(runs: dict[str, Any], reports: dict[str, Report], every_row: bool) -> None:
+    if every_row:
+        for name, run in runs.items():
+            _print_run(run)
+            _print_paragraph(details(reports[name]))
+        return
+    if len(runs) == 1:
+        _print_run(*runs.values())
+    else:
+        cells = [[name, *_totals(run)] for name, run in runs.items()]
+        print_table(_RUN_COLUMNS, cells, numeric=_RUN_COLUMNS[1:])
+    say()
+    say("The closest check of each bound (--all shows every one):")
+    _print_paragraph(closest(reports))
+
+
+def _number(run: dict[str, Any]) -> int:
+    return 1 if run["algorithm"] == "linear" else 2
+
+
+def _totals(run: dict[str, Any]) -> list[str]:
+    numbers = _number(run), run["size"], len(run["stages"]), run["label_count"]
+    return [*map(show_number, numbers), _share(run["label_count"], run["size"])]
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{100 * part / whole:.3g}%"
+
+
+def _print_run(run: dict[str, Any]) -> None:
     size, asked = run["size"], run["label_count"]
     given = sum(stage["confident"] for stage in run["stages"])
-    number = 1 if run["algorithm"] == "linear" else 2
     say(
-        f"Algorithm {number} on {run['problem']}: T = {size:,}, delta = {run['delta']:g}, "
-        f"width {run['width']}"
+        f"Algorithm {_number(run)} on {run['problem']}: T = {size:,}, "
+        f"delta = {run['delta']:g}, width {run['width']}"
     )
     say()
     cells = [list(map(show_number, stage.values())) for stage in run["stages"]]
     print_table(_STAGE_COLUMNS, cells, numeric=_STAGE_COLUMNS)
     say()
     say(
-        f"It asked for {asked:,} labels ({asked / size:.0%}) "
-        f"and pseudo-labelled {given:,} points ({given / size:.0%})."
+        f"It asked for {asked:,} labels ({_share(asked, size)}) "
+        f"and pseudo-labelled {given:,} points ({_share(given, size)})."
     )
-    for line in ["", *details(report).splitlines(), ""]:
+
+
+def _print_paragraph(text: str) -> None:
+    for line in ["", *text.splitlines(), ""]:
         say(line)

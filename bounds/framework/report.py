@@ -1,7 +1,8 @@
 """The result of checking claims: rows of observed against bound, and a sentence on them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from reference.support.text import show_number, table_text
@@ -9,6 +10,9 @@ from reference.support.text import show_number, table_text
 Status = Literal["holds", "violated", "unlucky", "undecided", "not-applicable"]
 
 OTHER_ALGORITHM = "it is about the other algorithm"
+
+_FAILED = ("violated", "unlucky")
+_OUTCOME = ("observed", "bound", "ratio", "status")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,14 @@ class Row:
     status: Status
     reason: str = ""
     vacuous: bool = False
+    ratio: float | None = field(init=False, compare=False)  # observed over bound
+
+    def __post_init__(self) -> None:
+        ratio = None
+        if self.observed is not None and self.bound is not None:
+            at_zero = math.inf if self.observed > 0 else 0.0
+            ratio = self.observed / self.bound if self.bound else at_zero
+        object.__setattr__(self, "ratio", ratio)
 
 
 @dataclass(frozen=True)
@@ -56,45 +68,74 @@ class Report:
 
 def details(report: Report) -> str:
     """The table of what was measured, and a line for each reason that something was not."""
-    headers = ["claim", "quantity", "stage", "kind", "observed", "bound", "status"]
     cells = [
-        [
-            row.id,
-            row.quantity,
-            str(row.stage or ""),
-            row.kind,
-            show_number(row.observed),
-            show_number(row.bound),
-            row.status + (", vacuous" if row.vacuous else ""),
-        ]
-        for row in report.rows
+        [row.id, row.quantity, str(row.stage or ""), row.kind, *_outcome(row)]
+        for row in report
         if row.observed is not None
     ]
+    return _table_and_notes(["claim", "quantity", "stage", "kind", *_OUTCOME], cells, report.rows)
+
+
+def closest(reports: Mapping[str, Report]) -> str:
+    """The same, with one line for each claim and quantity: its worst row in these named runs."""
+    found: dict[tuple[str, str], list[tuple[Row, str]]] = {}
+    for name, report in reports.items():
+        for row in report:
+            if row.observed is not None:
+                found.setdefault((row.id, row.quantity), []).append((row, name))
+    worst = [max(some, key=lambda one: _closeness(one[0])) for some in found.values()]
+    named = len(reports) > 1
+    cells = [[row.id, row.quantity, *_outcome(row), *[name] * named] for row, name in worst]
+    shown = {*found, *((claim_id, "") for claim_id, _ in found)}
+    noted = [
+        row
+        for report in reports.values()
+        for row in report
+        if row.status != "not-applicable" or (row.id, row.quantity) not in shown
+    ]
+    return _table_and_notes(["claim", "quantity", *_OUTCOME, *["run"] * named], cells, noted)
+
+
+def _closeness(row: Row) -> tuple[bool, bool, bool, float]:
+    return row.status in _FAILED, row.status == "undecided", not row.vacuous, row.ratio or 0.0
+
+
+def _outcome(row: Row) -> list[str]:
+    status = row.status + ", vacuous" * row.vacuous
+    return [show_number(row.observed), show_number(row.bound), f"{row.ratio:.3g}", status]
+
+
+def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> str:
     notes = []
-    for status, reason in dict.fromkeys((row.status, row.reason) for row in report.rows):
+    for status, reason in dict.fromkeys((row.status, row.reason) for row in rows):
         if reason not in {"", OTHER_ALGORITHM} or (reason and not cells):
-            rows = (row for row in report.rows if (row.status, row.reason) == (status, reason))
-            notes.append(f"{status.replace('-', ' ').capitalize()}: {_ids(rows)} ({reason}).")
-    table = table_text(headers, cells, numeric={"stage", "observed", "bound"}) if cells else ""
+            ids = _ids(row for row in rows if (row.status, row.reason) == (status, reason))
+            notes.append(f"{status.replace('-', ' ').capitalize()}: {ids} ({reason}).")
+    numeric = {"stage", "observed", "bound", "ratio"}
+    table = table_text(headers, cells, numeric=numeric) if cells else ""
     return "\n\n".join(filter(None, [table, "\n".join(notes)]))
 
 
-def summary(report: Report) -> str:
-    """One plain sentence on what held and what was vacuous."""
-    checked = [row for row in report.rows if row.status != "not-applicable"]
+def summary(*reports: Report) -> str:
+    """One plain sentence on the checks that could have failed, in the reports of different runs."""
+    checked = [row for report in reports for row in report if row.status != "not-applicable"]
     if not checked:
         return "No claim applies, so nothing was checked."
-    held = sum(row.status == "holds" for row in checked)
-    parts = [f"{held} of {len(checked)} checks held"]
-    for status in ("violated", "unlucky", "undecided"):
+    # Claims restate each other: Theorem 3 has Lemma 21's bound on L, and Corollary 22's on N.
+    held = {
+        (run, row.quantity, row.stage, row.observed, row.bound): row.status == "holds"
+        for run, report in enumerate(reports)
+        for row in report
+        if row.observed is not None and (not row.vacuous or row.status in _FAILED)
+    }
+    count = f"{sum(held.values())} of {len(held)} checks held, not counting repeats or vacuous ones"
+    parts = [count if held else "No check could have failed"]
+    for status in (*_FAILED, "undecided"):
         if ids := _ids(row for row in checked if row.status == status):
             parts.append(f"{status}: {ids}")
-    if vacuous := [row for row in checked if row.vacuous]:
-        parts.append(
-            f"{len(vacuous)} had a vacuous bound, one that no run could miss, in {_ids(vacuous)}"
-        )
-    else:
-        parts.append("no bound was vacuous")
+    tested = {row.id for row in checked if not row.vacuous}
+    if ids := _ids(row for row in checked if row.id not in tested):
+        parts.append(f"always vacuous, so untested: {ids}")
     return "; ".join(parts) + "."
 
 

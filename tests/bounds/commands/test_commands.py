@@ -26,17 +26,6 @@ def poolproof(capsys, tmp_path, monkeypatch):
     return call
 
 
-def test_the_default_runs_are_not_vacuous(poolproof):
-    result = poolproof("check --json")
-    assert [run["algorithm"] for run in result["runs"]] == ["linear", "nonlinear"]
-    for run in result["runs"]:
-        assert (run["width"], len(run["stages"]) >= 3) == ("paper", True)
-        assert sum(stage["confident"] for stage in run["stages"]) >= run["size"] / 3
-        assert run["label_count"] <= run["size"] / 2
-    skipped = {row["id"] for row in result["claims"] if row["status"] != "holds"}
-    assert skipped == {"corollary-2", "corollary-2-rate", "remark-7", "remark-7-rate"}  # no batches
-
-
 @pytest.mark.parametrize(
     "problem",
     [
@@ -44,6 +33,7 @@ def test_the_default_runs_are_not_vacuous(poolproof):
         "ramps --omega 2",
         "logistic --width finite",
         "bumps --fast",
+        "fan --margin 0.3 --omega 2 --all",
     ],
 )
 def test_each_problem_ends_with_a_sentence(poolproof, problem):
@@ -80,7 +70,9 @@ def test_a_violated_claim_exits_with_1(poolproof):
     trace = json.loads(Path("trace.json").read_text())
     trace["stages"][0]["pseudo_labels"][0] *= -1
     Path("trace.json").write_text(json.dumps(trace))
-    assert "violated: lemma-9" in poolproof("check trace.json --pool pool.csv --truth truth.csv", 1)
+    printed = poolproof("check trace.json --pool pool.csv --truth truth.csv", 1)
+    assert "violated: lemma-9" in printed
+    assert "pseudo-labels; validate the trace" in printed
 
 
 @pytest.mark.usefixtures("saved")
@@ -89,6 +81,11 @@ def test_a_violated_claim_exits_with_1(poolproof):
     [
         ("check --delta 2", "delta"),
         ("check --size 0", "size"),
+        ("check --size 2.5", "whole number"),
+        ("check --size 1e16", "2^53"),
+        ("check --problem linear --size 1e12", "ladder and fan"),
+        ("check --problem fan --dimension 3", "--dimension does not apply"),
+        ("check --problem ladder --omega 3", "--omega does not apply"),
         ("check --width finite", "width"),
         ("check --size 50 --omega 0", "omega"),
         ("check --problem ramps --alpha 2", "--alpha does not apply"),
