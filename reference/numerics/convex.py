@@ -18,15 +18,15 @@ class SolverError(ArithmeticError, ValueError):
     """The solver found no answer. As a ValueError, it ends a command with one line and status 2."""
 
 
-def solve(program: Any, *, large: bool = False) -> None:
+def solve(program: Any, *, large: bool = False, **settings: Any) -> None:
     """Solve a cvxpy problem. Callers recompute what they need from the variables' values.
 
     The solver is deaf to Ctrl-C, so a `large` program gets a thread, which is left to end alone.
     """
     import cvxpy as cp
 
-    for settings in _ATTEMPTS:
-        attempt = partial(program.solve, solver="CLARABEL", warm_start=False, **settings)
+    for caution in _ATTEMPTS:
+        attempt = partial(program.solve, solver="CLARABEL", warm_start=False, **settings, **caution)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", message="Solution may be inaccurate")
             try:

@@ -131,9 +131,8 @@ def _working_set(slopes: Floats, weights: Floats, count: int) -> tuple[Indices, 
 def _breadth(points: Floats, budget: int, rounds: int) -> int:
     """A design rests on up to rank^2 / 2 points, and a large budget calls for many swaps."""
     size, rank = points.shape
-    return (
-        30 + rank**2 // 8 + min(rounds * min(budget, size - budget) // 32, _MOST_ENTRIES // rank**2)
-    )
+    swaps = min(rounds * min(budget, size - budget) // 32, _MOST_ENTRIES // rank**2)
+    return int(30 + rank**2 // 8 + swaps)
 
 
 def _terms(
@@ -168,7 +167,9 @@ def _leading(scores: Floats, count: int) -> Indices:
 def _minimise(loss: Any, constraints: list[Any]) -> None:
     import cvxpy as cp
 
-    solve(cp.Problem(cp.Minimize(_MAGNIFIED * loss), constraints), large=True)
+    program = cp.Problem(cp.Minimize(_MAGNIFIED * loss), constraints)
+    # Repeated points make the solver's equations singular, beyond what its default can mend.
+    solve(program, large=True, static_regularization_constant=1e-6)
 
 
 def _safe_share(whitened: Floats, change: Floats) -> float:

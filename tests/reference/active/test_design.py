@@ -160,7 +160,8 @@ def test_the_classical_logdet_is_taken_in_the_span():
 @pytest.mark.parametrize("degree", range(1, 7))
 def test_a_polynomial_is_measured_at_the_ends_and_where_legendres_is_flat(degree):
     support = np.r_[-1, np.polynomial.Legendre.basis(degree).deriv().roots(), 1]
-    others = np.linspace(-1, 1, 200)[1:-1]
+    # A point a hair from a root would be as good as the root, and take a part of its weight.
+    others = [x for x in np.linspace(-1, 1, 200) if np.abs(x - support).min() > 0.005]
     design = g_optimal_design(np.vander(np.r_[support, others], degree + 1))
     assert design.weights[: degree + 1] == pytest.approx(1 / (degree + 1), abs=1e-4)
     assert design.value == pytest.approx(degree + 1, rel=1e-6)
@@ -281,7 +282,8 @@ def seeded_pool(seed, size, rank):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(2, 100))]
+    "seed",  # 38 repeats a few points, which makes the solver's equations singular
+    [pytest.param(n, marks=() if n in {0, 38} else pytest.mark.thorough) for n in range(100)],
 )
 def test_large_pools_are_solved_with_small_gaps(seed):
     rng = np.random.default_rng(seed)
