@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import reference
+from bounds.studies.benchmark_designs import DESIGNS, measure_designs
 from bounds.studies.benchmark_workloads import (
     REFERENCE,
     RIVALS,
@@ -120,21 +121,24 @@ def _notes(results: dict[str, Result], patience: float) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     """Prints Markdown. The status is 1 if fast and the reference differ in any stage."""
     workloads = {workload.name: workload for workload in WORKLOADS}
+    names = [*workloads, DESIGNS]
     parser = argparse.ArgumentParser(prog="python -m bounds.studies.benchmark", description=__doc__)
     parser.add_argument("--full", action="store_true", help="ten times the points; takes minutes")
     parser.add_argument(
-        "--only", nargs="+", choices=workloads, metavar="WORKLOAD", help=", ".join(workloads)
+        "--only", nargs="+", choices=names, metavar="WORKLOAD", help=", ".join(names)
     )
     arguments = parser.parse_args(argv)
     _run(reference.problems.linear(500, 2), fast.select)  # loads the SVM's solver, off the clock
+    chosen = arguments.only or names
+    notes = [measure_designs(arguments.full)] if DESIGNS in chosen else []
     _print_row(_HEADERS)
     _print_row(["-" * _WIDTHS[0], *("-" * (width - 1) + ":" for width in _WIDTHS[1:])])
     results, patience = {}, 8.0 if arguments.full else 0.2
-    for name in arguments.only or workloads:
+    for name in (name for name in chosen if name != DESIGNS):
         size = workloads[name].size // (1 if arguments.full else _QUICK_SHRINKAGE)
         results[name] = measure(workloads[name], size, patience)
         _print_row([name, *_cells(results[name])])
-    print("", *(f"- {note}" for note in _notes(results, patience)), sep="\n")
+    print("", *(f"- {note}" for note in _notes(results, patience) + notes), sep="\n")
     return int(any(REFERENCE in result.differing for result in results.values()))
 
 

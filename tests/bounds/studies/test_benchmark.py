@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reference
-from bounds.studies import benchmark, benchmark_workloads
+from bounds.studies import benchmark, benchmark_designs, benchmark_workloads
 from bounds.studies.benchmark_workloads import WORKLOADS
 
 
@@ -19,12 +19,15 @@ def test_the_peers_pick_as_the_reference_does(name, threshold):
 def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
     monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
+    monkeypatch.setattr(benchmark_designs, "SIZE", 200)
+    monkeypatch.setattr(benchmark_designs, "RANK", 2)
     assert benchmark.main(["--full"]) == 0
     table, notes = capsys.readouterr().out.split("\n\n")
     assert [line.split()[1] for line in table.splitlines()[2:]] == [row.name for row in WORKLOADS]
     assert "times as long on 30 points" in notes
     assert "a counted run on 3e+10 points takes" in notes
     assert "On linear-d10-large, fast allocates" in notes
+    assert "On 200 points of rank 2, the classical design takes" in notes
 
 
 def test_other_stages_are_marked_and_fail_the_run(monkeypatch, capsys):
