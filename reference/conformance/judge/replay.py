@@ -5,7 +5,8 @@ Beside yes or no, the verdict says how close the run came, and what it could not
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from reference.active.trace import Stage, Trace
 from reference.conformance.judge import rules
 from reference.conformance.judge.final import gives_output, judge_final
 from reference.conformance.judge.fits import judge_confident, stage_fits
-from reference.conformance.judge.picks import judge_picks
+from reference.conformance.judge.picks import PickJudge
 from reference.conformance.judge.rules import (
     RECORDED_SETTING,
     RECORDED_THRESHOLD,
@@ -28,21 +29,28 @@ from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.files.cases import Case
 from reference.files.traces import trace_from_json
 from reference.problems.problem import Problem, as_problem, class_of_run
-from reference.support.inputs import as_choice
+from reference.support.inputs import as_choice, as_number
 from reference.support.labels import LabelCode
 
 LEVELS = ("greedy", "admissible")
 SETTINGS = ("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage")
+FLOAT32_NOTE = "This run would conform at tolerance 'float32', which is for single precision."
 
 
 def validate(
-    trace: Any, problem: Any, *, level: str = "greedy", tolerance: str | float = "float64"
+    trace: Any,
+    problem: Any,
+    *,
+    level: str = "greedy",
+    eta: float = 0,
+    tolerance: str | float = "float64",
 ) -> Verdict:
     """Would the definition allow this run? Returns a `Verdict`, which is true if so.
 
     trace: a `Trace`, or its JSON form.
     problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
     level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
+    eta: at level "greedy", a pick needs only 1 - eta of the largest squared diversity.
     tolerance: "float64", "float32", or one number for diversities, margins and losses.
 
     >>> import reference
@@ -54,12 +62,32 @@ def validate(
     >>> verdict.rule, verdict.stage, verdict.step
     ('pick-not-greedy', 1, 1)
     """
-    level, allowance = as_choice(level, "level", LEVELS), as_tolerance(tolerance)
-    trace = as_trace(trace)
+    level, eta = as_choice(level, "level", LEVELS), as_eta(eta)
+    allowance, trace = as_tolerance(tolerance), as_trace(trace)
     if isinstance(problem, dict):
         problem = Case.from_json(problem)
     case = problem if isinstance(problem, Case) else None
     problem = as_problem(problem)
+    return with_float32_note(lambda at: _replay(trace, problem, case, level, eta, at), allowance)
+
+
+def as_eta(value: float) -> float:
+    return as_number(value, "eta", "[0, 1)")
+
+
+def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Tolerance) -> Verdict:
+    """The verdict at this tolerance. A failure says so if single precision would explain it."""
+    verdict, single = judge(tolerance), rules.TOLERANCES["float32"]
+    with suppress(ValueError):  # the second look goes further, and may meet a bad label there
+        if not verdict and tolerance != single and judge(single):
+            return replace(verdict, notes=(FLOAT32_NOTE, *verdict.notes))
+    return verdict
+
+
+def _replay(
+    trace: Trace, problem: Problem, case: Case | None, level: str, eta: float, allowance: Tolerance
+) -> Verdict:
+    picks = PickJudge(level, eta, allowance.diversity)
     notes = [] if case else settings_notes(trace, problem)
     try:
         if case:
@@ -69,16 +97,18 @@ def validate(
         judge_form(trace)
         # Weights far too large overflow, and then fail their comparison.
         with np.errstate(over="ignore", invalid="ignore"):
-            _judge_stages(replay, trace, problem)
+            _judge_stages(replay, picks, trace, problem)
             judge_final(replay, trace)
     except BrokenRuleError as broken:
-        return replace(broken.verdict, notes=(*failure_notes(trace, broken.verdict), *notes))
-    return Verdict(
+        broken.amend(notes=(*failure_notes(trace, broken.verdict), *notes))
+        return picks.with_shortfall(broken.verdict)
+    verdict = Verdict(
         conforms=True,
-        message=pass_summary(replay, trace),
+        message=pass_summary(replay, trace, eta),
         deviations=replay.deviations,
         notes=(*pass_notes(replay, trace), *notes),
     )
+    return picks.with_shortfall(verdict)
 
 
 def as_trace(value: object) -> Trace:
@@ -131,7 +161,7 @@ def judge_form(trace: Trace) -> None:
         raise BrokenRuleError("format", f"predictions must have {trace.size} entries")
 
 
-def _judge_stages(replay: Replay, trace: Trace, problem: Problem) -> None:
+def _judge_stages(replay: Replay, picks: PickJudge, trace: Trace, problem: Problem) -> None:
     if not trace.stages:
         raise BrokenRuleError("stopped-early", "there are no stages, and stage 1 always runs")
     in_pool = np.ones(trace.size, dtype=bool)
@@ -140,7 +170,8 @@ def _judge_stages(replay: Replay, trace: Trace, problem: Problem) -> None:
         try:
             threshold = rules.threshold(trace, replay.function_class, number)
             _judge_threshold(replay, stage, threshold)
-            judge_picks(replay, in_pool, stage.queried, threshold)
+            picks.judge(replay.function_class, in_pool, stage.queried, threshold)
+            replay.excuse("diversity", picks.deviation)
             in_pool[stage.queried] = False
             code = _judge_labels(stage, problem, code)
             judge_confident(replay, number, stage, in_pool, stage_fits(replay, stage))
@@ -196,17 +227,23 @@ def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> No
     raise BrokenRuleError("stopped-late", message, found=left, allowed=fewest)
 
 
-def pass_summary(replay: Replay, trace: Trace) -> str:
+def pass_summary(replay: Replay, trace: Trace, eta: float) -> str:
     confident = sum(len(stage.confident) for stage in trace.stages)
-    deviations = ", ".join(f"{name} {size:.2g}" for name, size in replay.deviations.items())
     return (
-        f"{_counted(len(trace.stages), 'stage')}, {_counted(trace.label_count, 'pick')} and "
-        f"{_counted(confident, 'pseudo-label')} at level {replay.level}; "
-        f"largest deviations: {deviations}"
+        f"{counted(len(trace.stages), 'stage')}, {counted(trace.label_count, 'pick')} and "
+        f"{counted(confident, 'pseudo-label')} "
+        f"{judged_how(replay.level, eta, replay.deviations)}"
     )
 
 
-def _counted(count: int, noun: str) -> str:
+def judged_how(level: str, eta: float, deviations: Mapping[str, float]) -> str:
+    """How the message of every pass ends."""
+    sizes = ", ".join(f"{name} {size:.2g}" for name, size in deviations.items())
+    allowance = f" with eta {eta:g}" if eta and level == "greedy" else ""
+    return f"at level {level}{allowance}; largest deviations: {sizes}"
+
+
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

@@ -32,6 +32,8 @@ RULES = {
     "peeking": "No label has any effect before its stage's picks are made, or if never asked for.",
 }
 
+ROUNDED_SHORTFALL = 1e-9  # up to here a shortfall is rounding error, and is not printed
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -40,6 +42,8 @@ class Verdict:
     `stage` and `step` (a pick within its stage) count from 1, and `point` is a pool position.
     `found` and `allowed` are the two values that `message` compares. `deviations` holds the largest
     departure that each tolerance excused, and `notes` says what was not exercised or checked.
+    `shortfall` is the largest 1 - pick / best in squared diversity over the picks judged,
+    and `mean_shortfall` is the mean.
     """
 
     conforms: bool
@@ -52,6 +56,8 @@ class Verdict:
     allowed: Any = None
     deviations: Mapping[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    shortfall: float = 0.0
+    mean_shortfall: float = 0.0
 
     def __bool__(self) -> bool:
         return self.conforms
@@ -59,12 +65,22 @@ class Verdict:
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
+    def __repr__(self) -> str:
+        return f"<Verdict: {self._outcome().lower()}>"
+
     def lines(self) -> list[str]:
-        if self.conforms:
-            return [f"Conforms: {self.message}.", *self.notes]
+        lines = [f"{self._outcome()}: {self.message}."]
+        if self.conforms and self.shortfall > ROUNDED_SHORTFALL:
+            lines.append(
+                f"The picks fall short of the best by a relative {self.shortfall:.3g} at worst, "
+                f"and {self.mean_shortfall:.3g} on average."
+            )
+        return [*lines, *self.notes]
+
+    def _outcome(self) -> str:
         places = {"stage": self.stage, "step": self.step}
         where = "".join(f", {name} {at}" for name, at in places.items() if at is not None)
-        return [f"Does not conform (rule {self.rule}{where}): {self.message}.", *self.notes]
+        return "Conforms" if self.conforms else f"Does not conform (rule {self.rule}{where})"
 
 
 class BrokenRuleError(Exception):
