@@ -1,81 +1,139 @@
 """`poolproof conform`: runs a program in any language on every case, and judges its traces."""
 
 import argparse
+import os
 import tempfile
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
+from bounds.commands.sources import apart_from
 from bounds.commands.validate import add_judging_arguments
 from bounds.process import signals_held
-from reference.conformance.cases import ALGORITHMS, fixed_cases
+from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases
+from reference.conformance.generated import LARGE
 from reference.conformance.judge.final import gives_output
 from reference.conformance.peeking import Peeking, look_for_peeking
 from reference.conformance.programs import ExternalProgram, Trial, try_case
+from reference.files.cases import Case, kind_of
+from reference.files.writing import check_outputs, write_whole
 from reference.support.inputs import as_number
 from reference.support.progress import report_progress
+from reference.support.text import printable
 
 NAME = "conform"
 SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json, and judge it."
 
 MOST_TIMEOUTS = 3  # in a row
+SECONDS, SECONDS_WITH_LARGE = 30, 300
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- PROGRAM [ARG...]"
     parser.add_argument("program", nargs="+", metavar="PROGRAM", help="run without a shell")
-    parser.add_argument("--algorithm", choices=ALGORITHMS, help="only its cases (default: both)")
+    add_case_arguments(parser)
+    parser.add_argument(
+        "--case", action="append", metavar="ID_OR_FILE", help="only this case; may be repeated"
+    )
     add_judging_arguments(parser)
     parser.add_argument(
-        "--timeout", type=float, default=30, metavar="SECONDS", help="for one run (default: 30)"
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"for one run (default: {SECONDS}, or {SECONDS_WITH_LARGE} with large cases)",
     )
+    parser.add_argument("--strict", action="store_true", help="fail if peeking cannot be tested")
+    parser.add_argument("--junit", metavar="FILE", help="also write the results as JUnit XML")
+
+
+def add_case_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--algorithm", choices=ALGORITHMS, help="only its cases (default: linear and nonlinear)"
+    )
+    parser.add_argument("--large", action="store_true", help="add the large cases")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    timeout = as_number(arguments.timeout, "--timeout", "(0, inf)")
-    cases = fixed_cases(arguments.algorithm)
+    cases = _chosen_cases(arguments)
+    timeout = arguments.timeout
+    if timeout is None:
+        any_large = {case.id for case in cases} & {recipe.id for recipe in LARGE}
+        timeout = SECONDS_WITH_LARGE if any_large else SECONDS
+    timeout = as_number(timeout, "--timeout", "(0, inf)")
+    named = [*arguments.program, *(arguments.case or ())]
+    # Unlike Path.is_file, this takes an argument that is too long to be a name.
+    inputs = [name for name in named if os.path.isfile(name)]  # noqa: PTH113
+    check_outputs([arguments.junit], inputs)
+    with apart_from(arguments.junit):
+        trials, peeking = _try_cases(arguments, cases, timeout)
+        not_run = [case.id for case in cases[len(trials) :]]
+        conforms = all(trial.verdict for trial in trials)
+        conforms &= not (arguments.strict and peeking.untested)
+        if arguments.json:
+            report = _report(arguments, trials, peeking)
+            print_json({"conforms": conforms, **report, "not_run": not_run})
+        else:
+            if not_run:
+                say(
+                    f"Gave up after {MOST_TIMEOUTS} time-outs in a row, with {len(not_run)} of "
+                    f"{len(cases)} cases not run. If the program is only slow, raise --timeout."
+                )
+            _print_summary(arguments, trials, peeking)
+    if arguments.junit is not None:
+        write_whole(arguments.junit, _junit(trials, not_run, peeking, arguments.strict))
+    return FINE if conforms else FAILED
+
+
+def _chosen_cases(arguments: argparse.Namespace) -> list[Case]:
+    if not arguments.case:
+        return fixed_cases(arguments.algorithm, large=arguments.large)
+    cases = {}
+    for name in arguments.case:
+        if (case := case_named(name)) is None:
+            if not Path(name).exists():
+                raise ValueError(
+                    f"--case {name} is neither a file nor the id of a case; "
+                    "'poolproof vectors DIR' writes the cases under their ids"
+                )
+            case = replace(Case.load(name), id=name)  # two files may hold the same id
+        if arguments.algorithm not in (None, kind := kind_of(case)):
+            raise ValueError(f"{name} is a {kind} case; leave out --algorithm, or that case")
+        cases[name] = case
+    return list(cases.values())
+
+
+def _try_cases(
+    arguments: argparse.Namespace, cases: list[Case], timeout: float
+) -> tuple[list[Trial], Peeking]:
+    """A trial for each case that was run. A failure is printed as soon as it is known."""
     trials: list[Trial] = []
-    scratch = tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True)
-    with scratch as folder:
+    with tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True) as folder:
         program = ExternalProgram(arguments.program, Path(folder), timeout, signals_held)
         for done, case in enumerate(cases):
-            if [trial.verdict.rule for trial in trials[-MOST_TIMEOUTS:]] == [
-                "timeout"
-            ] * MOST_TIMEOUTS:
-                peeking = Peeking(untested="peeking was not tested, since the program hangs")
-                break
+            if sum(t.verdict.rule == "timeout" for t in trials[-MOST_TIMEOUTS:]) == MOST_TIMEOUTS:
+                return trials, Peeking(untested="peeking was not tested, since the program hangs")
             report_progress("cases run", done, len(cases))
             trials.append(try_case(program, case, arguments.level, arguments.tolerance))
             if not arguments.json:
                 _print_failure(trials[-1])
-        else:
-            peeking = look_for_peeking(program, trials)
-    not_run = [case.id for case in cases[len(trials) :]]
+        peeking = look_for_peeking(program, trials, every_case=bool(arguments.case))
+    for failure in () if arguments.json else peeking.failures:
+        _print_failure(failure)
     peeks = {failure.case.id: failure for failure in peeking.failures}
-    trials = [peeks.get(trial.case.id, trial) for trial in trials]
-    if arguments.json:
-        print_json(_report(arguments, trials, peeking) | {"not_run": not_run})
-    else:
-        for failure in peeking.failures:
-            _print_failure(failure)
-        if not_run:
-            say(
-                f"Gave up after {MOST_TIMEOUTS} time-outs in a row, with {len(not_run)} of "
-                f"{len(cases)} cases not run. If the program is only slow, raise --timeout."
-            )
-        _print_summary(arguments, trials, peeking)
-    return FINE if all(trial.verdict for trial in trials) else FAILED
+    return [peeks.get(trial.case.id, trial) for trial in trials], peeking
 
 
 def _print_failure(trial: Trial) -> None:
     if trial.verdict:
         return
-    say(f"FAILED {trial.case.id} (a case made to catch: {trial.case.catches})")
-    for line in trial.verdict.lines():
-        say(f"  {line}")
+    broken, *notes = trial.verdict.lines()
+    say(f"FAILED {trial.case.id} {broken.removeprefix('Does not conform ')}")
+    for note in notes:
+        say(f"  {note}")
 
 
 def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking) -> None:
@@ -87,7 +145,7 @@ def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: 
     if deviations := _deviations(trials):
         say(f"Largest deviations: {', '.join(f'{k} {v:.2g}' for k, v in deviations.items())}.")
     if peeking.untested:
-        say(f"Note: {peeking.untested}.")
+        say(f"{'FAILED under --strict' if arguments.strict else 'Note'}: {peeking.untested}.")
     elif not peeking.failures:
         say("No peeking was seen.")
     if not broken:
@@ -96,9 +154,9 @@ def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: 
         return
     say(f"Rules broken: {', '.join(f'{rule} ({count})' for rule, count in broken.most_common())}.")
     passing = {trial.case.algorithm for trial in trials if trial.verdict}
-    if arguments.algorithm is None and len(passing) == 1:
+    if arguments.algorithm is None and not arguments.case and len(passing) == 1:
         say(f"If the program is for one algorithm only, give --algorithm {passing.pop()}.")
-    say("'poolproof vectors DIR' writes the cases, so that you can run one by hand.")
+    say("--case ID runs one case alone, and 'poolproof vectors DIR' writes them as files.")
 
 
 def _deviations(trials: list[Trial]) -> dict[str, float]:
@@ -111,7 +169,6 @@ def _deviations(trials: list[Trial]) -> dict[str, float]:
 
 def _report(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking) -> dict[str, Any]:
     return {
-        "conforms": all(trial.verdict for trial in trials),
         "level": arguments.level,
         "tolerance": arguments.tolerance,
         "deviations": _deviations(trials),
@@ -121,3 +178,29 @@ def _report(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking
             for trial in trials
         ],
     }
+
+
+def _junit(trials: list[Trial], not_run: list[str], peeking: Peeking, strict: bool) -> str:
+    """One test for each case, and one for whether peeking could be tested."""
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name="poolproof conform", errors="0")
+
+    def add(name: str, outcome: str | None, lines: list[str], **rule: str) -> None:
+        # XML cannot hold most control characters, even as references, so they are spelled out.
+        names = {"classname": "poolproof.conform", "name": printable(name)}
+        test = ElementTree.SubElement(suite, "testcase", names)
+        if outcome is not None:
+            element = ElementTree.SubElement(test, outcome, rule, message=printable(lines[0]))
+            element.text = "\n".join(map(printable, lines))
+
+    for trial in trials:
+        verdict = trial.verdict
+        add(trial.case.id, None if verdict else "failure", verdict.lines(), type=str(verdict.rule))
+    for name in not_run:
+        add(name, "skipped", [f"Not run, after {MOST_TIMEOUTS} time-outs in a row."])
+    outcome = "failure" if strict else "skipped"
+    add("peeking was tested", outcome if peeking.untested else None, [str(peeking.untested)])
+    for count, path in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
+        suite.set(count, str(len(suite.findall(path))))
+    ElementTree.indent(root)
+    return f"{ElementTree.tostring(root, 'utf-8', xml_declaration=True).decode()}\n"

@@ -5,9 +5,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from bounds.commands.conform import add_case_arguments
 from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
+from reference import fast
 from reference.conformance.cases import fixed_cases, reference_trace
+from reference.conformance.generated import LARGE
 from reference.files.disk import read_json
 from reference.files.traces import trace_to_json
 from reference.files.writing import check_outputs, write_json, write_whole
@@ -19,19 +22,22 @@ SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="made if it is not there")
+    add_case_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from reference.files.formats import schema
 
-    folder, cases = Path(arguments.folder), fixed_cases()
+    folder = Path(arguments.folder)
+    cases = fixed_cases(arguments.algorithm, large=arguments.large)
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is not a folder; name a folder, or one to be made")
     schemas = {f"{kind}.schema.json": schema(kind) for kind in ("case", "trace")}
     documents = dict(schemas)
     for done, case in enumerate(cases):
         report_progress("reference traces made", done, len(cases))
-        trace = trace_to_json(reference_trace(case))
+        select = fast.select if any(recipe.id == case.id for recipe in LARGE) else None
+        trace = trace_to_json(reference_trace(case, select))
         documents[f"{case.id}.case.json"] = case.to_json()
         documents[f"{case.id}.trace.json"] = trace | {"reference_for": case.id}
     for name, document in documents.items():
@@ -54,6 +60,12 @@ def execute(arguments: argparse.Namespace) -> int:
     return FINE
 
 
+def _marks(document: dict[str, Any]) -> list[Any]:
+    """What tells this command's files. A schema of an earlier version is one of them."""
+    title = str(document.get("title")).partition(", version ")[:2]
+    return [title, *map(document.get, ("format", "id", "catches", "reference_for"))]
+
+
 def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
     """Only a file that this command wrote may be replaced: not the user's own trace of a case."""
     if not path.exists() and not path.is_symlink():
@@ -62,8 +74,7 @@ def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
         found = read_json(path) if path.is_file() and not path.is_symlink() else None
     except ValueError:
         found = None
-    marks = ("format", "id", "catches", "reference_for", "title")
-    if not isinstance(found, dict) or any(found.get(key) != document.get(key) for key in marks):
+    if not isinstance(found, dict) or _marks(found) != _marks(document):
         raise ValueError(
             f"{path} is in the way, and 'poolproof vectors' did not write it; nothing was written. "
             "Move it, or choose another folder"

@@ -20,6 +20,7 @@ import numpy as np
 from reference.active.linear import RidgeClass
 from reference.active.trace import Settings
 from reference.conformance.cases import (
+    ALGORITHMS,
     as_algorithms,
     case_strategy,
     fixed_cases,
@@ -31,7 +32,7 @@ from reference.conformance.judge.rules import Replay, as_tolerance, threshold
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import Run, Trial, as_program, blaming_the_program, try_case
-from reference.files.cases import Case
+from reference.files.cases import Case, kind_of
 from reference.support.arrays import Floats, Indices
 from reference.support.inputs import as_choice, as_indices
 
@@ -63,12 +64,14 @@ def check_implementation(
     level: str = "greedy",
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
+    large: bool = False,
 ) -> None:
     """Returns None if `run` conforms, and otherwise raises `ConformanceError` with a minimal case.
 
     run(case, oracle): gets a case's JSON form without its labels, asks `oracle(indices)` for
         labels, and returns a `Trace` or its JSON form.
-    algorithm: "linear" or "nonlinear", if `run` is not for both.
+    algorithm: "linear" or "nonlinear", if `run` is not for both; or "kernel", for those cases.
+    large: run the large fixed cases too.
     cases: run these, such as a saved failure, in place of the fixed and the generated cases.
 
     >>> import reference
@@ -89,8 +92,8 @@ def check_implementation(
         peeking = look_for_peeking(program, [trial], every_case=True)
         return peeking.failures[0] if peeking.failures else trial
 
-    trials = []
-    for case in fixed_cases(algorithm) if cases is None else _as_cases(cases, algorithms):
+    trials, allowed = [], ALGORITHMS if algorithm is None else algorithms
+    for case in fixed_cases(algorithm, large=large) if cases is None else _as_cases(cases, allowed):
         trials.append(attempt(case))
         _refuse_failure(trials[-1], attempt)
     peeking = look_for_peeking(program, trials, every_case=cases is not None)
@@ -142,7 +145,7 @@ def _check_arguments(function: object, needed: str, level: str, tolerance: str |
 
 def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
     listed = list(cases) if isinstance(cases, Iterable) else []
-    if not listed or not all(isinstance(c, Case) and c.algorithm in algorithms for c in listed):
+    if not listed or not all(isinstance(c, Case) and kind_of(c) in algorithms for c in listed):
         kinds = " or ".join(algorithms)
         raise ValueError(f"cases must be a list of {kinds} cases, such as [Case.load(path)]")
     return listed

@@ -21,6 +21,8 @@ PEEKING_CASES = (
     "finite-duplicates",
     "finite-thresholds",
     "finite-tied-fits",
+    "kernel-line",
+    "kernel-empty-first-stage",
 )
 NOT_REPEATABLE = "peeking was not tested, since two runs of the program on one case differ"
 _STAGES_FLIPPED = 3

@@ -7,23 +7,34 @@ from typing import Any, Self
 import numpy as np
 
 from reference.active.finite import FiniteClass
+from reference.active.kernel import KernelClass
 from reference.files.disk import FilePath, naming, read_json
 from reference.files.tables.cells import refuse_shape
 from reference.files.writing import write_json
+from reference.numerics.kernels import GaussianKernel
 from reference.problems.problem import Problem
 from reference.support.arrays import Floats, Record, Signs
 from reference.support.inputs import as_numbers, as_probabilities, as_unit_ball_pool
 
-_ALGORITHM_2_ONLY = ("omega", "pseudo_dimension", "empty_stage", "values")
+# For each kind of case: the fields that it needs, and those that it may not have.
+_FIELDS = {
+    "linear": (
+        ("pool",),
+        ("omega", "pseudo_dimension", "empty_stage", "values", "kernel", "bandwidth"),
+    ),
+    "nonlinear": (("values",), ("pool", "bandwidth")),
+    "kernel": (("pool", "bandwidth"), ("values",)),
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Case(Record):
     """A problem with its settings: a `pool` for "linear", a finite class's `values` otherwise.
 
-    "nonlinear" also needs `omega` and `pseudo_dimension` as numbers, and `empty_stage`. `exact`
-    says that the values are dyadic, so that the confident test needs no tolerance. `catches`
-    names the bug that the case is there to catch.
+    "nonlinear" also needs `omega` and `pseudo_dimension` as numbers, and `empty_stage`. In place
+    of `values` it may have a `pool`, with `kernel="gaussian"` and a `bandwidth`. `exact` says that
+    the values are dyadic, so that the confident test needs no tolerance. `catches` names the bug
+    that the case is there to catch.
     """
 
     id: str
@@ -35,6 +46,8 @@ class Case(Record):
     omega: float | None = None
     pseudo_dimension: float | None = None
     empty_stage: str | None = None
+    kernel: str | None = None
+    bandwidth: float | None = None
     exact: bool = False
     pool: Floats | None = None
     values: Floats | None = None
@@ -46,20 +59,20 @@ class Case(Record):
         # One set of rules for files and for Python, so that every Case can be saved and loaded.
         given = vars(self)
         checked = check_settings(given, "the case") | dict(CaseArguments.check(given, "the case"))
-        linear = self.algorithm == "linear"
-        needed, foreign = ("pool", _ALGORITHM_2_ONLY) if linear else ("values", ("pool",))
-        if given[needed] is None:
-            raise ValueError(f"a {self.algorithm} case needs {needed}")
-        if stray := next((name for name in foreign if given[name] is not None), None):
-            raise ValueError(f"a {self.algorithm} case has no {stray}; leave it out")
-        table = (
-            as_unit_ball_pool(self.pool)
-            if linear
-            else as_probabilities(self.values, "values", axes=2)
-        )
-        refuse_shape(*(table.shape if linear else table.T.shape))
-        vars(self).update(checked, **{needed: table})
-        vars(self).update(labels=_as_signs(self.labels, table.shape[0 if linear else 1]))
+        needed, foreign = _FIELDS[kind := kind_of(self)]
+        if lacking := next((name for name in needed if given.get(name) is None), None):
+            raise ValueError(f"a {kind} case needs {lacking}")
+        if stray := next((name for name in foreign if given.get(name) is not None), None):
+            raise ValueError(f"a {kind} case has no {stray}; leave it out")
+        if kind == "nonlinear":
+            checked["values"] = as_probabilities(self.values, "values", axes=2)
+        elif kind == "linear":
+            checked["pool"] = as_unit_ball_pool(self.pool)
+        else:
+            checked["pool"] = as_numbers(self.pool, "pool", axes=2)
+        points = checked["values"].T if kind == "nonlinear" else checked["pool"]
+        refuse_shape(*points.shape)
+        vars(self).update(checked, labels=_as_signs(self.labels, len(points)))
         self._freeze(np.int64, "labels")
 
     @property
@@ -69,6 +82,9 @@ class Case(Record):
 
     def problem(self) -> Problem:
         """The pool or the class, with the labels."""
+        if self.bandwidth is not None:
+            kernel_class = KernelClass(self.pool, GaussianKernel(self.bandwidth))
+            return Problem(function_class=kernel_class, labels=self.labels)
         if self.pseudo_dimension is None:
             return Problem(pool=self.pool, labels=self.labels)
         finite = FiniteClass(self.values, pseudo_dimension_bound=math.ceil(self.pseudo_dimension))
@@ -76,9 +92,8 @@ class Case(Record):
 
     def to_json(self) -> dict[str, Any]:
         """The case as plain lists and numbers, which share nothing with it."""
-        from reference.files.formats import CASE_VERSION
-
-        document: dict[str, Any] = {"format": "poolproof-case", "version": CASE_VERSION}
+        version = 1 if self.kernel is None else 2  # the oldest that can hold it
+        document: dict[str, Any] = {"format": "poolproof-case", "version": version}
         for field in fields(self):
             if (value := getattr(self, field.name)) is not None and value is not False:
                 document[field.name] = value.tolist() if isinstance(value, np.ndarray) else value
@@ -110,6 +125,11 @@ class Case(Record):
         """
         with naming(path):
             return cls.from_json(read_json(path))
+
+
+def kind_of(case: Case) -> str:
+    """The case's algorithm, or "kernel" for Algorithm 2 on a kernel class."""
+    return "kernel" if case.kernel and case.algorithm == "nonlinear" else case.algorithm
 
 
 def _as_signs(labels: Any, size: int) -> Floats:

@@ -26,7 +26,7 @@ from reference.support.class_checks import FINAL_KINDS
 from reference.support.limits import refuse_above
 
 TRACE_VERSION = 1
-CASE_VERSION = 1
+CASE_VERSION = 2  # only a kernel case needs it; any other is written as version 1
 
 # Values, each with the words for it in a message.
 
@@ -292,6 +292,8 @@ class CaseArguments(_CaseIdentity):
     """What `Case` takes in Python, besides the settings and the arrays."""
 
     exact: Flag
+    kernel: Literal["gaussian"] | None = None
+    bandwidth: Positive | None = None
 
 
 class _Case(_CaseIdentity):
@@ -315,16 +317,29 @@ class NonlinearCase(_Case, NonlinearSettings):
     values: Rows[Probabilities] = Field(description="One function to a row, one point to a column.")
 
 
+class KernelCase(_Case, NonlinearSettings):
+    """A kernel class for Algorithm 2."""
+
+    version: Annotated[Literal[2], _one("2 in a kernel case", _whole)]
+    kernel: Literal["gaussian"] = Field(description="exp(-|x - z|^2 / (2 bandwidth^2)).")
+    bandwidth: Positive
+    pool: Rows[Features] = Field(description="One point to a row, of any length.")
+    values: Annotated[None, _one("left out of a kernel case")] = None
+
+
 # The two public formats: each has a version, and a model for each algorithm.
 
 _FORMATS: dict[str, tuple[int, dict[str, type[Document]]]] = {
-    "case": (CASE_VERSION, {"linear": LinearCase, "nonlinear": NonlinearCase}),
+    "case": (
+        CASE_VERSION,
+        {"linear": LinearCase, "nonlinear": NonlinearCase, "kernel": KernelCase},
+    ),
     "trace": (TRACE_VERSION, {"linear": LinearTrace, "nonlinear": NonlinearTrace}),
 }
 _DESCRIPTIONS = {
     "case": "A problem and the settings to run it with. Unknown keys are ignored. The reader also"
-    " checks that rows have one length, that there is one label for each point, and that no pool"
-    " row is longer than 1.",
+    " checks that rows have one length, that there is one label for each point, and that no row"
+    " of Algorithm 1's pool is longer than 1.",
     "trace": "The record of one run. Unknown keys are ignored. The reader also checks that indices"
     " are below size, and that each list of labels is as long as its list of points.",
 }
@@ -335,12 +350,21 @@ def check_file(document: object, kind: str) -> dict[str, Any]:
     newest, models = _FORMATS[kind]
     check_envelope(document, kind, newest)
     name = f"the {kind}"
-    checked = models[Settings.check(document, name).algorithm].check(document, name)
+    model = models[Settings.check(document, name).algorithm]
+    if kind == "case" and _is_kernel_case(document):
+        model = KernelCase
+    checked = model.check(document, name)
     return {
         key: value
         for key, value in checked
         if value is not None and key not in _Envelope.model_fields
     }
+
+
+def _is_kernel_case(case: Any) -> bool:
+    """In a whole case of version 1, `kernel` is an unknown key, and is ignored."""
+    lacks_values = case["algorithm"] == "nonlinear" and case.get("values") is None
+    return case.get("kernel") is not None and (case["version"] > 1 or lacks_values)
 
 
 def schema(kind: str) -> dict[str, Any]:

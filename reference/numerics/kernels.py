@@ -15,7 +15,7 @@ from reference.support.progress import reported
 
 Kernel = Callable[[Floats, Floats], Floats]
 
-MAX_RANK = 1_000
+MAX_RANK = 2_000
 _ROUNDING = 1e-13
 _PAST_ROUNDING = 1e-6
 _BLOCK = 128

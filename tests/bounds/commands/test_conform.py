@@ -5,13 +5,15 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from bounds.commands import conform
 from bounds.commands.dispatch import dispatch
-from tests.reference.conformance.harness import CASES, program_for
+from tests.reference.conformance.harness import CASES, leave_out_the_middle_cases, program_for
 from tests.reference.conformance.plain import Plain
 
 ROOT = Path(__file__).parents[3]
@@ -33,9 +35,15 @@ def rules(found):
     return [case["rule"] for case in found["cases"]]
 
 
+@pytest.fixture(autouse=True)
+def _quick_cases(request, monkeypatch):
+    if not request.node.get_closest_marker("thorough"):
+        leave_out_the_middle_cases(monkeypatch)
+
+
 @pytest.fixture
 def few_cases(monkeypatch):
-    monkeypatch.setattr(conform, "fixed_cases", lambda _: [CASES[name] for name in FEW])
+    monkeypatch.setattr(conform, "fixed_cases", lambda *_, **__: [CASES[name] for name in FEW])
 
 
 @pytest.fixture
@@ -92,11 +100,80 @@ def test_level_and_tolerance_reach_the_judge(build):
     assert poolproof("--algorithm", "linear", "--level", "admissible", "--", first) == 0
 
 
-def test_a_program_that_differs_between_runs_is_not_tested_for_peeking(build, capsys):
+def test_a_program_that_differs_between_runs_is_not_tested_for_peeking(build, capsys, tmp_path):
     by_chance = "scores[i] > scores[best] || (scores[i] == scores[best] && (getpid() + i) % 7 < 3)"
     program = build("scores[i] > scores[best]", by_chance)
     found = report(capsys, 0, "--algorithm", "linear", "--", program)
     assert not found["peeking"]["tested"]
+
+    strict = ["--strict", "--junit", tmp_path / "out.xml", "--case", "linear-duplicates", "--"]
+    found = report(capsys, 1, *strict, program)
+    assert (found["conforms"], rules(found)) == (False, [None])
+    assert outcomes(tmp_path / "out.xml") == {"peeking was tested": "failure"}
+    assert poolproof(*strict, program) == 1
+    assert "FAILED under --strict: peeking was not tested" in capsys.readouterr().out
+    assert poolproof(*strict, build()) == 0
+    assert outcomes(tmp_path / "out.xml") == {}
+
+
+def outcomes(path):
+    """The tests of a JUnit file that did not pass."""
+    suite = ElementTree.parse(path).find("testsuite")
+    found = {test.get("name"): test[0].tag for test in suite if len(test)}
+    counts = [len(suite), *map(list(found.values()).count, ("failure", "skipped"))]
+    assert [int(suite.get(key)) for key in ("tests", "failures", "skipped")] == counts
+    return found
+
+
+def test_chosen_cases_are_run_alone_and_tested_for_peeking(build, capsys, tmp_path):
+    peeker = build("scores[i] > scores[best]", "scores[i] > scores[best] - 1e-14 * y[i]")
+    tied, single = tmp_path / "tied.json", tmp_path / "single.json"
+    replace(CASES["linear-grid"], id="mine").save(tied)
+    replace(CASES["linear-one-point"], id="mine").save(single)
+    chosen = ["--case", tied, "--case", "linear-all-zero", "--case", single, "--case", tied]
+    found = report(capsys, 1, *chosen, "--", peeker)
+    assert [case["id"] for case in found["cases"]] == [str(tied), "linear-all-zero", str(single)]
+    assert rules(found) == ["peeking", None, None]
+
+
+def test_a_failure_leads_with_the_rule_that_broke(build, capsys):
+    assert poolproof("--case", "linear-ball", "--", build("<= eps * eps", "<= eps")) == 1
+    out = capsys.readouterr().out
+    assert out.startswith("FAILED linear-ball (rule stage-ended-early, stage 1, step ")
+    assert CASES["linear-ball"].catches not in out
+
+
+def test_users_text_stays_text_in_the_junit_file(tmp_path):
+    CASES["linear-one-point"].save(case := tmp_path / 'é <a b="&">\x01.json')
+    script = r"printf '</failure>]]>&amp;\033\000\357\277\276\377' >&2; exit 1"
+    assert poolproof("--case", case, "--junit", tmp_path / "out.xml", "--", "sh", "-c", script) == 1
+    name = str(case).replace("\x01", r"\x01")
+    assert outcomes(tmp_path / "out.xml") == {name: "failure", "peeking was tested": "skipped"}
+    failure = ElementTree.parse(tmp_path / "out.xml").find(".//failure")
+    assert failure.get("type") == "crash"
+    assert r"stderr: </failure>]]>&amp;\x1b\x00\ufffe" in failure.text
+
+
+def test_the_junit_file_replaces_no_input(tmp_path, capsys):
+    CASES["linear-one-point"].save(case := tmp_path / "case.json")
+    before = case.read_bytes()
+    assert poolproof("--case", case, "--junit", case, "--", "true") == 2
+    assert poolproof("--junit", case, "--", "sh", case) == 2
+    assert capsys.readouterr().err.count("is also an input") == 2
+    assert case.read_bytes() == before
+
+
+def test_a_junit_file_on_stdout_is_alone_there(capfd):
+    assert poolproof("--case", "linear-one-point", "--junit", "/dev/stdout", "--", "false") == 1
+    out, err = capfd.readouterr()
+    assert ElementTree.fromstring(out).find("testsuite").get("failures") == "1"
+    assert "0 of 1 cases conform" in err
+
+
+@pytest.mark.thorough
+def test_the_c_example_conforms_on_the_large_cases(build, capsys):
+    found = report(capsys, 0, "--algorithm", "linear", "--large", "--strict", "--", build())
+    assert {"linear-middle-long", "linear-large-long"} <= {case["id"] for case in found["cases"]}
 
 
 @pytest.mark.thorough
@@ -201,7 +278,11 @@ def test_terminating_the_command_ends_the_program_too(tmp_path):
         (["--", SOURCE], "executable"),
         ([], "PROGRAM"),
         (["--timeout", "0", "--", "true"], "--timeout"),
-        (["--algorithm", "kernel", "--", "true"], "--algorithm"),
+        (["--algorithm", "quadratic", "--", "true"], "--algorithm"),
+        (["--case", "linear-bal", "--", "true"], "neither a file nor the id"),
+        (["--case", SOURCE, "--", "true"], "linear.c"),
+        (["--case", "kernel-line", "--algorithm", "nonlinear", "--", "true"], "is a kernel case"),
+        (["--junit", ROOT / "no" / "such.xml", "--", "true"], "no folder"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(capsys, arguments, cause):
@@ -211,18 +292,19 @@ def test_bad_input_is_one_line_and_status_2(capsys, arguments, cause):
     assert cause in err
 
 
-def test_it_gives_up_on_a_program_that_always_hangs(capsys):
+def test_it_gives_up_on_a_program_that_always_hangs(capsys, tmp_path):
     hangs = ["--timeout", 0.05, "--", "sh", "-c", "sleep 1000"]
     assert poolproof(*hangs) == 1
     words = f"Gave up after 3 time-outs in a row, with {len(CASES) - 3} of {len(CASES)} cases"
     assert words in capsys.readouterr().out
-    found = report(capsys, 1, *hangs)
+    found = report(capsys, 1, "--junit", tmp_path / "out.xml", *hangs)
+    assert list(outcomes(tmp_path / "out.xml").values()).count("skipped") == len(CASES) - 3 + 1
     assert (rules(found), found["conforms"]) == (["timeout"] * 3, False)
     assert [case["id"] for case in found["cases"]] + found["not_run"] == list(CASES)
 
 
 def test_time_outs_that_are_not_in_a_row_stop_nothing(monkeypatch, capsys):
-    monkeypatch.setattr(conform, "fixed_cases", lambda _: [CASES[name] for name in FEW * 2])
+    monkeypatch.setattr(conform, "fixed_cases", lambda *_, **__: [CASES[name] for name in FEW * 2])
     statuses = iter([None, None, 1, None, None, 1])
     monkeypatch.setattr(conform.ExternalProgram, "_run", lambda *_: (next(statuses), []))
     found = report(capsys, 1, "--", "true")

@@ -6,7 +6,7 @@ import pytest
 
 from bounds.commands import validate, vectors
 from bounds.commands.dispatch import dispatch
-from tests.reference.conformance.harness import CASES
+from tests.reference.conformance.harness import CASES, leave_out_the_middle_cases
 
 
 def poolproof(*arguments):
@@ -15,6 +15,13 @@ def poolproof(*arguments):
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_cases():
+    with pytest.MonkeyPatch.context() as patch:
+        leave_out_the_middle_cases(patch)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +41,20 @@ def test_every_case_comes_with_a_trace_that_conforms_and_both_fit_their_schemas(
             jsonschema.Draft202012Validator(schema).validate(json.loads(path.read_text()))
 
 
+def test_kernel_cases_are_written_on_request_and_they_alone_as_version_2(written, tmp_path):
+    assert {json.loads(path.read_text())["version"] for path in written.glob("*.case.json")} == {1}
+    assert poolproof("vectors", tmp_path, "--algorithm", "kernel") == 0
+    case, trace = (tmp_path / f"kernel-line.{kind}.json" for kind in ("case", "trace"))
+    assert [json.loads(path.read_text())["version"] for path in (case, trace)] == [2, 1]
+    assert poolproof("validate", trace, "--case", case) == 0
+    jsonschema.validate(*(json.loads(p.read_text()) for p in (case, written / "case.schema.json")))
+
+
 def test_a_second_run_replaces_its_own_files_and_leaves_the_others(written, tmp_path, capsys):
     folder = shutil.copytree(written, tmp_path / "copy")
     (folder / "notes.json").write_text("mine")
     (folder / "linear-ball.case.json").unlink()
+    (folder / "case.schema.json").write_text('{"title": "poolproof case, version 1"}')
     assert poolproof("vectors", folder, "--json") == 0
     assert contents(folder) == contents(written) | {"notes.json": b"mine"}
     assert set(json.loads(capsys.readouterr().out)["files"]) == set(contents(written))

@@ -74,9 +74,10 @@ def test_a_bad_kernel_is_named(kernel, cause):
         KernelClass([[0.0], [0.5], [1.0]], kernel)
 
 
-def test_a_kernel_of_too_high_a_rank_is_refused():
-    with pytest.raises(ValueError, match=r"limit of 1,000.*smoother"):
-        KernelClass(np.arange(1001.0)[:, None], GaussianKernel(0.01))
+def test_a_kernel_of_too_high_a_rank_is_refused(monkeypatch):
+    monkeypatch.setattr("reference.numerics.kernels.MAX_RANK", 200)
+    with pytest.raises(ValueError, match=r"limit of 200.*smoother"):
+        KernelClass(np.arange(201.0)[:, None], GaussianKernel(0.01))
 
 
 def test_a_logistic_grid_is_within_the_generalised_linear_bound():

@@ -1,17 +1,23 @@
-"""Puts a program through the fixed cases and the peeking test, without starting a process."""
+"""Puts a program through the shipped cases and the peeking test, without starting a process."""
 
 from dataclasses import replace
 from functools import cache
 
-from reference.conformance import fixed_cases
-from reference.conformance.cases import reference_trace
+from reference.conformance import generated
+from reference.conformance.cases import as_algorithms, reference_trace, shipped_cases
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import as_program, try_case
 from reference.files.traces import trace_from_json, trace_to_json
 from tests.reference.conformance.plain import SETTINGS
 from tests.reference.conformance.wrong import Peeker
 
-CASES = {case.id: case for case in fixed_cases()}
+CASES = {case.id: case for case in shipped_cases()}
+
+
+def leave_out_the_middle_cases(monkeypatch):
+    """They take a plain program longer than all the rest, and have tests of their own."""
+    small = tuple(recipe for recipe in generated.DEFAULT if "-middle-" not in recipe.id)
+    monkeypatch.setattr(generated, "DEFAULT", small)
 
 
 @cache
@@ -30,7 +36,7 @@ def program_for(run):
 @cache
 def first_failure(run, algorithm, level="greedy", tolerance="float64", peeking=True):
     program, trials = program_for(run), []
-    for case in fixed_cases(algorithm):
+    for case in (case for case in shipped_cases() if case.algorithm in as_algorithms(algorithm)):
         trials.append(try_case(program, case, level, tolerance))
         if not trials[-1].verdict:
             return trials[-1]

@@ -4,7 +4,8 @@ import re
 from dataclasses import astuple
 from pathlib import Path
 
-from reference.conformance import fixed_cases
+from reference.conformance.cases import shipped_cases
+from reference.conformance.generated import DEFAULT, LARGE
 from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.judge.verdict import RULES
 from tests.reference.conformance.harness import first_failure
@@ -29,9 +30,14 @@ def tolerances():
 
 
 def cases():
-    listed = sorted(fixed_cases(), key=lambda case: (case.algorithm, case.id))
+    listed = sorted(shipped_cases(), key=lambda case: (case.algorithm, case.id))
     rows = ([f"`{c.id}`", NUMBERS[c.algorithm], c.size, c.width, c.catches] for c in listed)
     return table(["id", "algorithm", "T", "width", "there to catch"], rows)
+
+
+def generated_cases():
+    rows = ([f"`{r.id}`", r.size, r.columns, r.width, r.catches] for r in DEFAULT + LARGE)
+    return table(["id", "T", "features or functions", "width", "there to catch"], rows)
 
 
 def wrong_programs():
@@ -45,7 +51,7 @@ def wrong_programs():
 
 
 def regenerated(page):
-    for part in (rules, tolerances, cases, wrong_programs):
+    for part in (rules, tolerances, cases, generated_cases, wrong_programs):
         marked = rf"(<!-- generated: {part.__name__} -->\n).*?(<!-- end -->)"
         page, count = re.subn(marked, rf"\1\n{part()}\n\2", page, flags=re.DOTALL)
         assert count == 1, part.__name__

@@ -175,7 +175,7 @@ def test_a_selector_in_pool_order_is_admissible_only():
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"algorithm": "kernel"}, {"level": 1}, {"tolerance": -1}, {"cases": []}, {"run": None}],
+    [{"algorithm": "quadratic"}, {"level": 1}, {"tolerance": -1}, {"cases": []}, {"run": None}],
     ids=str,
 )
 def test_bad_arguments_are_not_blamed_on_the_program(keywords):

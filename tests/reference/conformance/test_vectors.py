@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from reference import conformance
-from reference.conformance import fixed_cases, validate
+from reference.conformance import validate
+from reference.conformance.cases import case_named
 from reference.conformance.peeking import PEEKING_CASES
 from tests.reference.conformance.case_makers import finite_edges, linear_edges, make
 from tests.reference.conformance.harness import CASES, solved
@@ -15,8 +16,9 @@ FILES = sorted((Path(conformance.__file__).parent / "vectors").glob("*.json"))
 
 
 def test_there_are_enough_cases_each_named_and_explained_in_little_space():
-    assert len(fixed_cases()) == len(CASES) >= 40
-    assert {path.stem for path in FILES} == set(CASES) >= set(PEEKING_CASES)
+    assert len(FILES) == len(CASES) >= 40
+    assert {path.stem for path in FILES} == set(CASES)
+    assert all(map(case_named, PEEKING_CASES))
     assert all(case.catches for case in CASES.values())
     assert sum(path.stat().st_size for path in FILES) < 2_000_000
 
