@@ -1,0 +1,190 @@
+"""All that a claim leaves free, as one record, and the run that it leads to."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from typing import Any, Self
+
+import numpy as np
+from scipy.optimize import nnls
+
+from reference import fast
+from reference.active import algorithms, runs, selection
+from reference.active.finite import FiniteClass
+from reference.active.linear import LinearClass, RidgeClass
+from reference.active.protocol import FunctionClass, Model
+from reference.active.selection import Selector
+from reference.active.trace import Trace
+from reference.problems.problem import Problem, Truth
+from reference.support.arrays import Floats, Indices, Signs, sign
+
+CLEARANCE = 1e-9  # a difference of a smaller share than this may be rounding error
+
+_FEW_POINTS = 8
+_NOISE = ("alpha", "epsilon0")
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """The pool is `copies[i]` copies of `points[i]`, in order, each with the label `labels[i]`.
+
+    about: "linear" or "nonlinear" for a run; "class" or "pool" for a claim that needs none.
+    points: a row holds a point's features, or else each function's value at the point.
+    truth: w* for features, or else the number of the function that is f*.
+    settings: keywords of the run, of its truth, or of a claim that needs no run.
+    labels, leans: a label 0 is left to its stage's lean, which is the mean agreement of such labels
+        with the Bayes label. Where the lean is None, they follow f* as closely as they can.
+    """
+
+    about: str
+    points: Floats
+    copies: Indices
+    labels: Signs
+    truth: Floats | int
+    settings: Mapping[str, Any]
+    leans: tuple[float | None, ...] = ()
+
+    @property
+    def is_run(self) -> bool:
+        return self.about in {"linear", "nonlinear"}
+
+    @property
+    def is_finite(self) -> bool:
+        return isinstance(self.truth, int)
+
+    @cached_property
+    def rows(self) -> Indices:
+        """For each point of the pool, its row."""
+        return np.arange(len(self.copies)).repeat(self.copies)
+
+    @cached_property
+    def function_class(self) -> FunctionClass:
+        table = self.points[self.rows]
+        return FiniteClass(table.T) if self.is_finite else LinearClass(table)
+
+    @cached_property
+    def margins(self) -> Floats:
+        """2 f* - 1 on the pool."""
+        if isinstance(self.truth, int):
+            return np.asarray(2 * self.points[self.rows, self.truth] - 1)
+        return np.asarray((self.points @ self.truth).clip(-1, 1)[self.rows])
+
+    def selector(self, *, real: bool = False) -> Selector:
+        in_order = self.settings.get("picks") == "in order"
+        if real:
+            return select_in_order if in_order else selection.select
+
+        def recalled(_: FunctionClass, candidates: Indices, threshold: float) -> Indices:
+            table = self.points[self.rows[candidates]]
+            key = table.tobytes(), table.shape, self.is_finite, in_order, threshold
+            return candidates[_picks(*key)]
+
+        vars(recalled).update({} if in_order else vars(selection.select))  # that it is greedy
+        return recalled
+
+    def with_settings(self, **changes: Any) -> Self:
+        """A setting of None is left to its default."""
+        settings = {**self.settings, **changes}
+        return replace(self, settings={k: v for k, v in settings.items() if v is not None})
+
+    def with_rows(self, kept: Any) -> Self:
+        return replace(
+            self, points=self.points[kept], copies=self.copies[kept], labels=self.labels[kept]
+        )
+
+    def without_column(self, column: int) -> Self:
+        """With one feature or one function less."""
+        truth = self.truth
+        truth = (
+            max(0, truth - (truth >= column))
+            if isinstance(truth, int)
+            else np.delete(truth, column)
+        )
+        return replace(self, points=np.delete(self.points, column, axis=1), truth=truth)
+
+    def with_labels(self, labels: Signs) -> Self:
+        """With a label written down for each point, in as few rows as will hold them."""
+        table = np.column_stack([self.points[self.rows], labels])
+        starts = np.flatnonzero(np.append(True, np.diff(table, axis=0).any(axis=1)))
+        copies = np.diff(starts, append=len(table))
+        return replace(
+            self, points=table[starts, :-1], copies=copies, labels=labels[starts], leans=()
+        )
+
+    def problem(self, labels: Signs | None = None) -> Problem:
+        pool = None if self.is_finite else self.points[self.rows]
+        function_class = None if self.about in {"linear", "pool"} else self.function_class
+        if not self.is_run:
+            return Problem(pool=pool, function_class=function_class)
+        noise = {name: self.settings.get(name) for name in _NOISE}
+        weights = None if isinstance(self.truth, int) else self.truth
+        truth = Truth((1 + self.margins) / 2, weights=weights, **noise)
+        return Problem(pool=pool, function_class=function_class, labels=labels, truth=truth)
+
+    def algorithm(self, select: Selector) -> algorithms.Algorithm:
+        given: dict[str, Any] = {"delta": 0.05, "width": "paper", "select": select}
+        given |= {k: v for k, v in self.settings.items() if k not in {*_NOISE, "picks"}}
+        if self.about == "linear":
+            return runs.checked_algorithm_1(self.points[self.rows], **given)
+        given = {"omega": "bound", "empty_stage": "paper"} | given
+        return runs.checked_algorithm_2(self.function_class, **given)
+
+    def run(self, *, real: bool = False) -> tuple[Trace, Signs]:
+        """The trace, and every point's label. Only a `real` run is the reference's throughout."""
+        algorithm = self.algorithm(self.selector(real=real))
+        if self.about == "linear" and not real:
+            algorithm = replace(algorithm, function_class=_QuickRidge(self.points[self.rows]))
+        labels = np.where(self.labels[self.rows], self.labels[self.rows], sign(self.margins))
+        leans = chain(self.leans, repeat(None))
+
+        def oracle(queried: Indices) -> Signs:
+            free = np.sort(queried[self.labels[self.rows[queried]] == 0])
+            lean, margins = next(leans), self.margins[free]
+            means = margins if lean is None else lean * sign(margins)
+            # Each label makes up for the rounding of those before it. Among copies, +1 comes first.
+            positive = np.diff(np.floor(np.cumsum((1 + means) / 2) + 0.5), prepend=0) > 0
+            labels[free] = np.where(positive, 1, -1)[np.lexsort((~positive, self.rows[free]))]
+            return labels[queried]
+
+        return algorithms.run(algorithm, oracle), labels
+
+
+def select_in_order(
+    function_class: FunctionClass, candidates: Indices, threshold: float
+) -> Indices:
+    """Take the first point above the threshold, as any admissible run does on a reordered pool."""
+    picks = candidates[:0]
+    while True:
+        candidates = candidates[function_class.squared_diversity(picks)[candidates] > threshold**2]
+        if not len(candidates):
+            return picks
+        picks, candidates = np.concatenate([picks, candidates[:1]]), candidates[1:]
+
+
+@lru_cache(maxsize=256)
+def _picks(
+    cells: bytes, shape: tuple[int, ...], finite: bool, in_order: bool, threshold: float
+) -> Indices:
+    """Many changes, such as those to labels, leave a stage's picks as they were."""
+    table, everything = np.frombuffer(cells).reshape(shape), np.arange(shape[0])
+    function_class = FiniteClass(table.T) if finite else RidgeClass(table)
+    if in_order:
+        return select_in_order(function_class, everything, threshold)
+    quickest = selection.select if len(table) < _FEW_POINTS else fast.select
+    return quickest(function_class, everything, threshold)
+
+
+class _QuickRidge(RidgeClass):
+    """The solver would be most of a try, so the hard margin comes from a least-distance problem."""
+
+    def final_model(
+        self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
+    ) -> tuple[str, Model]:
+        if len(confident):
+            signed = pseudo_labels[:, None] * self.features[confident]
+            system = np.vstack([signed.T, np.ones(len(signed))])
+            weights = nnls(system, np.eye(len(system))[-1])[0] @ signed
+            if (signed @ weights).min() > CLEARANCE:
+                return "pseudo-labels", self._model(weights / np.linalg.norm(weights))
+        return super().final_model(confident, pseudo_labels, queried, labels)
