@@ -8,25 +8,34 @@ if TYPE_CHECKING:
     from bounds.catalogue import check, claim, failure_rates, formula
     from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_sequence
+    from bounds.search.climb import worst_case
+    from bounds.search.conjectures import conjecture
+    from bounds.search.witness import load_witness
 
 __all__ = [
     "check",
     "claim",
+    "conjecture",
     "eluder_dimension",
     "eluder_sequence",
     "failure_rates",
     "formula",
+    "load_witness",
     "pac",
     "pseudo_dimension",
     "shattered_set",
     "smallest_cover",
     "studies",
+    "worst_case",
 ]
 
 _HOMES = {
     "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
+    "bounds.search.climb": ("worst_case",),
+    "bounds.search.conjectures": ("conjecture",),
+    "bounds.search.witness": ("load_witness",),
 }
 
 

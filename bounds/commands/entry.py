@@ -18,12 +18,13 @@ def commands() -> "list[Command]":
         crowd,
         dimension,
         run,
+        search,
         study,
         validate,
         vectors,
     )
 
-    return [check, claims, run, validate, conform, vectors, dimension, study, crowd]
+    return [check, claims, search, run, validate, conform, vectors, dimension, study, crowd]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -33,8 +33,8 @@ class Instance:
     points: a row holds a point's features, or else each function's value at the point.
     truth: w* for features, or else the number of the function that is f*.
     settings: keywords of the run, of its truth, or of a claim that needs no run.
-    labels, leans: a label 0 is left to its stage's lean, which is the mean agreement of such labels
-        with the Bayes label. Where the lean is None, they follow f* as closely as they can.
+    labels, leans: labels that are 0 are left to the run. In stage l their mean is the true margin,
+        moved against its sign by that stage's lean times 2^-l. So a lean of 1 is at the edge of E.
     """
 
     about: str
@@ -43,7 +43,7 @@ class Instance:
     labels: Signs
     truth: Floats | int
     settings: Mapping[str, Any]
-    leans: tuple[float | None, ...] = ()
+    leans: tuple[float, ...] = ()
 
     @property
     def is_run(self) -> bool:
@@ -136,12 +136,11 @@ class Instance:
         if self.about == "linear" and not real:
             algorithm = replace(algorithm, function_class=_QuickRidge(self.points[self.rows]))
         labels = np.where(self.labels[self.rows], self.labels[self.rows], sign(self.margins))
-        leans = chain(self.leans, repeat(None))
+        shifts = (lean / 2**stage for stage, lean in enumerate(chain(self.leans, repeat(0)), 1))
 
         def oracle(queried: Indices) -> Signs:
             free = np.sort(queried[self.labels[self.rows[queried]] == 0])
-            lean, margins = next(leans), self.margins[free]
-            means = margins if lean is None else lean * sign(margins)
+            means = (self.margins[free] - next(shifts) * sign(self.margins[free])).clip(-1, 1)
             # Each label makes up for the rounding of those before it. Among copies, +1 comes first.
             positive = np.diff(np.floor(np.cumsum((1 + means) / 2) + 0.5), prepend=0) > 0
             labels[free] = np.where(positive, 1, -1)[np.lexsort((~positive, self.rows[free]))]
@@ -153,7 +152,7 @@ class Instance:
 def select_in_order(
     function_class: FunctionClass, candidates: Indices, threshold: float
 ) -> Indices:
-    """Take the first point above the threshold, as any admissible run does on a reordered pool."""
+    """Take the first point above the threshold. Any admissible run does, on a reordered pool."""
     picks = candidates[:0]
     while True:
         candidates = candidates[function_class.squared_diversity(picks)[candidates] > threshold**2]

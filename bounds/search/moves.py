@@ -22,6 +22,7 @@ MOST_FUNCTIONS = 10
 
 _STEP = 10.0**-DIGITS
 _LEANING_STAGES = 5
+_ALL_WRONG = 2 ** (_LEANING_STAGES + 1)
 _PLENTY = 160
 
 
@@ -90,7 +91,7 @@ class Moves:
         else:
             columns = self._any([1, 1, 1, 2, 2, 3, 4])
         truth = self._below(columns) if finite else self._directions(1, columns)[0]
-        leans = [self._any([None, -1, self.random.uniform(-1, 1)]) for _ in range(_LEANING_STAGES)]
+        leans = [self._any_lean() for _ in range(_LEANING_STAGES)]
         none = np.zeros(0, np.int64)
         instance = Instance(about, np.zeros((0, columns)), none, none, truth, {}, tuple(leans))
         for name in self.settings[about]:
@@ -109,14 +110,15 @@ class Moves:
         instance, trace = tidy(self.kinds[kind][0](parent.instance)), parent.trace
         if trace is None:
             return kind, instance
-        # A count is flat between its jumps, so the width and the pool have to move together.
-        if instance.settings.get("width") != parent.instance.settings.get("width"):
-            if trace.label_count and self._chance(0.8 if trace.label_count == trace.size else 0.2):
-                return kind, _as_queried(instance, len(trace.stages))
-        elif kind < 4 and self._chance(0.6):
-            count = len(trace.stages[0].queried) + len(instance.rows) - trace.size
-            count = self._any([count, len(trace.stages[0].queried)])
-            return kind, _narrowest(instance, count)
+        # A count is flat between its jumps, so the points, the width and the copies move together.
+        moved = not np.array_equal(instance.points, parent.instance.points)
+        if moved and self._chance(0.5):
+            count = len(trace.stages[0].queried)
+            instance = _narrowest(instance, count + self._any([0, len(instance.rows) - trace.size]))
+        if moved or instance.settings.get("width") != parent.instance.settings.get("width"):
+            matters = trace.label_count == trace.size > len(instance.copies)
+            if self._chance(0.7 if matters else 0.05):
+                instance = _as_queried(instance, len(trace.stages))
         return kind, instance
 
     def learn(self, kind: int, mattered: bool) -> None:
@@ -232,15 +234,12 @@ class Moves:
         weights[place] = self._near(weights[place], False)
         return replace(instance, truth=weights)
 
+    def _any_lean(self) -> float:
+        return float(self._any([0, 1, 1, _ALL_WRONG, _ALL_WRONG, self.random.uniform(-1, 3)]))
+
     def _lean(self, instance: Instance) -> Instance:
-        leans, stage = (
-            list(instance.leans),
-            self._any([0, 0, 0, 1, 1, 2, self._below(_LEANING_STAGES)]),
-        )
-        lean = (leans[stage] or 0) + self.random.normal(0, 0.2)
-        leans[stage] = self._any(
-            [None, -1, self.random.uniform(-1, 1), *[np.clip(lean, -1, 1)] * 2]
-        )
+        leans, stage = list(instance.leans), self._any([0, 0, 1, 1, self._below(_LEANING_STAGES)])
+        leans[stage] = self._any([self._any_lean(), leans[stage] + self.random.normal(0, 0.3)])
         return replace(instance, leans=tuple(leans))
 
     def _label(self, instance: Instance) -> Instance:
