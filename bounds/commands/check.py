@@ -28,7 +28,8 @@ SUMMARY = "Run both algorithms, or read a trace, and print observed against boun
 
 
 _NOISE_FLAGS = ["alpha", "margin"]
-_LINEAR_FLAGS = ["dimension", *_NOISE_FLAGS]
+_DRAWING_FLAGS = ["dimension", *_NOISE_FLAGS]
+_LINEAR_FLAGS = [*_DRAWING_FLAGS, "classifier"]
 _RUN_FLAGS = ["delta", "width", "batch_size"]
 _NONLINEAR_FLAGS = ["omega", "empty_stage"]
 _BUILTIN_FLAGS = ["problem", "size", "seed", "fast", *_LINEAR_FLAGS, *_RUN_FLAGS, *_NONLINEAR_FLAGS]
@@ -72,7 +73,8 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     add("--alpha", type=float, help="the noise exponent (default: linear 1; ladder and fan 2)")
     add("--margin", type=float, help="a hard margin, in place of --alpha")
     add("--delta", type=float, help="the chance of failure allowed (default: 0.05)")
-    add("--width", type=word_or_number, help="K_l: paper (default), finite or a number")
+    add("--width", type=word_or_number, help="K_l: paper (default), narrow, finite or a number")
+    add("--classifier", choices=["svm", "ridge"], help="Algorithm 1's last step (default: svm)")
     add("--batch-size", type=int, metavar="B", help="ask for labels in batches of this size")
     add("--omega", type=word_or_number, help="Algorithm 2: bound (default), exact or a number")
     add("--empty-stage", choices=["paper", "repaired"], help="Algorithm 2 (default: paper)")
@@ -138,16 +140,19 @@ def _chosen(arguments: argparse.Namespace) -> list[str]:
                 raise ValueError(f"--{flag.replace('_', '-')} does not apply to {name}")
         return [name]
     if arguments.size is not None:
-        return _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
-    return _ORDINARY if (arguments.dimension or 0) > MAX_FEATURES else _ORDINARY + _COUNTED
+        names = _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
+    else:
+        names = _ORDINARY if (arguments.dimension or 0) > MAX_FEATURES else _ORDINARY + _COUNTED
+    # The narrow width is not for a finite class.
+    return [one for one in names if arguments.width != "narrow" or one in ("linear", "ladder")]
 
 
 def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, Any]:
     """The problem's name in words, a run on it, and the problem."""
     make, size, own = _PROBLEMS[name]
     given = partial(given_flags, arguments)
-    drawing = {"size": size, **given(["size", "seed", *set(own) & set(_LINEAR_FLAGS)])}
-    settings = given([*_RUN_FLAGS, *set(own) & set(_NONLINEAR_FLAGS)])
+    drawing = {"size": size, **given(["size", "seed", *set(own) & set(_DRAWING_FLAGS)])}
+    settings = given([*_RUN_FLAGS, *set(own) - set(_DRAWING_FLAGS)])
     if name in _COUNTED:
         problem = make(**drawing, **({} if given(_NOISE_FLAGS) else {"alpha": _COUNTED_ALPHA}))
         return f"the {name} problem", counted.run(problem, **settings, **given(["seed"])), problem
@@ -178,6 +183,7 @@ def _describe(name: str, trace: Any) -> dict[str, Any]:
         "size": trace.size,
         "delta": trace.delta,
         "width": trace.width,
+        "classifier": trace.final_rule,
         "stages": stages,
         "label_count": trace.label_count,
         "final": trace.final,
@@ -219,6 +225,7 @@ def _print_run(run: dict[str, Any]) -> None:
     say(
         f"Algorithm {_number(run)} on {run['problem']}: T = {size:,}, "
         f"delta = {run['delta']:g}, width {run['width']}"
+        + (", ridge classifier" if run["classifier"] == "ridge" else "")
     )
     say()
     cells = [list(map(show_number, stage.values())) for stage in run["stages"]]

@@ -43,6 +43,7 @@ SUMMARY = "Run an algorithm on your own table, asking its label column for label
 
 _HINT = "this is the plain reference; --fast makes the same picks sooner"
 _SECONDS_BEFORE_HINT = 10.0
+_SETTINGS = ("delta", "width", "classifier", "batch_size", "omega", "empty_stage")
 _OWN_TO_ALGORITHM_2 = ("values", "bandwidth", "omega", "empty_stage")
 
 
@@ -57,7 +58,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--values", metavar="FILE", help="a finite class, one function to a row")
     add("--delta", type=float, default=0.05, help="the chance of failure allowed (default: 0.05)")
-    add("--width", type=word_or_number, default="paper", help="K_l: paper, finite or a number")
+    add(
+        "--width", type=word_or_number, default="paper", help="K_l: paper, narrow, finite, a number"
+    )
+    add("--classifier", choices=["svm", "ridge"], help="linear: the last step (default: svm)")
     add("--omega", type=word_or_number, help="nonlinear: bound (default), exact or a number")
     add("--empty-stage", choices=["paper", "repaired"], help="nonlinear (default: paper)")
     add("--batch-size", type=int, metavar="B", help="count labels in batches of this size")
@@ -75,6 +79,14 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     if arguments.write_case is not None and nonlinear and arguments.values is None:
         raise ValueError("a case for Algorithm 2 holds a finite class; leave out --write-case")
+    if arguments.write_case is not None and (
+        arguments.width == "narrow" or arguments.classifier == "ridge"
+    ):
+        raise ValueError(
+            "a case cannot hold --width narrow or --classifier ridge; leave out --write-case"
+        )
+    if nonlinear and arguments.classifier is not None:
+        raise ValueError("--classifier belongs to Algorithm 1; leave it out")
     check_outputs([arguments.trace, arguments.write_case], [arguments.pool, arguments.values])
     inputs = read_inputs(chosen_source(arguments, Source()), Source())
     assert inputs.labels is not None
@@ -114,7 +126,7 @@ def _is_nonlinear(arguments: argparse.Namespace) -> bool:
 def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trace:
     problem = inputs.problem
     twin = fast if arguments.fast else runs
-    settings = given_flags(arguments, ("delta", "width", "batch_size", "omega", "empty_stage"))
+    settings = given_flags(arguments, _SETTINGS)
     run: Callable[..., Trace] = twin.run_nonlinear if nonlinear else twin.run_linear
     subject = (problem.function_class or LinearClass(problem.pool)) if nonlinear else problem.pool
     with _hinting(None if arguments.fast else _HINT):
@@ -148,6 +160,7 @@ def _positive(labels: Labels) -> Any:
 
 
 def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
+    assert isinstance(trace.width, str | float)
     finite = inputs.problem.function_class
     return Case(
         id=name,
@@ -172,6 +185,8 @@ _FINALS = {
     "pseudo-labels": "fitted to the pseudo-labels",
     "soft-margin": "a soft-margin SVM, since the pseudo-labels are not separable",
     "queried-labels": "fitted to the queried labels, since there are no pseudo-labels",
+    "consistent-ridge": "ridge on the queried labels, held to agree with the pseudo-labels",
+    "plain-ridge": "ridge on the queried labels alone, since the pseudo-labels are not separable",
 }
 _COLUMNS = {
     "stage": "stage",
@@ -207,6 +222,7 @@ def summarise(trace: Trace, pool: Pool | None, labels: Labels) -> dict[str, Any]
         "label_count": trace.label_count,
         "batch_size": batch,
         "batch_count": batches,
+        "classifier": trace.final_rule,
         "final": trace.final,
         "error_count": errors,
         "error": errors / trace.size,

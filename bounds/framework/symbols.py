@@ -3,7 +3,7 @@
 A symbol is passed to a formula by the keyword that comes first.
 """
 
-from sympy import E, log, sqrt
+from sympy import E, LambertW, Min, exp, log, re, sqrt
 
 from bounds.framework.formulas import Formula, parameter
 
@@ -47,6 +47,11 @@ COVERING_WIDTH = Formula(
     "reconstructed",
 )
 FINITE_WIDTH = Formula("width-finite", "K_l", sqrt(1 + 2 * log(_union * functions)), "derived")
+# Ours, not the paper's. The second term is the root q > d of q - d - d log(q/d) = 2 log(_union).
+_by_points = 2 * log(2 * _union * size)
+_by_ellipsoid = -dimension * re(LambertW(-exp(-1 - 2 * log(_union) / dimension), -1))
+NARROW_WIDTH = Formula("width-narrow", "K_l", sqrt(Min(_by_points, _by_ellipsoid)), "derived")
+NARROW_KERNEL_WIDTH = Formula("width-narrow-kernel", "K_l", sqrt(_by_points), "derived")
 
 ACCURACY = Formula("accuracy", "a stage's error off its queries", 2**-stage, "legible")
 THRESHOLD = Formula("threshold", "eps_l", ACCURACY.expression / width, "legible")

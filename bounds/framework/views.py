@@ -11,7 +11,14 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from bounds.framework.symbols import COVERING_WIDTH, FINITE_WIDTH, LINEAR_WIDTH, THRESHOLD
+from bounds.framework.symbols import (
+    COVERING_WIDTH,
+    FINITE_WIDTH,
+    LINEAR_WIDTH,
+    NARROW_KERNEL_WIDTH,
+    NARROW_WIDTH,
+    THRESHOLD,
+)
 from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
@@ -159,6 +166,11 @@ class Run:
     def width(self, number: float) -> float:
         """K_l."""
         trace = self.trace
+        assert not callable(trace.width)
+        if isinstance(trace.width, tuple):
+            if len(trace.width) != len(self.stages):
+                raise ValueError(f"the trace must have {len(self.stages)} widths, one to a stage")
+            return trace.width[int(number) - 1]
         if not isinstance(trace.width, str):
             return trace.width
         shared = {"stage": number, "delta": trace.delta}
@@ -166,6 +178,14 @@ class Run:
             if not isinstance(self.function_class, FiniteClass):
                 raise ValueError("the trace has width 'finite', which needs a finite class")
             return FINITE_WIDTH(functions=len(self.function_class.values), **shared)
+        if trace.width == "narrow":
+            if trace.algorithm == "linear":
+                return NARROW_WIDTH(size=trace.size, dimension=self.dimension, **shared)
+            if not isinstance(self.function_class, KernelClass):
+                raise ValueError(
+                    "the trace has width 'narrow', which needs Algorithm 1 or a kernel"
+                )
+            return NARROW_KERNEL_WIDTH(size=trace.size, **shared)
         if trace.algorithm == "linear" or isinstance(self.function_class, KernelClass):
             return LINEAR_WIDTH(size=trace.size, **shared)
         return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
@@ -189,7 +209,7 @@ class Run:
         if isinstance(stage, CountedStage):
             raise ValueError(f"stage {number} of this counted run does not name its fit")
         if not isinstance(self.function_class, FiniteClass):
-            return self.function_class.fit(stage.queried, stage.labels).margins[None]
+            return self.function_class.fit(stage.queried.copy(), stage.labels.copy()).margins[None]
         margins = 2 * self.function_class.values - 1
         losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
         best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
@@ -235,8 +255,9 @@ class Run:
             return self.pool, self.trace.predictions
         final = self.final_margins
         labels = np.zeros(self.trace.size, dtype=np.int64) if final is None else sign(final)
-        confident, pseudo_labels = self.pseudo_labelled
-        labels[confident.atoms] = pseudo_labels
+        if self.trace.final_rule != "ridge":
+            confident, pseudo_labels = self.pseudo_labelled
+            labels[confident.atoms] = pseudo_labels
         return self.pool, labels
 
     @cached_property
@@ -297,6 +318,8 @@ class _CountedRun(Run):
     @cached_property
     def labelling(self) -> tuple[Points, Signs]:
         assert self.trace.predictions is not None
+        if self.trace.final_rule == "ridge":
+            return self.pool, self.trace.predictions[self.pool.atoms]
         confident, pseudo_labels = self.pseudo_labelled
         others = Points.counted(_without(self.counts, confident))
         atoms = np.append(confident.atoms, others.atoms)

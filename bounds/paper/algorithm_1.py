@@ -216,7 +216,7 @@ def stage_greedy(run: Run) -> Measurements:
 def _totals(run: Run) -> dict[str, float]:
     require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
     stages = len(run.stages)
-    return {"dimension": run.dimension, "stages": stages, "width": run.width(stages)}
+    return {"dimension": run.dimension, "stages": stages, "width": measures.last_width(run)}
 
 
 _per_stage = dimension * width**2 * log(2**stages * width)

@@ -162,7 +162,7 @@ THEOREM_19 = Formula(
 )
 def theorem_19(run: Run) -> Measurements:
     stages = len(run.stages)
-    yield labels_by_dimension(run, THEOREM_19, stages=stages, width=run.width(stages))
+    yield labels_by_dimension(run, THEOREM_19, stages=stages, width=measures.last_width(run))
 
 
 theorem_19.step(
@@ -198,7 +198,7 @@ def theorem_20(run: Run) -> Measurements:
     require_good_event(run)
     if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
         require_truth_in_class(run, within=0)
-    known = {"stages": len(run.stages), "width": run.width(len(run.stages))}
+    known = {"stages": len(run.stages), "width": measures.last_width(run)}
     yield regret_by_dimension(run, THEOREM_20, omega=run.omega, **known)
     least_dimension, _ = next(run.dimension_ranges(run.pool))
     if run.omega / known["width"] / known["width"] <= 16 * least_dimension:

@@ -7,6 +7,7 @@ from bounds.framework.runs import about_any_run
 from bounds.framework.views import Run
 from reference.active.finite import FiniteClass
 from reference.active.runs import class_name
+from reference.active.trace import Trace
 from reference.numerics.svm import hard_margin
 from reference.support.arrays import Floats, sign
 
@@ -28,10 +29,15 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
 )
 def final_model(run: Run) -> Measurements:
     confident, pseudo_labels = run.pseudo_labelled
-    points, given = run.labelling
+    _, given = run.labelling
     require(confident.size, "the run gave no pseudo-labels")
+    if run.trace.final_rule == "ridge":  # ours: it labels every point, and has no soft margin
+        require(
+            not _is_inseparable(run), "no hyperplane fits the pseudo-labels, so ridge drops them"
+        )
     # A counted run has no way to write such a fault down.
-    if points is run.pool and (changed := confident.count(given[confident.atoms] != pseudo_labels)):
+    listed = isinstance(run.trace, Trace)
+    if listed and (changed := confident.count(given[confident.atoms] * pseudo_labels < 0)):
         yield Measurement("pseudo-labels overruled", changed, 0, failure=_OVERRULES)
     elif run.final_margins is None or class_name(run.function_class) is None:
         raise NotApplicableError("the trace has no final model in a built-in class")
@@ -47,7 +53,7 @@ def _contradictions(run: Run, margins: Floats) -> Measurement:
     if isinstance(run.function_class, FiniteClass):
         signs = (sign(values[confident.atoms] - 0.5) for values in run.function_class.values)
         fewest = min(confident.count(one != pseudo_labels) for one in signs)
-    elif wrong.any() and _has_soft_margin(run):
+    elif wrong.any() and _is_inseparable(run):
         weights = sizes * confident.copies
         allowed = weights[~wrong].sum() + _ROUNDING * confident.size
         quantity = "weight of pseudo-labels contradicted"
@@ -56,9 +62,9 @@ def _contradictions(run: Run, margins: Floats) -> Measurement:
     return Measurement(quantity, count, fewest, trivial=confident.size, failure=_CONTRADICTS)
 
 
-def _has_soft_margin(run: Run) -> bool:
+def _is_inseparable(run: Run) -> bool:
     """By the trace's word, or else because no hyperplane separates the pseudo-labels."""
-    if run.trace.final in {"pseudo-labels", "soft-margin"}:
-        return run.trace.final == "soft-margin"
+    if run.trace.final in {"pseudo-labels", "soft-margin", "consistent-ridge", "plain-ridge"}:
+        return run.trace.final in {"soft-margin", "plain-ridge"}
     confident, pseudo_labels = run.pseudo_labelled
     return hard_margin(pseudo_labels[:, None] * run.features[confident.atoms]) is None

@@ -90,7 +90,15 @@ def _distance_from_class(run: Run) -> float:
 def require_guarantee(run: Run) -> None:
     """What a claim needs in order to spend delta."""
     require_truth_in_class(run)
-    require(isinstance(run.trace.width, str), "a constant width gives up the guarantee of delta")
+    width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
+    require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
+
+
+def last_width(run: Run) -> float:
+    """K = K_L, which the sums over stages put for every K_l. Only a user's own width can fall."""
+    widths = [run.width(number) for number in run.stages]
+    require(widths == sorted(widths), "it needs a width that does not fall with l")
+    return widths[-1]
 
 
 def require_fits_in_class(run: Run) -> None:

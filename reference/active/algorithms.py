@@ -1,6 +1,7 @@
 """Algorithms 1 and 2: one loop, its steps in order, then what differs between the two.
 
 The picks are made in `selection`. Diversity and fits belong to the class: `linear` or `finite`.
+What comes from `sharper` is not the paper's, and no default run reaches it.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from math import ldexp, log, sqrt
 
 import numpy as np
 
+from reference.active import sharper
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
@@ -104,6 +106,9 @@ def should_stop(algorithm: Algorithm, number: int, left: int) -> bool:
 
 def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
     """Train on the pseudo-labels, and label with the result every point that has none."""
+    if algorithm.settings.final_rule == "ridge":
+        assert isinstance(algorithm.function_class, RidgeClass)
+        return sharper.conclude_with_ridge(algorithm.settings, algorithm.function_class, stages)
     confident = np.concatenate([stage.confident for stage in stages])
     pseudo_labels = np.concatenate([stage.pseudo_labels for stage in stages])
     queried = np.concatenate([stage.queried for stage in stages])
@@ -115,7 +120,7 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
     predictions = sign(model.margins)
     predictions[confident] = pseudo_labels
     return Trace(
-        **vars(algorithm.settings),
+        **algorithm.settings.recorded(len(stages)),
         stages=tuple(stages),
         final=kind,
         weights=model.weights,
@@ -155,8 +160,15 @@ def algorithm_2(settings: Settings, function_class: FunctionClass, select: Selec
 def stage_width(settings: Settings, function_class: FunctionClass) -> Callable[[int], float]:
     """K_l as a function of l. In every width, `size` is T, the size of the original pool."""
     size, delta = settings.size, settings.delta
+    if callable(settings.width):
+        return settings.width
     if not isinstance(settings.width, str):
+        assert not isinstance(settings.width, tuple)
         return partial(constant_width, width=settings.width)
+    if settings.width == "narrow":
+        is_kernel = isinstance(function_class, KernelClass)
+        dimension = None if is_kernel else function_class.pseudo_dimension_bound
+        return partial(sharper.narrow_width, size=size, delta=delta, dimension=dimension)
     if settings.width == "finite" and isinstance(function_class, FiniteClass):
         return partial(finite_width, functions=len(function_class.values), delta=delta)
     if settings.pseudo_dimension is None or isinstance(function_class, KernelClass):

@@ -19,7 +19,7 @@ from reference.active.algorithms import (
 from reference.active.protocol import FunctionClass
 from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import Selector
-from reference.active.trace import Stage, Trace
+from reference.active.trace import Stage, Trace, Width
 from reference.support.arrays import NOTHING, Indices, Signs
 from reference.support.inputs import as_indices
 from reference.support.labels import LabelCode, as_label_array
@@ -28,7 +28,7 @@ from reference.support.labels import LabelCode, as_label_array
 class Learner:
     """A run that waits for its labels. Make one with `Learner.linear` or `Learner.nonlinear`.
 
-    It is plain data, so it pickles at any point if its class, kernel and selector do.
+    It is plain data, so it pickles at any point if its class, kernel, width and selector do.
 
     >>> learner = Learner.linear([[1.0], [0.5], [0.9]], batch_size=2)
     >>> learner.ask().tolist()
@@ -50,13 +50,16 @@ class Learner:
         pool: Any,
         *,
         delta: float = 0.05,
-        width: str | float = "paper",
+        width: Width = "paper",
+        classifier: str = "svm",
         batch_size: int | None = None,
         positive: Hashable = None,
         select: Selector | None = None,
     ) -> Self:
         """Returns a learner for Algorithm 1, with the arguments of `run_linear`."""
-        return cls(checked_algorithm_1(pool, delta, width, batch_size, positive, select))
+        return cls(
+            checked_algorithm_1(pool, delta, width, batch_size, positive, select, classifier)
+        )
 
     @classmethod
     def nonlinear(
@@ -66,7 +69,7 @@ class Learner:
         omega: str | float = "bound",
         empty_stage: str = "paper",
         delta: float = 0.05,
-        width: str | float = "paper",
+        width: Width = "paper",
         batch_size: int | None = None,
         positive: Hashable = None,
         select: Selector | None = None,
@@ -125,7 +128,7 @@ def _resume(
         if not len(queried):
             queried = select_queries(algorithm, number, pool)
         if len(labels) < len(queried):
-            return Trace(**vars(algorithm.settings), stages=stages), queried
+            return Trace(**algorithm.settings.recorded(len(stages)), stages=stages), queried
         model = fit(algorithm, queried, labels)
         stages += (pseudo_label(algorithm, number, pool, queried, labels, model),)
         pool, queried, labels = without(pool, stages[-1]), NOTHING, NOTHING

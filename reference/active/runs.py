@@ -12,7 +12,8 @@ from reference.active.kernel import KernelClass
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import Selector, as_function_class
-from reference.active.trace import Settings, Trace
+from reference.active.sharper import OwnWidth
+from reference.active.trace import Settings, Trace, Width
 from reference.support.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
 from reference.support.labels import as_oracle, plain
 
@@ -22,7 +23,8 @@ def run_linear(
     labels: Any,
     *,
     delta: float = 0.05,
-    width: str | float = "paper",
+    width: Width = "paper",
+    classifier: str = "svm",
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,
@@ -33,7 +35,9 @@ def run_linear(
 
     labels: one for each point, or a function from an array of positions to their labels.
     delta: the chance, at most, that some stage's fit is further off than the analysis allows.
-    width: "paper", or a number to use as K_l, which gives up that guarantee.
+    width: "paper", or "narrow", our smaller K_l with the same guarantee. A number to use as K_l,
+        or a function from l to K_l, gives up that guarantee.
+    classifier: the paper's "svm", or our "ridge", which is fitted to the labels that were bought.
     batch_size: the most labels asked for at once. The stages are the same for any size.
     positive: the label that means +1, unless labels are -1/+1, 0/1 or booleans.
     select: replaces `reference.select`, and takes the same arguments.
@@ -44,7 +48,7 @@ def run_linear(
     >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
     [(260, 807), (579, 37), (303, 0)]
     """
-    algorithm = checked_algorithm_1(pool, delta, width, batch_size, positive, select)
+    algorithm = checked_algorithm_1(pool, delta, width, batch_size, positive, select, classifier)
     return _run(algorithm, labels)
 
 
@@ -55,7 +59,7 @@ def run_nonlinear(
     omega: str | float = "bound",
     empty_stage: str = "paper",
     delta: float = 0.05,
-    width: str | float = "paper",
+    width: Width = "paper",
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,
@@ -65,6 +69,7 @@ def run_nonlinear(
     omega: stands for Dim in the stopping rule: "bound" (Dim's upper bound), "exact" or a number.
     empty_stage: a stage with no queries uses f = 1/2 ("paper") or the first f in F ("repaired").
     width: may also be "finite", a smaller K_l with the same guarantee, for a `FiniteClass`.
+        "narrow" needs a `KernelClass`.
 
     >>> from reference import problems
     >>> problem = problems.ramps(size=2000)
@@ -86,14 +91,18 @@ def _run(algorithm: Algorithm, labels: Any) -> Trace:
 def checked_algorithm_1(
     pool: Any,
     delta: float,
-    width: str | float,
+    width: Width,
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,
+    classifier: str = "svm",
 ) -> Algorithm:
     linear = RidgeClass(pool)
-    width = as_choice_or_positive(width, "width", ["paper"])
-    settings = _settings("linear", linear, delta, width, batch_size, positive, select)
+    width = _width(width, ["paper", "narrow"])
+    settings = replace(
+        _settings("linear", linear, delta, width, batch_size, positive, select),
+        final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]),
+    )
     return algorithm_1(settings, linear, select or selection.select)
 
 
@@ -102,15 +111,17 @@ def checked_algorithm_2(
     omega: str | float,
     empty_stage: str,
     delta: float,
-    width: str | float,
+    width: Width,
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,
 ) -> Algorithm:
     function_class = as_function_class(function_class)
-    width = as_choice_or_positive(width, "width", ["paper", "finite"])
+    width = _width(width, ["paper", "finite", "narrow"])
     if width == "finite" and not isinstance(function_class, FiniteClass):
         raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
+    if width == "narrow" and not isinstance(function_class, KernelClass):
+        raise ValueError("width='narrow' needs Algorithm 1 or a KernelClass; use width='paper'")
     settings = replace(
         _settings("nonlinear", function_class, delta, width, batch_size, positive, select),
         empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
@@ -124,7 +135,7 @@ def _settings(
     algorithm: str,
     function_class: FunctionClass,
     delta: float,
-    width: str | float,
+    width: Width,
     batch_size: int | None,
     positive: Hashable,
     select: Selector | None,
@@ -142,6 +153,10 @@ def _settings(
         batch_size=None if batch_size is None else as_whole_number(batch_size, "batch_size"),
         positive=plain(positive),
     )
+
+
+def _width(width: Width, rules: list[str]) -> Width:
+    return OwnWidth(width) if callable(width) else as_choice_or_positive(width, "width", rules)
 
 
 def _omega(omega: str | float, function_class: FunctionClass) -> float:

@@ -9,6 +9,8 @@ import numpy as np
 from reference.support.arrays import Floats, Indices, Record, Signs, sign
 from reference.support.inputs import as_numbers, dense
 
+Width = str | float | Callable[[int], float]  # a rule's name, one K, or K_l as a function of l
+
 
 @dataclass(frozen=True, eq=False)
 class Stage(Record):
@@ -34,7 +36,7 @@ class Settings(Record):
     algorithm: str  # "linear" is Algorithm 1, "nonlinear" is Algorithm 2
     size: int
     delta: float
-    width: str | float
+    width: Width | tuple[float, ...]  # a trace has K_1 to K_L in place of a function
     omega: float | None = None
     pseudo_dimension: float | None = None
     empty_stage: str | None = None
@@ -42,11 +44,21 @@ class Settings(Record):
     selection: str = "greedy"
     batch_size: int | None = None
     positive: Hashable = None
+    final_rule: str = "svm"  # the run's `classifier=`
+
+    def recorded(self, stage_count: int) -> dict[str, Any]:
+        """The settings as a trace of so many stages holds them."""
+        if not callable(self.width):
+            return dict(vars(self))
+        return vars(self) | {"width": tuple(map(self.width, range(1, stage_count + 1)))}
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier(Record):
-    """A run's output. `kind` is "pseudo-labels", "soft-margin" or "queried-labels"."""
+    """A run's output. `kind` is "pseudo-labels", "soft-margin" or "queried-labels".
+
+    With `classifier="ridge"` the first two are "consistent-ridge" and "plain-ridge".
+    """
 
     kind: str | None
     weights: Floats | None = None
@@ -82,6 +94,8 @@ class Trace(Settings):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
+        if isinstance(self.width, list | np.ndarray):
+            object.__setattr__(self, "width", tuple(self.width))
         self._freeze(np.float64, "weights")
         self._freeze(np.int64, "predictions")
 

@@ -14,6 +14,8 @@ from reference.active.linear import RidgeClass
 from reference.active.protocol import Model
 from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import TIE
+from reference.active.sharper import consistent_ridge
+from reference.active.trace import Width
 from reference.counted.problems import CountedProblem, generator
 from reference.counted.sampling import binomial
 from reference.counted.selection import select_rounds
@@ -31,7 +33,8 @@ def run(
     *,
     eta: float = 0.1,
     delta: float = 0.05,
-    width: str | float = "paper",
+    width: Width = "paper",
+    classifier: str = "svm",
     seed: int = 0,
     omega: str | float = "bound",
     empty_stage: str = "paper",
@@ -40,7 +43,7 @@ def run(
     """Returns a run of Algorithm 1, or of Algorithm 2 if the problem has a finite class.
 
     eta: every pick has at least 1 - eta of the best score. At 0 the run is greedy, and slow.
-    seed: draws the labels. The other arguments are those of `reference.run_nonlinear`.
+    seed: draws the labels. The other arguments are those of `run_linear` and `run_nonlinear`.
 
     >>> from reference import counted
     >>> result = run(counted.ladder(1e9, dimension=2, alpha=2))
@@ -48,7 +51,7 @@ def run(
     (True, True)
     """
     eta = as_number(eta, "eta", "[0, 1)")
-    algorithm = _checked(problem, eta, delta, width, omega, empty_stage, batch_size)
+    algorithm = _checked(problem, eta, delta, width, classifier, omega, empty_stage, batch_size)
     function_class, rng = algorithm.function_class, generator(seed, "labels")
     assert isinstance(function_class, RidgeClass | FiniteClass)
     pool, stages = problem.counts, []
@@ -66,9 +69,9 @@ def run(
         pool = pool - queried - confident
         if should_stop(algorithm, number, int(pool.sum())):
             break
-    kind, model = _final_model(function_class, stages)
+    kind, model = _final_model(function_class, stages, classifier)
     return CountedTrace(
-        **vars(algorithm.settings),
+        **algorithm.settings.recorded(len(stages)),
         eta=eta,
         stages=tuple(stages),
         final=kind,
@@ -99,7 +102,7 @@ def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
 
 
 def _final_model(
-    function_class: RidgeClass | FiniteClass, stages: Sequence[CountedStage]
+    function_class: RidgeClass | FiniteClass, stages: Sequence[CountedStage], classifier: str
 ) -> tuple[str, Model]:
     """The class's own `final_model`, with each atom weighted by its copies."""
     queried = np.sum([stage.queried for stage in stages], axis=0)
@@ -111,6 +114,14 @@ def _final_model(
         signs = sign(function_class.values - 0.5)
         agreements = list(zip(signs @ votes, signs @ (2 * positive - queried), strict=True))
         return kind, function_class._model(agreements.index(max(agreements)))
+    if classifier == "ridge":
+        points = function_class.features
+        kind, weights = consistent_ridge(
+            ridge(points, queried, positive),
+            np.sqrt(queried)[:, None] * points,
+            [(np.asarray(stage.weights), points[stage.confident > 0]) for stage in stages],
+        )
+        return kind, function_class._model(weights)
     signed = (sign(votes)[:, None] * function_class.features)[votes != 0]
     if not votes.any():
         weights = ridge(function_class.features, queried, positive)
@@ -125,7 +136,8 @@ def _checked(
     problem: CountedProblem,
     eta: float,
     delta: float,
-    width: str | float,
+    width: Width,
+    classifier: str,
     omega: str | float,
     empty_stage: str,
     batch_size: int | None,
@@ -143,9 +155,13 @@ def _checked(
     if finite is None:
         if (omega, empty_stage) != ("bound", "paper"):
             raise ValueError("omega and empty_stage are Algorithm 2's, and need a finite class")
-        on_atoms = checked_algorithm_1(problem.atoms.pool, delta, width, batch_size)
+        on_atoms = checked_algorithm_1(
+            problem.atoms.pool, delta, width, batch_size, classifier=classifier
+        )
         settings = replace(on_atoms.settings, size=problem.size, selection=selection)
         return algorithms.algorithm_1(settings, RidgeClass(problem.atoms.pool), on_atoms.select)
+    if classifier != "svm":
+        raise ValueError("classifier is Algorithm 1's, and this problem has a finite class")
     on_atoms = checked_algorithm_2(finite, 1.0, empty_stage, delta, width, batch_size)
     omega = as_choice_or_positive(omega, "omega", ["bound"])
     settings = replace(

@@ -37,7 +37,10 @@ class CountedStage(Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CountedTrace(Settings):
-    """A counted run. `predictions` is, for each atom, the label of its copies outside every C_l."""
+    """A counted run. `predictions` is, for each atom, the label of its copies outside every C_l.
+
+    The ridge classifier gives that label to the copies inside them too.
+    """
 
     eta: float
     stages: tuple[CountedStage, ...]
@@ -96,8 +99,10 @@ def expand(result: CountedTrace, problem: CountedProblem) -> tuple[Trace, Proble
         labels[queried] = np.where(queried < (first + stage.positive)[atom_of[queried]], 1, -1)
         past_picks = np.arange(problem.size) >= unused[atom_of]
         confident = np.flatnonzero(past_picks & (stage.confident[atom_of] > 0))
-        predictions[confident] = stage.pseudo_labels[atom_of[confident]]
-        parts = queried, labels[queried], confident, predictions[confident]
+        pseudo_labels = stage.pseudo_labels[atom_of[confident]]
+        if result.final_rule != "ridge":
+            predictions[confident] = pseudo_labels
+        parts = queried, labels[queried], confident, pseudo_labels
         stages.append(Stage(*parts, stage.threshold, stage.weights, stage.function))
     trace = Trace(
         **{field.name: getattr(result, field.name) for field in fields(Settings)},

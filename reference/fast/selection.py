@@ -14,7 +14,7 @@ from reference.active.finite import FiniteClass
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import Selector
-from reference.active.trace import Trace
+from reference.active.trace import Trace, Width
 from reference.fast.finite import finite_picks
 from reference.fast.linear import linear_picks
 from reference.support.arrays import Indices
@@ -63,7 +63,8 @@ def run_linear(
     labels: Any,
     *,
     delta: float = 0.05,
-    width: str | float = "paper",
+    width: Width = "paper",
+    classifier: str = "svm",
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,
@@ -79,6 +80,7 @@ def run_linear(
         labels,
         delta=delta,
         width=width,
+        classifier=classifier,
         batch_size=batch_size,
         positive=positive,
         select=_fast_by_default(select),
@@ -92,7 +94,7 @@ def run_nonlinear(
     omega: str | float = "bound",
     empty_stage: str = "paper",
     delta: float = 0.05,
-    width: str | float = "paper",
+    width: Width = "paper",
     batch_size: int | None = None,
     positive: Hashable = None,
     select: Selector | None = None,

@@ -25,7 +25,7 @@ from reference.problems.scaling import METHODS
 from reference.support.class_checks import FINAL_KINDS
 from reference.support.limits import refuse_above
 
-TRACE_VERSION = 1
+TRACE_VERSION = 2  # see trace_version
 CASE_VERSION = 2  # only a kernel case needs it; any other is written as version 1
 
 # Values, each with the words for it in a message.
@@ -203,16 +203,41 @@ class NonlinearSettings(Settings):
 
 
 def check_settings(document: object, name: str) -> dict[str, Any]:
-    """The checked settings alone, of a trace or a case that was made in Python."""
-    model = (
-        LinearSettings
-        if Settings.check(document, name).algorithm == "linear"
-        else NonlinearSettings
+    """The checked settings alone, of a "case" or a "trace" that was made in Python."""
+    linear, nonlinear = (
+        (_LinearRun, _NonlinearRun) if name == "the trace" else (LinearSettings, NonlinearSettings)
     )
+    model = linear if Settings.check(document, name).algorithm == "linear" else nonlinear
     return dict(model.check(document, name))
 
 
-# Traces.
+# Traces. Beyond a case's settings, they may have those that are not the paper's.
+
+_RUN_WIDTH = Field(description="The rule for K_l, one number for every stage, or one for each.")
+
+
+def trace_version(width: object, final_rule: str | None) -> int:
+    """The earliest version that can hold these settings."""
+    return 2 if isinstance(width, list | tuple) or width == "narrow" or final_rule == "ridge" else 1
+
+
+class _LinearRun(LinearSettings):
+    width: Annotated[  # type: ignore[assignment]
+        Literal["paper", "narrow"] | Positive | Items[Positive],
+        _one("'paper', 'narrow', a positive number or a list of them"),
+        _RUN_WIDTH,
+    ]
+    final_rule: Literal["svm", "ridge"] | None = Field(None, description="If left out, svm.")
+
+
+class _NonlinearRun(NonlinearSettings):
+    width: Annotated[  # type: ignore[assignment]
+        Literal["paper", "finite", "narrow"] | Positive | Items[Positive],
+        _one("'paper', 'finite', 'narrow', a positive number or a list of them"),
+        _RUN_WIDTH,
+    ]
+    final_rule: Literal["svm"] | None = Field(None, description="Only Algorithm 1 has another.")
+
 
 _FUNCTION = Field(description="A row of the values, or null for the constant 1/2.")
 
@@ -239,7 +264,7 @@ class _Trace(Document):
     positive: Scalar | None = Field(None, description="The user's label that stands for +1.")
     source: Any = Field(None, description="How poolproof read the pool. Others leave it out.")
     stages: Items[TraceStage] = Field(description="Every stage in order, empty ones too.")
-    final: Literal[*FINAL_KINDS] | None = Field(  # type: ignore[valid-type]
+    final: Literal[*FINAL_KINDS, "consistent-ridge", "plain-ridge"] | None = Field(  # type: ignore[valid-type]
         None, description="What the final classifier was trained on."
     )
     weights: Numbers | None = None
@@ -256,6 +281,13 @@ class _Trace(Document):
                 _one_for_each(f"stages[{i}].{labels}", getattr(stage, labels), len(listed))
         if self.predictions is not None:
             _one_for_each("predictions", self.predictions, self.size)
+        given = dict(self)
+        if isinstance(widths := given["width"], list) and len(widths) != len(self.stages):
+            wanted = f"{len(self.stages)} long, with one entry for each stage"
+            raise ValueError(f"width {_must_be(wanted, len(widths))}")
+        if self.version < (needed := trace_version(widths, given["final_rule"])):
+            wanted = f"{needed} with this width or final_rule"
+            raise ValueError(f"version {_must_be(wanted, self.version)}")
         return self
 
 
@@ -271,11 +303,11 @@ def _one_for_each(place: str, labels: list[int], count: int) -> None:
         raise ValueError(f"{place} {_must_be(wanted, len(labels))}")
 
 
-class LinearTrace(_Trace, LinearSettings):
+class LinearTrace(_Trace, _LinearRun):
     """A run of Algorithm 1."""
 
 
-class NonlinearTrace(_Trace, NonlinearSettings):
+class NonlinearTrace(_Trace, _NonlinearRun):
     """A run of Algorithm 2."""
 
 
@@ -341,7 +373,8 @@ _DESCRIPTIONS = {
     " checks that rows have one length, that there is one label for each point, and that no row"
     " of Algorithm 1's pool is longer than 1.",
     "trace": "The record of one run. Unknown keys are ignored. The reader also checks that indices"
-    " are below size, and that each list of labels is as long as its list of points.",
+    " are below size, and that each list of labels is as long as its list of points."
+    " A width that is narrow or a list, and the final_rule ridge, need version 2.",
 }
 
 

@@ -41,11 +41,14 @@ def load_trace(path: FilePath) -> Trace:
 
 def trace_to_json(trace: Trace) -> dict[str, Any]:
     """The trace as plain lists and numbers, which share nothing with it."""
-    from reference.files.formats import TRACE_VERSION
+    from reference.files.formats import trace_version
 
     if not isinstance(trace, Trace):
         raise ValueError(f"trace must be a Trace, not {type(trace).__name__}")
-    document = {"format": "poolproof-trace", "version": TRACE_VERSION} | _present(trace, _SETTINGS)
+    version = trace_version(trace.width, trace.final_rule)
+    document = {"format": "poolproof-trace", "version": version} | _present(trace, _SETTINGS)
+    if trace.final_rule != "svm":
+        document["final_rule"] = trace.final_rule
     if trace.positive is not None:
         document["positive"] = trace.positive if _is_scalar(trace.positive) else str(trace.positive)
     if trace.source is not None:

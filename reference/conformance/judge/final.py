@@ -13,9 +13,10 @@ from reference.active.linear import LinearClass, RidgeClass
 from reference.active.trace import Stage, Trace
 from reference.conformance.judge import optima
 from reference.conformance.judge.fits import Fit, given_row, given_weights, linear_fits, own_fit
+from reference.conformance.judge.ridge import ridge_fits
 from reference.conformance.judge.rules import SVM_MARGIN, SVM_OBJECTIVE, SVM_RESOLUTION, Replay
 from reference.conformance.judge.verdict import BrokenRuleError
-from reference.support.arrays import Floats, Mask, Signs
+from reference.support.arrays import NOTHING, Floats, Mask, Signs
 
 
 def judge_final(replay: Replay, trace: Trace) -> None:
@@ -29,13 +30,16 @@ def judge_final(replay: Replay, trace: Trace) -> None:
         fits = _fewest_errors(replay, function_class.values, run, trace.function)
     elif isinstance(function_class, RidgeClass):
         given = given_weights(function_class, trace.weights, "final-model")
-        if len(run.confident):
+        if len(run.confident) and trace.final_rule == "ridge":
+            kinds, fits = ridge_fits(replay, function_class.features, trace, run, given)
+            run = replace(run, confident=NOTHING, pseudo_labels=NOTHING)  # none is kept
+        elif len(run.confident):
             kinds, fits = svm_fits(replay, function_class.features, run, given, trace.predictions)
         else:
             kinds, fits = ["queried-labels"], _refits(replay, function_class, run, given)
     else:
         kind, model = function_class.final_model(
-            run.confident, run.pseudo_labels, run.queried, run.labels
+            *(one.copy() for one in (run.confident, run.pseudo_labels, run.queried, run.labels))
         )
         fit = own_fit(replay, model, trace, "final-model")
         kinds, fits = [kind], [replace(fit, slack=_rounding(replay, fit.margins))]

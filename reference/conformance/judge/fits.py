@@ -39,7 +39,8 @@ def stage_fits(replay: Replay, stage: Stage) -> Iterable[Fit]:
     if isinstance(function_class, RidgeClass):
         given = given_weights(function_class, stage.weights, "fit")
         return linear_fits(replay, function_class, stage.queried, stage.labels, given, "fit")
-    return [own_fit(replay, function_class.fit(stage.queried, stage.labels), stage, "fit")]
+    model = function_class.fit(stage.queried.copy(), stage.labels.copy())
+    return [own_fit(replay, model, stage, "fit")]
 
 
 def _constant_half(replay: Replay, stage: Stage) -> Fit:

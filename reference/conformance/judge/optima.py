@@ -6,6 +6,7 @@ lenient, but cannot make it reject a better one. `signed` holds the rows y x.
 
 import numpy as np
 
+from reference.numerics.convex import solve
 from reference.support.arrays import Floats, Signs
 
 _HALVINGS = 100
@@ -50,6 +51,26 @@ def shortest_direction(rows: Floats, least: Floats) -> Floats:
         if not len(wanted):
             return unit(multipliers @ rows[working])
         working = np.append(working, wanted[np.argsort(-gains[wanted])[:_ROWS_PER_ROUND]])
+
+
+def projection(centre: Floats, root: Floats, signed: Floats, least: Floats) -> Floats:
+    """The w with signed @ w >= least and the least |root (w - centre)|. `centre` is not one.
+
+    As a cone program: the step of length 1 that closes the largest share of every gap.
+    """
+    import cvxpy as cp
+
+    rows = np.linalg.solve(root.T, signed.T).T
+    lengths = np.linalg.norm(rows, axis=1)
+    rows, gaps = rows / lengths[:, None], (least - signed @ centre) / lengths
+    working, step = np.zeros(len(rows), dtype=bool), np.zeros(len(centre))
+    while (wanted := np.flatnonzero((rows @ step < gaps) & ~working)).size:
+        working[wanted[np.argsort((rows @ step - gaps)[wanted])[:_ROWS_PER_ROUND]]] = True
+        direction, share = cp.Variable(len(centre)), cp.Variable()
+        closes = rows[working] @ direction >= share * gaps[working] / gaps.max()
+        solve(cp.Problem(cp.Maximize(share), [closes, cp.norm(direction) <= 1]))
+        step = np.asarray(direction.value) * gaps.max() / max(float(share.value or 0), _NO_GAIN)
+    return np.asarray(centre + np.linalg.solve(root, step))
 
 
 def unit(weights: Floats) -> Floats:

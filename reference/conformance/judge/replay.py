@@ -128,6 +128,7 @@ def as_trace(value: object) -> Trace:
 def settings_of_case(trace: Trace, case: Case, tolerance: Tolerance) -> Trace:
     """The trace with the case's own settings, from which it may differ by rounding only."""
     settings = {name: getattr(case, name) for name in SETTINGS}
+    settings["final_rule"] = "svm"  # a case has no other
     if case.values is not None and trace.function_class is not None:
         settings["function_class"] = "finite"
     for name, allowed in settings.items():
@@ -154,6 +155,8 @@ def judge_form(trace: Trace) -> None:
             if (outside := points[(points < 0) | (points >= trace.size)]).size:
                 message = f"{name} holds {outside[0]}, outside the pool's 0 to {trace.size - 1}"
                 raise BrokenRuleError("format", message, stage=number, point=outside[0])
+    if isinstance(trace.width, tuple) and len(trace.width) != len(trace.stages):
+        raise BrokenRuleError("format", "a list of widths must have one for each stage")
     for weights in (trace.weights, *(stage.weights for stage in trace.stages)):
         if weights is not None and (weights.ndim != 1 or not np.isfinite(weights).all()):
             raise BrokenRuleError("format", "weights must be a flat list of finite numbers")
@@ -272,7 +275,8 @@ def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
 def settings_notes(trace: Trace, problem: Problem) -> list[str]:
     """Without a case a trace names its own rules, so the reader has to see them."""
     given = (f"{name} {value}" for name in SETTINGS if (value := getattr(trace, name)) is not None)
-    notes = [f"Judged by the trace's own settings: {', '.join(given)}."]
+    ridge = ", final_rule ridge" if trace.final_rule == "ridge" else ""
+    notes = [f"Judged by the trace's own settings: {', '.join(given)}{ridge}."]
     if problem.labels is None:
         notes.append("The labels could not be checked, since the problem has none.")
     return notes

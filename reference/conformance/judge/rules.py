@@ -18,6 +18,9 @@ from reference.support.inputs import as_choice_or_positive, as_number
 
 def width(settings: Settings, function_class: FunctionClass, stage: int) -> float:
     """K_l. T is the size of the original pool in every stage."""
+    assert not callable(settings.width)
+    if isinstance(settings.width, tuple):
+        return settings.width[stage - 1]
     if not isinstance(settings.width, str):
         return settings.width
     log_size = log(settings.size)
@@ -26,6 +29,14 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
         if not isinstance(function_class, FiniteClass):
             raise ValueError("a trace with width 'finite' needs the FiniteClass that it ran on")
         return sqrt(1 + 2 * (log_union + log(len(function_class.values))))
+    if settings.width == "narrow":
+        square = 2 * (log(2) + log_union + log_size)
+        if settings.algorithm == "linear":
+            assert isinstance(function_class, RidgeClass)
+            square = _within_ellipsoid(square, function_class.features.shape[1], log_union)
+        elif not isinstance(function_class, KernelClass):
+            raise ValueError("a trace with width 'narrow' needs Algorithm 1 or a KernelClass")
+        return sqrt(square)
     if settings.algorithm == "linear" or isinstance(function_class, KernelClass):
         return 1 + sqrt(2 * (log(2) + log_union + log_size))
     dimension = settings.pseudo_dimension or 1
@@ -35,6 +46,18 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
     if square <= 0:
         raise ValueError(f"pseudo_dimension {dimension:g} gives no K_l; it need not exceed size")
     return sqrt(square)
+
+
+def _within_ellipsoid(square: float, dimension: int, log_union: float) -> float:
+    """The least q from d to `square` at which Chernoff's tail (q/d)^(d/2) e^((d-q)/2) is small
+    enough, or else `square`. Newton's steps fall to it from above, since the log is concave.
+    """
+    while square > dimension:
+        spare = (square - dimension - dimension * log(square / dimension)) / 2 - log_union
+        if not (lower := square - 2 * spare / (1 - dimension / square)) < square:
+            break
+        square = lower
+    return square
 
 
 def threshold(settings: Settings, function_class: FunctionClass, stage: int) -> float:
@@ -90,6 +113,7 @@ TOLERANCES = {
 SVM_OBJECTIVE = 1e-3  # relative, on the final SVM's margin or soft-margin objective
 SVM_MARGIN = 1e-4  # absolute, on that margin, where this is the larger allowance
 SVM_RESOLUTION = 1e-6  # pseudo-labels with a narrower margin may count as not separable
+RIDGE_DISTANCE = 1e-5  # the least relative allowance on the ridge classifier's |w - c|_A
 BALL_FIT = 1e-7  # the least allowance on the loss and length of a fit inside the unit ball
 RECORDED_THRESHOLD = 1e-5  # the least relative allowance on a stage's own record of eps_l
 RECORDED_SETTING = 1e-6  # the most relative allowance on a setting repeated from the case

@@ -177,7 +177,7 @@ def test_a_stage_built_with_anything_in_it_gets_a_verdict(change, rule):
     ("arguments", "cause"),
     [
         ({"trace": "trace.json"}, "load_trace"),
-        ({"trace": {"format": "poolproof-trace", "version": 2}}, "version 2"),
+        ({"trace": {"format": "poolproof-trace", "version": 3}}, "version 3"),
         ({"problem": [[0.5, 0.5]]}, "150 points"),
         ({"level": "strict"}, "level"),
         ({"tolerance": "float16"}, "tolerance"),

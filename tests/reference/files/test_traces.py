@@ -150,7 +150,7 @@ def test_a_json_form_may_still_hold_numpy_values():
 
 # The last entry says whether a JSON Schema can see the fault.
 MALFORMED = [
-    ("full.trace", "version", 2, "version 2", True),
+    ("full.trace", "version", 3, "version 3", True),
     ("full.trace", "version", True, "version", True),
     ("full.trace", "format", "poolproof-case", "'poolproof-case'", True),
     ("full.trace", "size", 0, "size", True),

@@ -1,0 +1,95 @@
+"""The final model of `classifier="ridge"`, which is ours and not the paper's.
+
+It is the w of least ridge loss on all labels, among those that give each point of C_l its
+pseudo-label with a margin of |w_l'x| - 2^-l. That loss is |w - c|_A^2 plus a constant, for the
+plain ridge fit c. Like the SVM, the weights are judged by their objective, at any positive scale.
+"""
+
+import numpy as np
+
+from reference.active.trace import Stage, Trace
+from reference.conformance.judge import optima
+from reference.conformance.judge.fits import Fit
+from reference.conformance.judge.rules import RIDGE_DISTANCE, SVM_RESOLUTION, Replay
+from reference.conformance.judge.verdict import BrokenRuleError
+from reference.support.arrays import Floats
+
+
+def ridge_fits(
+    replay: Replay, features: Floats, trace: Trace, run: Stage, given: Floats | None
+) -> tuple[list[str], list[Fit]]:
+    """The kinds of classifier that the pseudo-labels allow, and the models behind `predictions`."""
+    signed, least = _constraints(features, trace)
+    picked, rounding = features[run.queried], replay.tolerance.margin
+    centre = optima.ridge(picked, run.labels)
+    root: Floats = np.asarray(np.linalg.cholesky(np.eye(len(centre)) + picked.T @ picked).T)
+    # Each kind that is allowed, with its weights and what they must give on `signed`.
+    plain = centre, np.full(len(least), -np.inf)
+    if (signed @ centre > np.maximum(least - rounding, 0)).all():
+        allowed = {"consistent-ridge": (centre, least)}
+    else:
+        widest = (signed @ optima.shortest_direction(signed, np.ones(len(signed)))).min()
+        allowed = {} if widest > SVM_RESOLUTION else {"plain-ridge": plain}
+        if widest > 0:
+            allowed["consistent-ridge"] = optima.projection(centre, root, signed, least), least
+        elif given is not None and (signed @ given).min() > 0:  # too narrowly for our solver
+            direction = optima.unit(given)
+            allowed["consistent-ridge"] = direction * (least / (signed @ direction)).max(), least
+    kinds = [trace.final] if trace.final in allowed else list(allowed)
+
+    lengths, fits, faults = np.linalg.norm(features, axis=1), [], []
+    for kind in kinds:
+        best, needed = allowed[kind]
+        distance = float(np.linalg.norm(root @ (best - centre)))
+        stray = max(rounding, RIDGE_DISTANCE) * distance + rounding * np.linalg.norm(root)
+        if given is None:
+            fits.append(
+                Fit(f"the {kind} fit", features @ best, (rounding + _room(distance)) * lengths)
+            )
+        elif (
+            found := _distance(given, centre, root, signed, needed - rounding)
+        ) <= distance + stray:
+            replay.excuse("ridge", max(found - distance, 0) / (1 + distance))
+            fits.append(Fit("the final model", features @ optima.unit(given), rounding * lengths))
+        else:
+            faults.append(_fault(found, distance))
+    if not fits:
+        raise faults[0]
+    return kinds, fits
+
+
+def _constraints(features: Floats, trace: Trace) -> tuple[Floats, Floats]:
+    """The rows p x, and the least margin of each, from the judge's own fit of every stage."""
+    signed, least = [], []
+    for number, stage in enumerate(trace.stages, start=1):
+        signed.append(stage.pseudo_labels[:, None] * features[stage.confident])
+        fit = optima.ridge(features[stage.queried], stage.labels)
+        least.append(np.maximum(signed[-1] @ fit - 0.5**number, 0))
+    return np.vstack(signed), np.concatenate(least)
+
+
+def _room(distance: float) -> float:
+    """How far from the best an allowed w can be, since |w - c|^2 >= |w - best|^2 + |best - c|^2."""
+    return distance * float(np.sqrt(2 * RIDGE_DISTANCE))
+
+
+def _distance(given: Floats, centre: Floats, root: Floats, signed: Floats, least: Floats) -> float:
+    """The least |s w - c|_A over the scales s >= 0 at which w meets the constraints."""
+    direction = optima.unit(given)
+    margins, along, target = signed @ direction, root @ direction, root @ centre
+    if (margins[least > 0] <= 0).any() or (margins < least.clip(max=0)).any():
+        return np.inf
+    scale = float(along @ target / (along @ along)) if direction.any() else 0.0
+    scale = (least[least > 0] / margins[least > 0]).max(initial=max(scale, 0))
+    return float(np.linalg.norm(scale * along - target))
+
+
+def _fault(found: float, allowed: float) -> BrokenRuleError:
+    if found == np.inf:
+        message = "the final weights contradict a pseudo-label, though a hyperplane fits them all"
+        return BrokenRuleError("final-model", message)
+    message = (
+        f"at their best scale the final weights are {found:.6g} from the ridge fit to all labels, "
+        f"in A's norm, and the ridge classifier is {allowed:.6g} from it"
+    )
+    return BrokenRuleError("final-model", message, found=found, allowed=allowed)
