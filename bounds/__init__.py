@@ -11,14 +11,18 @@ if TYPE_CHECKING:
     from bounds.search.climb import worst_case
     from bounds.search.conjectures import conjecture
     from bounds.search.witness import load_witness
+    from bounds.sharper.certificate import certify
+    from bounds.sharper.forecast import forecast_labels
 
 __all__ = [
+    "certify",
     "check",
     "claim",
     "conjecture",
     "eluder_dimension",
     "eluder_sequence",
     "failure_rates",
+    "forecast_labels",
     "formula",
     "load_witness",
     "pac",
@@ -33,6 +37,8 @@ _HOMES = {
     "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
+    "bounds.sharper.certificate": ("certify",),
+    "bounds.sharper.forecast": ("forecast_labels",),
     "bounds.search.climb": ("worst_case",),
     "bounds.search.conjectures": ("conjecture",),
     "bounds.search.witness": ("load_witness",),

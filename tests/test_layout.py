@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
 REFERENCE = "support numerics active pac crowd problems fast counted files conformance"
-BOUNDS = "process framework dimensions paper pac walk catalogue search studies commands"
+BOUNDS = "process framework dimensions paper sharper pac walk catalogue search studies commands"
 ORDER = [
     *(f"reference.{name}" for name in REFERENCE.split()),
     *(f"bounds.{name}" for name in BOUNDS.split()),

@@ -101,6 +101,7 @@ class Claim:
 
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
     `printed` is the source's own version, `needs` the conditions, and `uses` other claims' ids.
+    `ours` marks the results in `bounds.sharper`, which every report keeps apart from the paper's.
     """
 
     id: str
@@ -114,6 +115,7 @@ class Claim:
     needs: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     steps: list[Step] = field(default_factory=list, compare=False, repr=False)
+    ours: bool = False
 
     def step(self, says: str, sides: Callable[[], tuple[Any, Any]]) -> None:
         """Add a step of the proof. Nothing is worked out until it is verified."""
@@ -166,7 +168,8 @@ class Claim:
             return (self._unmeasured(Skipped("", str(reason)), "undecided"),)
 
     def _unmeasured(self, part: Skipped, status: Status) -> Row:
-        return Row(self.id, part.quantity, part.stage, self.kind, None, None, status, part.reason)
+        names = self.id, part.quantity, part.stage, self.kind
+        return Row(*names, None, None, status, part.reason, ours=self.ours)
 
     def _row(self, part: Measurement | Skipped) -> Row:
         if isinstance(part, Skipped):
@@ -190,6 +193,7 @@ class Claim:
             status,
             reason={True: "", None: part.doubt, False: part.failure}[holds],
             vacuous=bool(part.trivial is not None and _ends(part.bound)[1] >= part.trivial),
+            ours=self.ours,
         )
 
 
@@ -203,15 +207,15 @@ def define(
     printed: str = "",
     needs: tuple[str, ...] = (),
     uses: tuple[str, ...] = (),
+    ours: bool = False,
     claim_type: type[Claim] = Claim,
 ) -> Callable[[Callable[..., Measurements]], Claim]:
     """Make a function that yields measurements into a claim. Its first formula is the main one."""
 
     def decorate(measure: Callable[..., Measurements]) -> Claim:
         source = provenance or formulas[0].provenance
-        return claim_type(
-            claim_id, kind, statement, formulas, source, spends, measure, printed, needs, uses
-        )
+        stated = claim_id, kind, statement, formulas, source, spends
+        return claim_type(*stated, measure, printed, needs, uses, ours=ours)
 
     return decorate
 

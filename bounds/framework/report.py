@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 from reference.support.text import show_number, table_text
@@ -13,6 +14,8 @@ OTHER_ALGORITHM = "it is about the other algorithm"
 
 _FAILED = ("violated", "unlucky")
 _OUTCOME = ("observed", "bound", "ratio", "status")
+_OURS = ["Our own results,", "not the paper's:"]
+_NOTE = attrgetter("ours", "status", "reason")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Row:
     status: Status
     reason: str = ""
     vacuous: bool = False
+    ours: bool = False  # the claim is our own result, not the paper's
     ratio: float | None = field(init=False, compare=False)  # observed over bound
 
     def __post_init__(self) -> None:
@@ -107,10 +111,14 @@ def _outcome(row: Row) -> list[str]:
 
 def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> str:
     notes = []
-    for status, reason in dict.fromkeys((row.status, row.reason) for row in rows):
+    for key in dict.fromkeys(map(_NOTE, sorted(rows, key=attrgetter("ours")))):
+        ours, status, reason = key
         if reason not in {"", OTHER_ALGORITHM} or (reason and not cells):
-            ids = _ids(row for row in rows if (row.status, row.reason) == (status, reason))
-            notes.append(f"{status.replace('-', ' ').capitalize()}: {ids} ({reason}).")
+            heading = status.replace("-", " ").capitalize() + ", of our own" * ours
+            notes.append(f"{heading}: {_ids(row for row in rows if _NOTE(row) == key)} ({reason}).")
+    our_ids = {row.id for row in rows if row.ours}
+    if our_cells := [line for line in cells if line[0] in our_ids]:
+        cells = [*(line for line in cells if line[0] not in our_ids), _OURS, *our_cells]
     numeric = {"stage", "observed", "bound", "ratio"}
     table = table_text(headers, cells, numeric=numeric) if cells else ""
     return "\n\n".join(filter(None, [table, "\n".join(notes)]))
@@ -121,15 +129,11 @@ def summary(*reports: Report) -> str:
     checked = [row for report in reports for row in report if row.status != "not-applicable"]
     if not checked:
         return "No claim applies, so nothing was checked."
-    # Claims restate each other: Theorem 3 has Lemma 21's bound on L, and Corollary 22's on N.
-    held = {
-        (run, row.quantity, row.stage, row.observed, row.bound): row.status == "holds"
-        for run, report in enumerate(reports)
-        for row in report
-        if row.observed is not None and (not row.vacuous or row.status in _FAILED)
-    }
-    count = f"{sum(held.values())} of {len(held)} checks held, not counting repeats or vacuous ones"
-    parts = [count if held else "No check could have failed"]
+    held, count = _count(reports, ours=False)
+    said = f"{held} of {count} checks held, not counting repeats or vacuous ones"
+    our_held, our_count = _count(reports, ours=True)
+    parts = [said] * bool(count) + [f"{our_held} of {our_count} of our own held"] * bool(our_count)
+    parts = parts or ["No check could have failed"]
     for status in (*_FAILED, "undecided"):
         if ids := _ids(row for row in checked if row.status == status):
             parts.append(f"{status}: {ids}")
@@ -137,6 +141,18 @@ def summary(*reports: Report) -> str:
     if ids := _ids(row for row in checked if row.id not in tested):
         parts.append(f"always vacuous, so untested: {ids}")
     return "; ".join(parts) + "."
+
+
+def _count(reports: Sequence[Report], *, ours: bool) -> tuple[int, int]:
+    """Claims restate each other: Theorem 3 has Lemma 21's bound on L, and Corollary 22's on N."""
+    held = {
+        (run, row.quantity, row.stage, row.observed, row.bound): row.status == "holds"
+        for run, report in enumerate(reports)
+        for row in report
+        if row.observed is not None and (not row.vacuous or row.status in _FAILED)
+        if row.ours == ours
+    }
+    return sum(held.values()), len(held)
 
 
 def _ids(rows: Iterable[Row]) -> str:

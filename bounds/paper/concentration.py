@@ -22,6 +22,7 @@ from reference.problems.problem import Problem, as_problem
 from reference.support.arrays import Floats, sign
 from reference.support.inputs import as_numbers
 from reference.support.limits import refuse_above
+from reference.support.progress import reported
 
 squared_length = parameter("squared_length", "|a|^2", r"\lVert a \rVert^2")
 LEMMA_24 = Formula(
@@ -46,8 +47,9 @@ def lemma_24(coefficients: Any, level: float) -> Measurements:
     require(squared_length > 0, "it needs a coefficient that is not 0")
     sums = [Fraction(0)]
     for coefficient in map(as_fraction, coefficients):
-        sums = [total + step for total in sums for step in (coefficient, -coefficient)]
-    tail = Fraction(sum(total >= least for total in sums), len(sums))
+        steps = coefficient, -coefficient
+        sums = [total + step for total in reported(sums, "sums extended") for step in steps]
+    tail = Fraction(sum(total >= least for total in reported(sums, "sums compared")), len(sums))
     bound = LEMMA_24(margin=least, squared_length=squared_length)
     yield Measurement("tail probability", tail, bound, trivial=1)
 
@@ -94,7 +96,9 @@ def lemma_27(
         costs = np.abs(margins) * (sign(problem.pool @ candidate) != sign(margins))
         return np.asarray(costs[: 2 * size].reshape(2, size).sum(axis=1))
 
-    first, second = np.array([regrets(candidate) for candidate in candidates]).T
+    first, second = np.array(
+        [regrets(candidate) for candidate in reported(candidates, "weights tried")]
+    ).T
     known = {"size": size, "dimension": dimension, "delta_prime": delta_prime}
     LEMMA_27(regret=0, **known)  # checks the arguments, which `on_arrays` does not
     worst = np.argmax(second / LEMMA_27.on_arrays(regret=first, **known))

@@ -1,0 +1,109 @@
+"""How good one run's result is, from its trace and its pool alone."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bounds.framework.claims import NotApplicableError, require
+from bounds.framework.runs import DELTA_PRIME
+from bounds.framework.views import AnyTrace, view
+from bounds.sharper.plausible import Ellipsoid, doubt_of_run, plausible
+from bounds.sharper.risk import risk_bound
+from reference.support.arrays import Indices, read_only
+from reference.support.text import show_number
+
+
+class NotCoveredError(ValueError):
+    """The run is of a kind that has no certificate."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Certificate:
+    """If the model is true, these bounds hold but for a chance `delta`. Print it for sentences.
+
+    model: "linear" or "finite".
+    regret: bounds R, the sum over wrong points of |w*'x| (Algorithm 1) or |f* - 1/2| (Algorithm 2).
+    in_doubt: the positions, or a counted pool's atoms, whose label may not be the Bayes label.
+    wrong_points: bounds the number of points whose label is not.
+    excess_risk: bounds the final model's, if the pool is a sample, but for a further `delta_prime`.
+        It is None if the trace names no final model, or if T < d.
+    model_refuted: the labels refute the model at level `delta`, so the bounds mean nothing.
+    least_norm: in the linear model, which allows 1, a length that |w*| must reach.
+    """
+
+    model: str
+    regret: float
+    in_doubt: Indices
+    wrong_points: int
+    excess_risk: float | None
+    model_refuted: bool
+    least_norm: float | None
+    delta: float
+    delta_prime: float
+
+    def __repr__(self) -> str:
+        risk = self.excess_risk and float(f"{self.excess_risk:.4g}")
+        return (
+            f"Certificate(regret={self.regret:.4g}, in_doubt=<{len(self.in_doubt)} positions>, "
+            f"excess_risk={risk}, model_refuted={self.model_refuted})"
+        )
+
+    def __str__(self) -> str:
+        linear = self.model == "linear"
+        model = "Pr[y = +1] = (1 + w'x)/2 with |w| <= 1" if linear else "Pr[y = +1] is in the class"
+        lines = [f"Certificate (our own result, not the paper's), on the model that {model}:"]
+        if self.model_refuted:
+            why = "a fair coin explains them better than any of its functions"
+            why = f"they need |w| >= {self.least_norm:.3g}" if linear else why
+            lines += [f"The labels refute this model at level {self.delta:g}: {why}."]
+            return "\n  ".join([*lines, "So nothing is certified."])
+        lines += [
+            f"The regret is at most {show_number(self.regret)}, and at most {self.wrong_points:,} "
+            f"points differ from the Bayes label, but for a chance of {self.delta:g}."
+        ]
+        if self.excess_risk is not None:
+            lines += [
+                f"If the pool is a random sample, the excess risk is at most "
+                f"{show_number(self.excess_risk)}, but for a further {self.delta_prime:g}."
+            ]
+        lines += ["The labels do not refute the model, but that is no evidence for it."]
+        return "\n  ".join(lines)
+
+
+def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Certificate:
+    """Returns bounds on this run's regret and excess risk, and the points in doubt.
+
+    They need no truth, and hold for any width and selector, but they rest on the model: the linear
+    one, with up to 1,000 features, or f* in a finite class. Any other run raises a ValueError.
+
+    problem: a `Problem`, a bare pool or class, or the counted problem of a counted run.
+
+    >>> import reference
+    >>> problem = reference.problems.linear(2000, 2)
+    >>> found = certify(reference.fast.run_linear(problem.pool, problem.labels), problem.pool)
+    >>> found.regret < 20, len(found.in_doubt) < 400, found.model_refuted
+    (True, True, False)
+    """
+    run = view(trace, problem, delta_prime)
+    try:
+        require(not run.repeats_a_point, "a point is used twice; validate the trace")
+        require(run.is_finished, "the trace ends before the stopping rule")
+        truths, doubt = plausible(run), doubt_of_run(run)
+    except NotApplicableError as reason:
+        raise NotCoveredError(f"this run has no certificate: {reason}") from None
+    excess_risk = None
+    with suppress(NotApplicableError):
+        excess_risk = min(1.0, risk_bound(run))
+    return Certificate(
+        model="linear" if isinstance(truths, Ellipsoid) else "finite",
+        regret=run.margin_unit * doubt.cost,
+        in_doubt=read_only(np.unique(run.labelling[0].atoms[doubt.entries]), np.int64),
+        wrong_points=doubt.wrong_points,
+        excess_risk=excess_risk,
+        model_refuted=truths.refutes_model,
+        least_norm=truths.least_norm if isinstance(truths, Ellipsoid) else None,
+        delta=trace.delta,
+        delta_prime=run.delta_prime,
+    )

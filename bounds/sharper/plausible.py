@@ -1,0 +1,258 @@
+"""The truths that a run's labels leave plausible, and the most that a labelling can then cost.
+
+They are an ellipsoid of weights for the linear model, and some members of a finite class. Neither
+needs the good event E, so any width and any selector will do. Costs are in margins, m = 2 f* - 1.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from sympy import log
+
+from bounds.framework.claims import Measurement, Measurements, require
+from bounds.framework.formulas import Formula, parameter
+from bounds.framework.runs import about_algorithm_2, about_any_run
+from bounds.framework.symbols import delta
+from bounds.framework.views import Points, Run, once
+from bounds.paper.measures import require_truth_in_class, true_margins, truth_field
+from reference.active.finite import FiniteClass
+from reference.active.runs import class_name
+from reference.counted.runs import ridge
+from reference.counted.trace import CountedStage
+from reference.support.arrays import Floats, Indices, Mask, Signs, sign
+
+MAX_FEATURES = 1_000  # several d by d matrices are factored
+MODEL = (
+    "f* is in the class",
+    "no point is asked for twice, and no pick depends on an unasked label",
+)
+
+_SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """Under every plausible truth, a labelling errs only on `entries`, and within these limits."""
+
+    entries: Mask
+    wrong_points: int
+    cost: float
+
+
+def require_linear(run: Run) -> None:
+    require(class_name(run.function_class) == "linear", "it is about the linear model")
+    require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
+
+
+def require_linear_or_finite(run: Run) -> None:
+    name = class_name(run.function_class)
+    require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
+    if name == "linear":
+        require_linear(run)
+
+
+@once
+def label_counts(run: Run) -> tuple[Indices, Indices]:
+    """For each atom, over all stages: the labels asked for, and how many of them were +1."""
+    asked, positive = np.zeros_like(run.counts), np.zeros_like(run.counts)
+    for stage in run.trace.stages:
+        if isinstance(stage, CountedStage):
+            asked, positive = asked + stage.queried, positive + stage.positive
+        else:
+            np.add.at(asked, stage.queried, 1)
+            np.add.at(positive, stage.queried, stage.labels > 0)
+    return asked, positive
+
+
+def design_root(run: Run, *picks: Points) -> Floats:
+    """The triangle R with R'R = I + the sum of z z' over these picks. That sum is never formed."""
+    rows = [np.sqrt(some.copies)[:, None] * run.features[some.atoms] for some in picks]
+    return np.asarray(np.linalg.qr(np.vstack([*rows, np.eye(run.dimension)]), mode="r"))
+
+
+_growth = parameter("growth", "logdet(B/H)", r"\log\det(B H^{-1})", within="[0, inf)")
+ELLIPSOID = Formula("ellipsoid", "beta^2", _growth + 2 * log(1 / delta) + 1, "derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The weights c + G u with |u| <= 1, where c is `centre`, G is `axes`, and S = G G'."""
+
+    features: Floats
+    centre: Floats
+    axes: Floats
+
+    @property
+    def least_norm(self) -> float:
+        """No member is shorter than this, even along c."""
+        length = float(np.linalg.norm(self.centre))
+        return length and max(0.0, length - float(np.linalg.norm(self.centre @ self.axes)) / length)
+
+    @property
+    def refutes_model(self) -> bool:
+        return self.least_norm > 1
+
+    def doubt(self, points: Points, labels: Signs) -> Doubt:
+        entries, *costs = self.regret_bounds(points, labels)
+        return Doubt(entries, points.count(entries), min(costs))
+
+    def regret_bounds(self, points: Points, labels: Signs) -> tuple[Mask, float, float]:
+        """The entries in doubt; R1, with a worst w* for each point; and R2, with one for all."""
+        rows = self.features[points.atoms]
+        lead, swings = labels * (rows @ self.centre), labels[:, None] * (rows @ self.axes)
+        reach = np.linalg.norm(swings, axis=1)  # r, the most that w* can take from the lead a
+        entries = lead <= reach
+        costly = entries & (reach > 0)
+        rows, copies = rows[costly], points.copies[costly]
+        lead, reach, swings = lead[costly], reach[costly], swings[costly]
+        each_alone = copies @ np.minimum(reach - lead, np.linalg.norm(rows, axis=1))
+        # The parabola (v - a + k)^2/(4k) lies above the cost (v - a)+, and k is `scale`.
+        scale = np.maximum(np.abs(lead), reach / math.sqrt(len(self.centre)))
+        weights = copies / (4 * scale)
+        constant = weights @ (scale - lead) ** 2
+        linear = np.linalg.norm((2 * weights * (scale - lead)) @ swings)
+        quadratic = np.linalg.eigvalsh(swings.T @ (weights[:, None] * swings))[-1]
+        return entries, float(each_alone), float(constant + linear + quadratic)
+
+
+@once
+def plausible_weights(run: Run) -> Ellipsoid:
+    """S = beta^2 A^-1 B A^-1. H is stage 1's A, which no label affects, and B = A - I + H."""
+    require_linear(run)
+    asked, positive = label_counts(run)
+    every, first = Points.counted(asked), run.stages[1].queried
+    root_a, root_h = design_root(run, every), design_root(run, first)
+    root_b = design_root(run, every, first)
+    growth = 2 * np.log(np.abs(np.diag(root_b) / np.diag(root_h))).sum()
+    beta = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
+    axes = beta * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_b.T))
+    return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
+
+
+def true_weights(run: Run) -> Floats:
+    require_linear(run)
+    require_truth_in_class(run)
+    return np.asarray(truth_field(run.truth, "weights"))
+
+
+@about_any_run(
+    "ellipsoid",
+    "likely",
+    "The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = "
+    "beta^2 A^-1 B A^-1. A is I plus the sum of z z' over all picks, H is the same over stage 1's, "
+    "and B = A - I + H.",
+    ELLIPSOID,
+    spends=(1, 0),
+    needs=MODEL,
+    ours=True,
+)
+def ellipsoid(run: Run) -> Measurements:
+    weights, found = true_weights(run), plausible_weights(run)
+    distance = np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights))
+    yield Measurement("distance to w*", distance, 1, trivial=None if run.trace.label_count else 0)
+
+
+@about_any_run(
+    "certified-regret",
+    "likely",
+    "In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <= "
+    "sqrt(x'Sx), and its regret is at most min(R1, R2), two sums over those points that need no "
+    "truth. It is checked for the run's own labelling.",
+    provenance="derived",
+    spends=(1, 0),
+    needs=MODEL,
+    uses=("ellipsoid",),
+    ours=True,
+)
+def certified_regret(run: Run) -> Measurements:
+    weights = true_weights(run)
+    return _against_doubt(run, run.features @ weights)
+
+
+CERTIFIED_CLASS = Formula("certified-class", "the mean likelihood over f*'s", 1 / delta, "derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """W, the `kept` rows of a class's `values`. `log_odds` is log(mean likelihood/each row's)."""
+
+    values: Floats
+    log_odds: Floats
+    kept: Indices
+    refutes_model: bool
+
+    def doubt(self, points: Points, labels: Signs) -> Doubt:
+        entries, wrong_points, cost = np.zeros(len(labels), dtype=bool), 0, 0.0
+        for row in self.kept:
+            margins = 2 * self.values[row, points.atoms] - 1
+            wrong = sign(margins) != labels
+            entries |= wrong
+            wrong_points = max(wrong_points, points.count(wrong))
+            cost = max(cost, float(np.abs(margins[wrong]) @ points.copies[wrong]))
+        return Doubt(entries, wrong_points, cost)
+
+
+@once
+def plausible_members(run: Run) -> Members:
+    require(isinstance(run.function_class, FiniteClass), "it is about a finite class")
+    assert isinstance(run.function_class, FiniteClass)
+    values, (asked, positive) = run.function_class.values, label_counts(run)
+    up, down = Points.counted(positive), Points.counted(asked - positive)
+    with np.errstate(divide="ignore"):
+        logs = np.log(values[:, up.atoms]) @ up.copies
+        logs += np.log1p(-values[:, down.atoms]) @ down.copies
+    if (best := logs.max()) == -np.inf:  # no member could have given these labels
+        return Members(values, np.full(len(values), np.inf), np.arange(len(values)), True)
+    log_odds = np.log(np.mean(np.exp(logs - best))) + (best - logs)
+    allowed = math.log(CERTIFIED_CLASS(delta=run.trace.delta)) + _SUM_ROUNDING * (1 - best)
+    # Like the mean, a fair coin is over 1/delta times likelier than f* with a chance below delta.
+    coin = -math.log(2) * run.trace.label_count
+    return Members(
+        values, log_odds, np.flatnonzero(log_odds <= allowed), bool(coin - best > allowed)
+    )
+
+
+@about_algorithm_2(
+    "certified-class",
+    "likely",
+    "In a finite class, f* is in the set W of functions whose likelihood, on all the labels, is at "
+    "least delta times the class's mean. So a labelling's regret and its wrong points are at most "
+    "their largest values over the truths in W.",
+    CERTIFIED_CLASS,
+    spends=(1, 0),
+    needs=MODEL,
+    ours=True,
+)
+def certified_class(run: Run) -> Measurements:
+    require_truth_in_class(run)
+    found = plausible_members(run)
+    row = np.abs(2 * found.values - 1 - true_margins(run)).max(axis=1).argmin()
+    odds, most = math.exp(min(found.log_odds[row], 700)), CERTIFIED_CLASS(delta=run.trace.delta)
+    yield Measurement("likelihood ratio", odds, most, trivial=None if run.trace.label_count else 0)
+    yield from _against_doubt(run, 2 * found.values[row] - 1)
+
+
+def plausible(run: Run) -> Ellipsoid | Members:
+    require_linear_or_finite(run)
+    finite = isinstance(run.function_class, FiniteClass)
+    return plausible_members(run) if finite else plausible_weights(run)
+
+
+def doubt_of_run(run: Run) -> Doubt:
+    """Of the run's own labelling, pseudo-labels and all."""
+    truths, (points, labels) = plausible(run), run.labelling
+    require(labels.all(), "the trace has no final classifier")
+    return truths.doubt(points, labels)
+
+
+def _against_doubt(run: Run, margins: Floats) -> Measurements:
+    """The margins are the model's own, since the truth's may have been rounded in a file."""
+    doubt, (points, labels) = doubt_of_run(run), run.labelling
+    wrong = sign(margins[points.atoms]) != labels
+    costs = run.margin_unit * np.abs(margins[points.atoms]) * points.copies
+    yield Measurement(
+        "regret", costs[wrong].sum(), run.margin_unit * doubt.cost, trivial=costs.sum()
+    )
+    if missed := points.count(wrong & ~doubt.entries):
+        yield Measurement("wrong points not in doubt", missed, 0)

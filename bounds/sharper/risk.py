@@ -1,0 +1,116 @@
+"""From the final model's regret on the pool to its excess risk: with the truth, then without it."""
+
+import math
+
+import numpy as np
+from sympy import Rational, log
+
+from bounds.framework.claims import Measurements, NotApplicableError, require
+from bounds.framework.formulas import Formula, parameter
+from bounds.framework.runs import about_any_run
+from bounds.framework.symbols import confidence, functions, regret, size
+from bounds.framework.views import Run
+from bounds.paper import measures
+from bounds.paper.concentration import LOG_LABELLINGS
+from bounds.sharper.plausible import MODEL, Ellipsoid, plausible, require_linear_or_finite
+from reference.active.finite import FiniteClass
+from reference.support.arrays import Floats, sign
+
+_PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
+_SAMPLED = (*measures.SAMPLED, "T >= d, or else F is finite and was fixed before the pool")
+
+RISK_SHARP = Formula(
+    "risk-sharp",
+    "the excess risk",
+    (2 * regret + _PRICE * (LOG_LABELLINGS + confidence)) / size,
+    "derived",
+)
+RISK_SHARP_FINITE = Formula(
+    "risk-sharp-finite",
+    "the excess risk",
+    RISK_SHARP.expression.subs(LOG_LABELLINGS, log(functions)),
+    "derived",
+)
+
+
+def _sample(run: Run) -> dict[str, float]:
+    """What every bound here is given, but for the regret."""
+    known = {"size": run.trace.size, "delta_prime": run.delta_prime}
+    if isinstance(run.function_class, FiniteClass):
+        return {**known, "functions": len(run.function_class.values)}
+    require(run.trace.size >= run.dimension, "it needs T >= d")
+    return {**known, "dimension": run.dimension}
+
+
+@about_any_run(
+    "risk-sharp",
+    "likely",
+    "For T >= d and all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e "
+    "T/d) + log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. "
+    "A finite class has log |F| for d log(2 e T/d). This sharpens Theorem 28.",
+    RISK_SHARP,
+    RISK_SHARP_FINITE,
+    spends=(0, 1),
+    needs=_SAMPLED,
+    uses=("lemma-25",),
+    ours=True,
+)
+def risk_sharp(run: Run) -> Measurements:
+    own_regret = measures.final_regret(run)
+    require_linear_or_finite(run)
+    bound = RISK_SHARP_FINITE if isinstance(run.function_class, FiniteClass) else RISK_SHARP
+    yield measures.excess_risk(run, bound(regret=own_regret, **_sample(run)))
+
+
+_halvings = parameter("halvings", "j", within="[0, inf)")
+_every_scale = log((_halvings + 1) * (_halvings + 2))  # scale j gets delta'/((j + 1)(j + 2))
+CERTIFIED_RISK = Formula(
+    "certified-risk",
+    "the excess risk",
+    (2 * regret + _PRICE * 2**-_halvings * (LOG_LABELLINGS + confidence + _every_scale)) / size,
+    "derived",
+)
+
+
+def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
+    """rho. While w* leans towards w, sgn w'x errs only by the part of w* that is across w."""
+    if not weights.any():
+        return 1.0
+    along = weights / np.abs(weights).max()  # so that no square underflows
+    along /= np.linalg.norm(along)
+    if along @ ellipsoid.centre < np.linalg.norm(along @ ellipsoid.axes):
+        return 1.0
+    across = np.eye(len(along)) - np.outer(along, along)
+    reach = np.linalg.norm(across @ ellipsoid.centre) + np.linalg.norm(across @ ellipsoid.axes, 2)
+    return min(1.0, float(reach))
+
+
+def risk_bound(run: Run) -> float:
+    """For the final model itself, which need not agree with the run's pseudo-labels."""
+    truths, known = plausible(run), _sample(run)
+    if run.final_margins is None:
+        raise NotApplicableError("the trace has no final weights or function")
+    cost = truths.doubt(run.pool, sign(run.final_margins[run.pool.atoms])).cost
+    if not isinstance(truths, Ellipsoid):
+        return RISK_SHARP_FINITE(regret=cost, **known)
+    assert run.trace.weights is not None
+    if not (costliest := costliest_mistake(truths, run.trace.weights)):
+        return 2 * cost / run.trace.size
+    return CERTIFIED_RISK(regret=cost, halvings=math.floor(-math.log2(costliest)), **known)
+
+
+@about_any_run(
+    "certified-risk",
+    "likely",
+    "The bound of risk-sharp holds with the certified regret of the final model for R, so it needs "
+    "no truth. In the linear model, if the ellipsoid shows that no mistake costs more than 2^-j, "
+    "the rest shrinks by that factor, at the price of log((j + 1)(j + 2)).",
+    CERTIFIED_RISK,
+    spends=(1, 1),
+    needs=(*MODEL, *_SAMPLED),
+    uses=("certified-regret", "certified-class", "risk-sharp"),
+    ours=True,
+)
+def certified_risk(run: Run) -> Measurements:
+    measures.require_truth_in_class(run)
+    yield measures.excess_risk(run, risk_bound(run))
