@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from bounds import pac, studies
     from bounds.catalogue import check, claim, failure_rates, formula
     from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
-    from bounds.dimensions.eluder import eluder_dimension, eluder_sequence
+    from bounds.dimensions.eluder import eluder_dimension, eluder_dimension_bracket, eluder_sequence
     from bounds.search.climb import worst_case
     from bounds.search.conjectures import conjecture
     from bounds.search.witness import load_witness
@@ -20,6 +20,7 @@ __all__ = [
     "claim",
     "conjecture",
     "eluder_dimension",
+    "eluder_dimension_bracket",
     "eluder_sequence",
     "failure_rates",
     "forecast_labels",
@@ -36,7 +37,7 @@ __all__ = [
 _HOMES = {
     "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
-    "bounds.dimensions.eluder": ("eluder_dimension", "eluder_sequence"),
+    "bounds.dimensions.eluder": ("eluder_dimension", "eluder_dimension_bracket", "eluder_sequence"),
     "bounds.sharper.certificate": ("certify",),
     "bounds.sharper.forecast": ("forecast_labels",),
     "bounds.search.climb": ("worst_case",),

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from reference import fast, problems
 from reference.active.design import compare_designs, g_optimal_design
-from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.dimension import (
+    diversity_dimension,
+    diversity_dimension_bracket,
+    greedy_ordering,
+    ordering_sum,
+    widest_ordering,
+)
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.active.learner import Learner
@@ -40,7 +46,9 @@ __all__ = [
     "diversity_dimension_bracket",
     "fast",
     "g_optimal_design",
+    "greedy_ordering",
     "load_trace",
+    "ordering_sum",
     "pac",
     "problems",
     "run_linear",
@@ -49,6 +57,7 @@ __all__ = [
     "scale_to_unit_ball",
     "select",
     "squared_diversity",
+    "widest_ordering",
 ]
 
 # Users' pickles name these modules, so the names must lead to where their contents are.

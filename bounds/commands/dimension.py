@@ -10,7 +10,7 @@ from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import add_layout_arguments, layout_of
 from bounds.dimensions.covers import shattered_set
-from bounds.dimensions.eluder import eluder_sequence
+from bounds.dimensions.eluder import EluderBracket, eluder_dimension_bracket, eluder_sequence
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.files.tables.cells import plain_number
@@ -48,6 +48,10 @@ def execute(arguments: argparse.Namespace) -> int:
 
     exact = searched("diversity_dimension", diversity_dimension)
     sequence = searched("eluder_dimension", eluder_sequence, scale)
+    if sequence is None:
+        bracket = searched("eluder_dimension_bracket", eluder_dimension_bracket, scale)
+    else:
+        bracket = EluderBracket(len(sequence.points), len(sequence.points), sequence)
     shattered = searched("pseudo_dimension", shattered_set)
     result = {
         "functions": len(function_class.values),
@@ -58,6 +62,8 @@ def execute(arguments: argparse.Namespace) -> int:
         "scale": float(scale),
         "eluder_dimension": sequence and len(sequence.points),
         "eluder_sequence": sequence and sequence.points,
+        "eluder_dimension_bracket": bracket and (bracket.low, bracket.high),
+        "eluder_bracket_sequence": bracket and bracket.sequence.points,
         "pseudo_dimension": shattered and len(shattered.points),
         "shattered_points": shattered and shattered.points,
         "refusals": refusals,
@@ -99,8 +105,17 @@ def _print(result: dict[str, Any]) -> None:
         ("Pseudo-dimension", "pseudo_dimension", "shattered_points", "shattered set"),
     ]:
         if key in refusals:
-            say(f"{title}: unknown")
+            say(f"{title}: {_range(result) if result.get(f'{key}_bracket') else 'unknown'}")
             say(f"  not searched: {refusals[key]}")
         else:
-            points = ", ".join(map(str, result[witness]))
-            say(f"{title}: {result[key]}" + (f" (the {kind} {points})" if points else ""))
+            say(f"{title}: {result[key]}{_shown(kind, result[witness])}")
+
+
+def _range(result: dict[str, Any]) -> str:
+    low, high = result["eluder_dimension_bracket"]
+    at_least = f"{low}{_shown('sequence', result['eluder_bracket_sequence'])}"
+    return at_least if low == high else f"between {at_least} and {high}"
+
+
+def _shown(kind: str, points: tuple[int, ...]) -> str:
+    return f" (the {kind} {', '.join(map(str, points))})" if points else ""

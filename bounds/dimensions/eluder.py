@@ -7,6 +7,7 @@ of (f - g)(x)^2 that occurs, and independence depends only on the set of earlier
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -18,17 +19,20 @@ from numpy.typing import NDArray
 
 from bounds.dimensions.covers import exact_length, exact_table
 from reference.active.finite import FiniteClass
-from reference.numerics.rational import squared_gaps
-from reference.support.arrays import Indices, Mask
-from reference.support.limits import refuse_above
+from reference.numerics.rational import as_fraction, squared_gaps
+from reference.support.arrays import Floats, Indices, Mask
+from reference.support.limits import TooLargeError, refuse_above
 from reference.support.progress import reported
 
 MAX_POINTS = 20
 MAX_PAIRS = 50_000
 MAX_SUMS = 2**24
 MAX_COMPARISONS = 2**31
+MAX_BRACKET_CELLS = 2**24
 
-_INSTEAD = "search a few of the points, which gives a lower bound"
+_POINTS_SAMPLED, _GAPS_SAMPLED, _SCALES_SAMPLED = 500, 2**23, 12
+_SLACK = 1e-9
+_INSTEAD = "use eluder_dimension_bracket"
 _refuse = partial(refuse_above, instead=_INSTEAD)
 
 
@@ -39,6 +43,15 @@ class EluderSequence:
     points: tuple[int, ...]
     pairs: tuple[tuple[int, int], ...]
     squared_scale: Fraction
+
+
+@dataclass(frozen=True)
+class EluderBracket:
+    """low <= dim_E <= high, where `sequence` has `low` points."""
+
+    low: int
+    high: int
+    sequence: EluderSequence
 
 
 def eluder_dimension(function_class: FiniteClass, scale: float | Fraction) -> int:
@@ -118,3 +131,85 @@ def _with_pairs(
                 squared_scale = max(squared_scale, Fraction(before))
                 break
     return EluderSequence(tuple(points), tuple(pairs), squared_scale)
+
+
+def eluder_dimension_bracket(function_class: FiniteClass, scale: float | Fraction) -> EluderBracket:
+    """Return a range for dim_E(F, scale), which is one number if the exact search is possible.
+
+    >>> bracket = eluder_dimension_bracket(FiniteClass(np.tri(51, 50, -1)), 0.5)  # thresholds
+    >>> bracket.low, bracket.high
+    (50, 50)
+    """
+    with suppress(TooLargeError):
+        sequence = eluder_sequence(function_class, scale)
+        return EluderBracket(len(sequence.points), len(sequence.points), sequence)
+    values, least = function_class._given, exact_length(scale, "scale")
+    refuse_above(values.size, MAX_BRACKET_CELLS, of="values", instead="use part of the class")
+    columns = reported(range(function_class.size), "points compared")
+    distinct = {tuple(values[:, x].tolist()): x for x in columns}
+    wide = sorted(
+        x for one, x in distinct.items() if as_fraction(max(one)) - as_fraction(min(one)) > least
+    )
+    sequence = _long_sequence(function_class, wide, least**2)
+    high = _most_points(function_class.restrict(np.array(wide)), float(least)) if wide else 0
+    return EluderBracket(len(sequence.points), high, sequence)
+
+
+def _most_points(on_wide: FiniteClass, scale: float) -> int:
+    """No point or pair serves twice; and with gaps of e or more, each adds e^2/(1 + e^2) to Dim."""
+    values = on_wide.exact_values() if on_wide._given.dtype == object else on_wide.values
+    steps = np.diff(np.sort(values, axis=0), axis=0)
+    gap = max(scale, float(steps[steps > 0].min())) ** 2
+    by_diversity = (
+        on_wide.dimension_bracket()[1] * (1 + _SLACK + gap) / gap if gap > 1e-200 else math.inf
+    )
+    functions = len(set(map(tuple, values.tolist())))
+    return int(min(on_wide.size, math.comb(functions, 2), by_diversity))
+
+
+def _long_sequence(function_class: FiniteClass, wide: list[int], least: Fraction) -> EluderSequence:
+    """Floats find a sequence in part of the class, at a few scales. Fractions then check it."""
+    points = wide[:: 1 + len(wide) // (_POINTS_SAMPLED + 1)]
+    functions = len(function_class.values)
+    most = math.isqrt(2 * _GAPS_SAMPLED // max(len(points), 1))
+    rows = np.linspace(0, functions - 1, min(functions, most)).astype(np.int64)
+    left, right = rows[np.array(np.triu_indices(len(rows), 1))]
+    table = function_class.values[:, points]
+    gaps = (table[left] - table[right]) ** 2
+    # A point's or a pair's widest gap is where it stops being of use.
+    levels = np.append(gaps.max(axis=0, initial=0), gaps.max(axis=1, initial=0)) * (1 - _SLACK)
+    if not (levels := np.unique(levels[levels > float(least) * (1 + _SLACK)])).size:
+        return EluderSequence((), (), least)
+    tried = np.unique(np.quantile(levels, np.linspace(0, 1, _SCALES_SAMPLED), method="lower"))
+    found = ((_sparing_steps(gaps, level), level) for level in reported(tried, "scales tried"))
+    steps, level = max(found, key=lambda one: len(one[0]))
+    kept: list[int] = []
+    pairs, squared_scale = [], least
+    for place, pair in steps:
+        pair_of_rows = int(left[pair]), int(right[pair])
+        f, g = (
+            map(as_fraction, function_class._given[row, [*kept, points[place]]])
+            for row in pair_of_rows
+        )
+        *before, here = ((one - other) ** 2 for one, other in zip(f, g, strict=True))
+        if (total := sum(before, Fraction(0))) < float(level) <= here:
+            kept.append(points[place])
+            pairs.append(pair_of_rows)
+            squared_scale = max(squared_scale, total)
+    return EluderSequence(tuple(kept), tuple(pairs), squared_scale)
+
+
+def _sparing_steps(gaps: Floats, level: float) -> list[tuple[int, int]]:
+    """Independent points, each with its pair. Each uses up the least of the pairs still close."""
+    useful = np.flatnonzero((gaps >= level).any(axis=1))
+    shares = np.minimum(gaps[useful], level) / level
+    far, sums = shares == 1, np.zeros(len(useful))
+    costs, chances = shares.sum(axis=0), far.sum(axis=0)
+    steps = []
+    while chances.any():
+        point, close = int(np.argmin(np.where(chances, costs, np.inf))), sums < 1
+        steps.append((point, int(useful[np.argmax(close & far[:, point])])))
+        sums += shares[:, point]
+        spent = close & (sums >= 1)
+        costs, chances = costs - shares[spent].sum(axis=0), chances - far[spent].sum(axis=0)
+    return steps

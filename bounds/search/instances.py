@@ -20,7 +20,9 @@ from reference.problems.problem import Problem, Truth
 from reference.support.arrays import Floats, Indices, Signs, sign
 
 CLEARANCE = 1e-9  # a difference of a smaller share than this may be rounding error
+ALL_WRONG = 2.0  # a lean
 
+_HALVINGS = 5
 _FEW_POINTS = 8
 _NOISE = ("alpha", "epsilon0")
 
@@ -33,8 +35,8 @@ class Instance:
     points: a row holds a point's features, or else each function's value at the point.
     truth: w* for features, or else the number of the function that is f*.
     settings: keywords of the run, of its truth, or of a claim that needs no run.
-    labels, leans: labels that are 0 are left to the run. In stage l their mean is the true margin,
-        moved against its sign by that stage's lean times 2^-l. So a lean of 1 is at the edge of E.
+    labels, leans: labels that are 0 are left to the run. Their mean is the true margin, moved
+        against its sign by their stage's lean. A lean of None is as large as E allows.
     """
 
     about: str
@@ -43,7 +45,7 @@ class Instance:
     labels: Signs
     truth: Floats | int
     settings: Mapping[str, Any]
-    leans: tuple[float, ...] = ()
+    leans: tuple[float | None, ...] = ()
 
     @property
     def is_run(self) -> bool:
@@ -135,18 +137,45 @@ class Instance:
         algorithm = self.algorithm(self.selector(real=real))
         if self.about == "linear" and not real:
             algorithm = replace(algorithm, function_class=_QuickRidge(self.points[self.rows]))
-        labels = np.where(self.labels[self.rows], self.labels[self.rows], sign(self.margins))
-        shifts = (lean / 2**stage for stage, lean in enumerate(chain(self.leans, repeat(0)), 1))
+        oracle = _Oracle(self, algorithm)
+        return algorithms.run(algorithm, oracle), oracle.labels
 
-        def oracle(queried: Indices) -> Signs:
-            free = np.sort(queried[self.labels[self.rows[queried]] == 0])
-            means = (self.margins[free] - next(shifts) * sign(self.margins[free])).clip(-1, 1)
-            # Each label makes up for the rounding of those before it. Among copies, +1 comes first.
-            positive = np.diff(np.floor(np.cumsum((1 + means) / 2) + 0.5), prepend=0) > 0
-            labels[free] = np.where(positive, 1, -1)[np.lexsort((~positive, self.rows[free]))]
-            return labels[queried]
 
-        return algorithms.run(algorithm, oracle), labels
+class _Oracle:
+    """Answers each stage in turn, and keeps the labels that it gave."""
+
+    def __init__(self, instance: Instance, algorithm: algorithms.Algorithm) -> None:
+        self.algorithm, self.rows, self.margins = algorithm, instance.rows, instance.margins
+        self.given = instance.labels[self.rows]
+        self.labels = np.where(self.given, self.given, sign(self.margins))
+        self.unasked = np.ones(len(self.rows), dtype=bool)
+        self.leans = enumerate(chain(instance.leans, repeat(0)), start=1)
+
+    def __call__(self, queried: Indices) -> Signs:
+        number, lean = next(self.leans)
+        self.unasked[queried] = False
+        if (free := np.sort(queried[self.given[queried] == 0])).size:
+            self._label(free, self._largest_lean(number, queried, free) if lean is None else lean)
+        return self.labels[queried]
+
+    def _label(self, points: Indices, lean: float) -> None:
+        """Each label makes up for the rounding of those before it. Among copies, +1 comes first."""
+        means = (self.margins[points] - lean * sign(self.margins[points])).clip(-1, 1)
+        steps = np.floor(np.cumsum((1 + means) / 2) + 0.5)
+        steps[1:] -= steps[:-1].copy()
+        self.labels[points] = (2 * steps - 1)[np.lexsort((-steps, self.rows[points]))]
+
+    def _largest_lean(self, number: int, queried: Indices, free: Indices) -> float:
+        if not self.unasked.any():
+            return ALL_WRONG
+        allowed = 2.0**-number / self.algorithm.confidence_per_margin
+        low, high = -allowed, 3 * allowed
+        for _ in range(_HALVINGS):
+            self._label(free, middle := (low + high) / 2)
+            fitted = self.algorithm.function_class.fit(queried, self.labels[queried]).margins
+            accurate = np.abs(fitted - self.margins)[self.unasked].max() <= allowed
+            low, high = (middle, high) if accurate else (low, middle)
+        return low
 
 
 def select_in_order(

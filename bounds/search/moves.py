@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bounds.search.instances import Instance
+from bounds.search.instances import ALL_WRONG, Instance
 from bounds.search.trials import Goal, Trial
 from reference.active.algorithms import select_queries
 from reference.support.arrays import Floats
@@ -22,7 +22,6 @@ MOST_FUNCTIONS = 10
 
 _STEP = 10.0**-DIGITS
 _LEANING_STAGES = 5
-_ALL_WRONG = 2 ** (_LEANING_STAGES + 1)
 _PLENTY = 160
 
 
@@ -234,12 +233,14 @@ class Moves:
         weights[place] = self._near(weights[place], False)
         return replace(instance, truth=weights)
 
-    def _any_lean(self) -> float:
-        return float(self._any([0, 1, 1, _ALL_WRONG, _ALL_WRONG, self.random.uniform(-1, 3)]))
+    def _any_lean(self) -> Any:
+        return self._any([None, None, None, 0, ALL_WRONG, self.random.uniform(-0.5, 1.5)])
 
     def _lean(self, instance: Instance) -> Instance:
         leans, stage = list(instance.leans), self._any([0, 0, 1, 1, self._below(_LEANING_STAGES)])
-        leans[stage] = self._any([self._any_lean(), leans[stage] + self.random.normal(0, 0.3)])
+        leans[stage] = self._any(
+            [self._any_lean(), (leans[stage] or 0) + self.random.normal(0, 0.2)]
+        )
         return replace(instance, leans=tuple(leans))
 
     def _label(self, instance: Instance) -> Instance:

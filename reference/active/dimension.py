@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import compress, permutations, product
+from math import comb
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reference.active.finite import FiniteClass
 from reference.active.linear import LinearClass, RidgeClass
 from reference.active.protocol import FunctionClass
-from reference.active.selection import as_function_class
+from reference.active.selection import as_function_class, select
 from reference.numerics.rational import ExactDiversity, squared_gaps
 from reference.numerics.subsets import (
     distinct_columns,
@@ -20,12 +22,15 @@ from reference.numerics.subsets import (
 )
 from reference.support.arrays import Indices
 from reference.support.class_checks import as_bracket, diversity_of
+from reference.support.inputs import as_indices
 from reference.support.progress import reported
 
 # From how many times each point has been queried, and some points, to their D^2.
 Diversity = Callable[[Sequence[int], list[int]], Sequence[Any]]
 
 MAX_ORDERED_POINTS = 8
+MAX_SUMMED_POINTS = 5_000
+MAX_SUMMED_GAPS = 2**23
 
 
 def dimension_by_orderings(function_class: FunctionClass) -> Fraction | float:
@@ -53,7 +58,53 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
     >>> diversity_dimension(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]))
     Fraction(5, 4)
     """
-    firsts, copies = _distinct_points(as_function_class(function_class))
+    return _best_ordering(function_class)[0]
+
+
+def widest_ordering(function_class: FunctionClass) -> Indices:
+    """Returns an ordering of a small pool whose `ordering_sum` is Dim(F, P).
+
+    >>> widest_ordering(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]])).tolist()
+    [0, 1]
+    """
+    return _best_ordering(function_class)[1]
+
+
+def greedy_ordering(function_class: FunctionClass) -> Indices:
+    """Returns the whole pool in the order of greedy's picks, with points of no diversity last.
+
+    >>> greedy_ordering(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]])).tolist()
+    [1, 0]
+    """
+    pool = np.arange(as_function_class(function_class).size)
+    picks = select(function_class, pool, threshold=0)
+    return np.append(picks, np.delete(pool, picks))
+
+
+def ordering_sum(function_class: FunctionClass, ordering: ArrayLike) -> Fraction | float:
+    """Returns the sum of each point's D^2 given those before it, of the same type as Dim.
+
+    ordering: positions in the pool, each at most once. Any such sum is at most Dim(F, P).
+
+    >>> ordering_sum(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]), [1, 0])
+    Fraction(6, 5)
+    """
+    points = as_indices(ordering, "ordering", as_function_class(function_class).size)
+    refuse_search(size := len(points), MAX_SUMMED_POINTS, of="points in the ordering")
+    if isinstance(function_class, FiniteClass):
+        gaps = comb(len(function_class.values), 2) * size
+        refuse_search(gaps, MAX_SUMMED_GAPS, of="pairs of functions times points")
+    if not size:
+        return 0
+    diversity = _diversity(function_class.restrict(points))
+    steps = reported(range(size), "points summed")
+    total: Fraction | float = sum(diversity([1] * n + [0] * (size - n), [n])[0] for n in steps)
+    return total
+
+
+def _best_ordering(function_class: FunctionClass) -> tuple[Fraction | float, Indices]:
+    groups = _equal_points(as_function_class(function_class))
+    firsts, copies = np.array([group[0] for group in groups]), list(map(len, groups))
     diversity = _diversity(function_class.restrict(firsts))
     # Fractions are slow, so floats first rule out the steps that clearly start no best ordering.
     steps = (
@@ -62,6 +113,7 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
         else None
     )
     best: dict[tuple[int, ...], Any] = {(0,) * len(copies): 0}
+    last: dict[tuple[int, ...], int] = {}  # the point that ends a best ordering
     subsets = list(product(*(range(most + 1) for most in copies)))  # each before its supersets
     for counts in reported(subsets, "subsets searched"):
         if counts not in best:
@@ -73,9 +125,13 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
             grown = (*counts[:point], counts[point] + 1, *counts[point + 1 :])
             total = best[counts] + score
             if grown not in best or total > best[grown]:
-                best[grown] = total
-    dimension: Fraction | float = best[tuple(copies)]
-    return dimension
+                best[grown], last[grown] = total, point
+    ordering, left = [], copies.copy()
+    while any(left):
+        point = last[tuple(left)]
+        left[point] -= 1
+        ordering.append(groups[point][left[point]])
+    return best[tuple(copies)], np.array(ordering[::-1], dtype=np.int64)
 
 
 def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, float]:
@@ -96,7 +152,7 @@ def _diversity(function_class: FunctionClass) -> Diversity:
     return in_floats
 
 
-def _distinct_points(function_class: FunctionClass) -> tuple[Indices, list[int]]:
+def _equal_points(function_class: FunctionClass) -> list[list[int]]:
     if isinstance(function_class, FiniteClass):
         return distinct_columns(function_class.values, function_class.exact_values)
     if isinstance(function_class, RidgeClass):

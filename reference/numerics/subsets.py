@@ -1,7 +1,6 @@
 """Sizes up a search over the subsets of a pool, refuses one that is too large, and narrows it."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Floats, Indices, Mask
+from reference.support.arrays import Floats, Mask
 from reference.support.limits import refuse_above
 from reference.support.progress import reported
 
@@ -23,30 +22,29 @@ _CELLS_IN_CACHE = 2**15
 refuse_search = partial(refuse_above, instead="use diversity_dimension_bracket, or omega='bound'")
 
 
-def distinct_points(size: int, points: Iterable[Hashable]) -> tuple[Indices, list[int]]:
-    """Where each distinct point first stands, and how many copies of it there are."""
+def distinct_points(size: int, points: Iterable[Hashable]) -> list[list[int]]:
+    """For each distinct point, the positions of its copies."""
     refuse_search(size, MAX_POINTS, of="points for the exact Dim")
-    keys = list(points)
-    copies = Counter(keys)
+    groups: dict[Hashable, list[int]] = {}
+    for position, point in enumerate(points):
+        groups.setdefault(point, []).append(position)
     refuse_search(
-        _subsets(copies.values()), MAX_SUBSETS, of="subsets of the pool for the exact Dim"
+        _subsets(groups.values()), MAX_SUBSETS, of="subsets of the pool for the exact Dim"
     )
-    return np.array([keys.index(key) for key in copies], dtype=np.int64), list(copies.values())
+    return list(groups.values())
 
 
-def distinct_columns(
-    rounded: Floats, exact: Callable[[], NDArray[Any]]
-) -> tuple[Indices, list[int]]:
+def distinct_columns(rounded: Floats, exact: Callable[[], NDArray[Any]]) -> list[list[int]]:
     """The same for a finite class. Its floats are sized up first, since fractions are slow."""
     functions, size = rounded.shape
-    _, copies = distinct_points(size, map(bytes, rounded.T))
-    visits = (_subsets(copies) + _VISITS_TO_SET_UP_A_PAIR) * math.comb(functions, 2)
+    groups = distinct_points(size, map(bytes, rounded.T))
+    visits = (_subsets(groups) + _VISITS_TO_SET_UP_A_PAIR) * math.comb(functions, 2)
     refuse_search(visits, MAX_PAIR_VISITS, of="visits to a pair of functions")
     values = exact()
-    firsts, copies = distinct_points(size, map(tuple, values.T))
+    groups = distinct_points(size, map(tuple, values.T))
     bits = 2 * math.lcm(*{value.denominator for value in values.flat}).bit_length()
-    refuse_search(_subsets(copies) * size * bits, MAX_TABLE_BITS, of="bits of fractions")
-    return firsts, copies
+    refuse_search(_subsets(groups) * size * bits, MAX_TABLE_BITS, of="bits of fractions")
+    return groups
 
 
 def promising_steps(gaps: Floats, copies: list[int]) -> Mask:
@@ -72,5 +70,5 @@ def promising_steps(gaps: Floats, copies: list[int]) -> Mask:
     return np.asarray(sums >= best[:, None] * (1 - 1e-9) - 1e-300).reshape(*shape, -1)
 
 
-def _subsets(copies: Iterable[int]) -> int:
-    return math.prod(count + 1 for count in copies)
+def _subsets(groups: Iterable[list[int]]) -> int:
+    return math.prod(len(group) + 1 for group in groups)
