@@ -40,7 +40,7 @@ class Sweep:
 
     def scores(self, start: int) -> Floats:
         """The present scores of the rows from `start` on."""
-        return _squared_lengths(self._rows[start:] @ self._whitener)
+        return _squared_lengths(self._rows[start:], self._whitener)
 
     def steps(self, start: int, stop: int, rivals: Indices) -> Iterator[tuple[Floats, Floats]]:
         """The picks' scores and the best scores, in runs of steps. Adds the picks as it goes.
@@ -92,7 +92,7 @@ class Sweep:
         stretch = np.linalg.eigvalsh(inverse_root @ forms @ inverse_root.T).max()
         transform, needed = self._whitener @ root, least_best.max() * (1 - _SAFETY) / stretch
         kept = [
-            some[_squared_lengths(self._rows.take(some, axis=0) @ transform) >= needed]
+            some[_squared_lengths(self._rows.take(some, axis=0), transform) >= needed]
             for some in _in_parts(rivals, 4 * _POINTS_AT_ONCE)
         ]
         return np.concatenate(kept)
@@ -105,7 +105,7 @@ class Sweep:
         """
         stop = min(stop, start + max(_STEPS_AT_ONCE, self._dimension))
         picks = self._rows[start : stop - 1] @ self._whitener  # the last changes none of the scores
-        picks = picks[_squared_lengths(picks).cumsum() <= _MOST_GROWTH]
+        picks = picks[np.square(picks).sum(axis=1).cumsum() <= _MOST_GROWTH]
         count = len(picks) + 1
         falls = np.linalg.solve(np.linalg.cholesky(np.eye(count - 1) + picks @ picks.T), picks)
         transform = np.vstack([self._whitener.T, falls @ self._whitener.T])
@@ -128,8 +128,9 @@ class Sweep:
         return own.diagonal(), best
 
 
-def _squared_lengths(rows: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+def _squared_lengths(rows: Floats, transform: Floats) -> Floats:
+    columns = transform.T @ rows.T  # numpy sums long rows sooner than short ones
+    return np.asarray(np.einsum("ij,ij->j", columns, columns))
 
 
 def _in_parts(points: Indices, size: int) -> Iterator[Indices]:
