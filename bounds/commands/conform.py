@@ -17,6 +17,8 @@ from bounds.process import signals_held
 from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases
 from reference.conformance.generated import LARGE
 from reference.conformance.judge.final import gives_output
+from reference.conformance.judge.replay import FLOAT32_NOTE
+from reference.conformance.judge.verdict import largest_deviations
 from reference.conformance.peeking import Peeking, look_for_peeking
 from reference.conformance.programs import ExternalProgram, Trial, try_case
 from reference.files.cases import Case, kind_of
@@ -117,7 +119,9 @@ def _try_cases(
             if sum(t.verdict.rule == "timeout" for t in trials[-MOST_TIMEOUTS:]) == MOST_TIMEOUTS:
                 return trials, Peeking(untested="peeking was not tested, since the program hangs")
             report_progress("cases run", done, len(cases))
-            trials.append(try_case(program, case, arguments.level, arguments.tolerance))
+            trials.append(
+                try_case(program, case, arguments.level, arguments.tolerance, arguments.eta)
+            )
             if not arguments.json:
                 _print_failure(trials[-1])
         peeking = look_for_peeking(program, trials, every_case=bool(arguments.case))
@@ -138,11 +142,12 @@ def _print_failure(trial: Trial) -> None:
 
 def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking) -> None:
     broken = Counter(trial.verdict.rule for trial in trials if not trial.verdict)
+    eta = f" with eta {arguments.eta:g}" if arguments.eta else ""
     say(
         f"{len(trials) - broken.total()} of {len(trials)} cases conform, at level "
-        f"{arguments.level} and tolerance {arguments.tolerance}."
+        f"{arguments.level}{eta} and tolerance {arguments.tolerance}."
     )
-    if deviations := _deviations(trials):
+    if deviations := largest_deviations(trial.verdict for trial in trials):
         say(f"Largest deviations: {', '.join(f'{k} {v:.2g}' for k, v in deviations.items())}.")
     if peeking.untested:
         say(f"{'FAILED under --strict' if arguments.strict else 'Note'}: {peeking.untested}.")
@@ -153,25 +158,20 @@ def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: 
             say("Note: no trace gives a final classifier, so none was judged.")
         return
     say(f"Rules broken: {', '.join(f'{rule} ({count})' for rule, count in broken.most_common())}.")
+    if all(trial.verdict or FLOAT32_NOTE in trial.verdict.notes for trial in trials):
+        say("If the program computes in single precision, give --tolerance float32.")
     passing = {trial.case.algorithm for trial in trials if trial.verdict}
     if arguments.algorithm is None and not arguments.case and len(passing) == 1:
         say(f"If the program is for one algorithm only, give --algorithm {passing.pop()}.")
     say("--case ID runs one case alone, and 'poolproof vectors DIR' writes them as files.")
 
 
-def _deviations(trials: list[Trial]) -> dict[str, float]:
-    largest: dict[str, float] = {}
-    for trial in trials:
-        for name, size in trial.verdict.deviations.items():
-            largest[name] = max(size, largest.get(name, 0))
-    return largest
-
-
 def _report(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking) -> dict[str, Any]:
     return {
         "level": arguments.level,
+        "eta": arguments.eta,
         "tolerance": arguments.tolerance,
-        "deviations": _deviations(trials),
+        "deviations": largest_deviations(trial.verdict for trial in trials),
         "peeking": {"tested": peeking.untested is None, "reason": peeking.untested},
         "cases": [
             {"id": trial.case.id, "catches": trial.case.catches} | asdict(trial.verdict)

@@ -2,6 +2,7 @@
 
 from reference.conformance.cases import case_strategy, fixed_cases, selection_strategy
 from reference.conformance.checks import ConformanceError, check_implementation, check_selector
+from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import validate
 from reference.conformance.judge.verdict import Verdict
 from reference.files.cases import Case
@@ -16,4 +17,5 @@ __all__ = [
     "fixed_cases",
     "selection_strategy",
     "validate",
+    "validate_picks",
 ]

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reference import fast
 from reference.active.linear import RidgeClass
 from reference.active.trace import Settings
 from reference.conformance.cases import (
@@ -26,10 +27,10 @@ from reference.conformance.cases import (
     fixed_cases,
     selection_strategy,
 )
-from reference.conformance.judge.picks import judge_picks
-from reference.conformance.judge.replay import LEVELS
-from reference.conformance.judge.rules import Replay, as_tolerance, threshold
-from reference.conformance.judge.verdict import BrokenRuleError, Verdict
+from reference.conformance.judge.bare_picks import validate_picks
+from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
+from reference.conformance.judge.rules import as_tolerance, threshold
+from reference.conformance.judge.verdict import BrokenRuleError, Verdict, largest_deviations
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import Run, Trial, as_program, blaming_the_program, try_case
 from reference.files.cases import Case, kind_of
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 
-Select = Callable[[Floats, float], Any]
+Select = Callable[[Floats, Any], Any]
 
 EXAMPLES = 100
 _LONGEST_CASE_SHOWN = 4000
@@ -62,11 +63,12 @@ def check_implementation(
     *,
     algorithm: str | None = None,
     level: str = "greedy",
+    eta: float = 0,
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
     large: bool = False,
-) -> None:
-    """Returns None if `run` conforms, and otherwise raises `ConformanceError` with a minimal case.
+) -> dict[str, float]:
+    """Returns the largest deviations if `run` conforms, and otherwise raises `ConformanceError`.
 
     run(case, oracle): gets a case's JSON form without its labels, asks `oracle(indices)` for
         labels, and returns a `Trace` or its JSON form.
@@ -78,14 +80,18 @@ def check_implementation(
     >>> def run(case, oracle):
     ...     settings = {"delta": case["delta"], "width": case["width"]}
     ...     return reference.run_linear(case["pool"], oracle, **settings)
-    >>> check_implementation(run, cases=fixed_cases("linear")[:3])
+    >>> check_implementation(run, cases=fixed_cases("linear")[:3])["shortfall"] < 1e-9
+    True
     """
     __tracebackhide__ = True
-    _check_arguments(run, "run must be a function of (case, oracle)", level, tolerance)
+    _check_arguments(run, "run must be a function of (case, oracle)", level, eta, tolerance)
     program, algorithms = as_program(run), as_algorithms(algorithm)
+    verdicts = []
 
     def attempt(case: Case) -> Trial:
-        return try_case(program, case, level, tolerance)
+        trial = try_case(program, case, level, tolerance, eta)
+        verdicts.append(trial.verdict)
+        return trial
 
     def attempt_with_flips(case: Case) -> Trial:
         trial = attempt(case)
@@ -103,19 +109,25 @@ def check_implementation(
         warnings.warn(peeking.untested, stacklevel=2)
     for name in algorithms if cases is None else ():
         _refuse_failure(find_failure(case_strategy(name), attempt), attempt)
+    return largest_deviations(verdicts)
 
 
 def check_selector(
     select: Select,
     *,
+    budget: bool = False,
     level: str = "greedy",
+    eta: float = 0,
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
-) -> None:
-    """Returns None if `select` picks as Algorithm 1 does, and otherwise raises `ConformanceError`.
+    large: bool = False,
+) -> dict[str, float]:
+    """Returns the largest deviations if `select` is greedy, or else raises `ConformanceError`.
 
-    select(pool, threshold): returns one stage's picks, in order. `threshold` is eps_l.
+    select(pool, threshold): returns one stage's picks for Algorithm 1, in order, given eps_l.
+    budget: call `select(pool, k)` instead, for exactly k picks.
     cases: run the first stage of these, in place of the fixed and the generated cases.
+    large: run the large fixed cases too.
 
     >>> try:
     ...     check_selector(lambda pool, threshold: [])
@@ -124,22 +136,30 @@ def check_selector(
     stage-ended-early 1
     """
     __tracebackhide__ = True
-    _check_arguments(select, "select must be a function of (pool, threshold)", level, tolerance)
+    needed = f"select must be a function of (pool, {'k' if budget else 'threshold'})"
+    _check_arguments(select, needed, level, eta, tolerance)
+    verdicts = []
 
     def attempt(case: Case) -> Trial:
-        return try_selector(select, case, level, tolerance)
+        verdict = judge_selector(select, case, budget, level=level, eta=eta, tolerance=tolerance)
+        verdicts.append(verdict)
+        return Trial(case, verdict)
 
-    for case in selection_cases() if cases is None else _as_cases(cases, ("linear",)):
+    for case in selection_cases(large) if cases is None else _as_cases(cases, ("linear",)):
         _refuse_failure(attempt(case), attempt)
     if cases is None:
         generated = selection_strategy().map(lambda drawn: selection_case(*drawn))
         _refuse_failure(find_failure(generated, attempt), attempt)
+    return largest_deviations(verdicts)
 
 
-def _check_arguments(function: object, needed: str, level: str, tolerance: str | float) -> None:
+def _check_arguments(
+    function: object, needed: str, level: str, eta: float, tolerance: str | float
+) -> None:
     if not callable(function):
         raise ValueError(f"{needed}, not {type(function).__name__}")
     as_choice(level, "level", LEVELS)
+    as_eta(eta)
     as_tolerance(tolerance)
 
 
@@ -151,9 +171,9 @@ def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
     return listed
 
 
-def selection_cases() -> Iterator[Case]:
+def selection_cases(large: bool) -> Iterator[Case]:
     """Each fixed pool, at the thresholds of its first two stages."""
-    for case in fixed_cases("linear"):
+    for case in fixed_cases("linear", large=large):
         for stage in (1, 2):
             yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
 
@@ -164,19 +184,26 @@ def selection_case(pool: Floats, eps: float) -> Case:
     return Case(id="generated", algorithm="linear", width=0.5 / eps, pool=pool, labels=labels)
 
 
-def try_selector(select: Select, case: Case, level: str, tolerance: str | float) -> Trial:
-    """Judges a selector alone, on the case's first stage."""
+def judge_selector(select: Select, case: Case, budget: bool, **judging: Any) -> Verdict:
+    """Judges a selector alone, on the case's first stage. A budget is that stage's length."""
     settings, linear = _setting(case)
     eps = threshold(settings, linear, 1)
+    limit = len(fast.select(linear, np.arange(case.size), eps)) if budget else eps
+    if not limit:
+        return Verdict(True, "there is nothing to pick")
     try:
         with blaming_the_program():
-            result = select(np.array(case.pool), eps)
-        replay = Replay(settings, linear, level, as_tolerance(tolerance))
-        judge_picks(replay, np.ones(case.size, dtype=bool), _as_picks(result, case.size), eps)
+            result = select(np.array(case.pool), limit)
+        picks = _as_picks(result, case.size)
+        verdict = validate_picks(linear, picks, threshold=None if budget else eps, **judging)
+        if budget and len(picks) != limit and (verdict or FLOAT32_NOTE in verdict.notes):
+            rule = "stage-ended-early" if len(picks) < limit else "format"
+            message = f"the selector returns {len(picks)} picks, and was asked for {limit}"
+            raise BrokenRuleError(rule, message, found=len(picks), allowed=limit)
     except BrokenRuleError as broken:
-        call = f"The call was select(case.pool, {eps!r})."
-        return Trial(case, replace(broken.verdict, stage=1, notes=(*broken.verdict.notes, call)))
-    return Trial(case, Verdict(True, "the definition allows these picks"))
+        verdict = broken.verdict
+    call = f"The call was select(case.pool, {limit!r})."
+    return verdict or replace(verdict, stage=1, notes=(*verdict.notes, call))
 
 
 def _setting(case: Case) -> tuple[Settings, RidgeClass]:
@@ -283,12 +310,17 @@ def shrink(failure: Trial, retry: Callable[[Case], Trial]) -> Trial:
                     trials, points = trials + 1, points + smaller.size
                     if trials > _MOST_TRIALS or points > _MOST_POINTS:
                         return failure
-                    if (trial := retry(smaller)).verdict.rule == failure.verdict.rule:
+                    if _fault(trial := retry(smaller)) == _fault(failure):
                         failure = trial
                     else:
                         start += chunk
                 chunk //= 2
     return failure
+
+
+def _fault(trial: Trial) -> tuple[str | None, bool]:
+    """A gross error must not shrink to one that looks like rounding, nor the other way round."""
+    return trial.verdict.rule, FLOAT32_NOTE in trial.verdict.notes
 
 
 def _counts(case: Case) -> tuple[int, int]:

@@ -37,12 +37,14 @@ class Trial:
     trace: Trace | None = None
 
 
-def try_case(program: Program, case: Case, level: str, tolerance: str | float) -> Trial:
+def try_case(
+    program: Program, case: Case, level: str, tolerance: str | float, eta: float = 0
+) -> Trial:
     try:
         trace = program(case)
     except BrokenRuleError as broken:
         return Trial(case, broken.verdict)
-    return Trial(case, validate(trace, case, level=level, tolerance=tolerance), trace)
+    return Trial(case, validate(trace, case, level=level, eta=eta, tolerance=tolerance), trace)
 
 
 Run = Callable[[dict[str, Any], Callable[[Any], Any]], Any]

@@ -6,7 +6,6 @@ import numpy as np
 
 from reference.active.protocol import FunctionClass
 from reference.conformance.judge.diversities import picked_and_best, scores_left
-from reference.conformance.judge.rules import Replay
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.support.arrays import Floats, Indices, Mask
 from reference.support.progress import report_progress
@@ -129,9 +128,3 @@ def _ended_early(point: int, score: float, count: int, floor: float) -> BrokenRu
         found=score,
         allowed=floor,
     )
-
-
-def judge_picks(replay: Replay, in_pool: Mask, picks: Indices, threshold: float) -> None:
-    """One stage alone."""
-    judge = PickJudge(replay.level, 0, replay.tolerance.diversity)
-    judge.judge(replay.function_class, in_pool, picks, threshold)

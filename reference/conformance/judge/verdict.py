@@ -1,6 +1,6 @@
 """The rules by id, and what the judge says of a run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,7 +13,10 @@ RULES = {
     "pick-repeated": "No stage picks a point twice.",
     "pick-unavailable": "No pick was queried or pseudo-labelled in an earlier stage.",
     "pick-below-threshold": "Each pick's diversity exceeds the threshold.",
-    "pick-not-greedy": "Each pick has the largest diversity. Not applied at level `admissible`.",
+    "pick-not-greedy": (
+        "Each pick has 1 - `eta` of the largest squared diversity. "
+        "Not applied at level `admissible`."
+    ),
     "stage-ended-early": "When a stage ends, no point left has a diversity above the threshold.",
     "labels": "The labels are -1 or +1, and are those of the queried points.",
     "fit": "A stage's `weights` or `function`, if given, is the fit to that stage's labels alone.",
@@ -81,6 +84,16 @@ class Verdict:
         places = {"stage": self.stage, "step": self.step}
         where = "".join(f", {name} {at}" for name, at in places.items() if at is not None)
         return "Conforms" if self.conforms else f"Does not conform (rule {self.rule}{where})"
+
+
+def largest_deviations(verdicts: Iterable[Verdict]) -> dict[str, float]:
+    """The largest of each deviation over some runs, and of their worst and mean shortfalls."""
+    largest: dict[str, float] = {}
+    for verdict in verdicts:
+        shortfalls = {"shortfall": verdict.shortfall, "mean_shortfall": verdict.mean_shortfall}
+        for name, size in {**verdict.deviations, **shortfalls}.items() if verdict else ():
+            largest[name] = max(size, largest.get(name, 0))
+    return largest
 
 
 class BrokenRuleError(Exception):

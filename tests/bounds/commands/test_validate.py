@@ -39,6 +39,51 @@ def test_a_trace_is_judged_against_its_case(capsys):
     assert (verdict["conforms"], verdict["rule"], verdict["stage"]) == (False, "fit", 2)
 
 
+def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):
+    case, trace = solved("linear-near-ties")
+    stage = trace.stages[0]
+    case.save("case")
+    save_trace(with_stage(trace, 0, queried=stage.queried[::-1], labels=stage.labels[::-1]), "t")
+    assert poolproof("validate t --case case --eta 1e-4 --json") == 0
+    assert 1e-6 < json.loads(capsys.readouterr().out)["shortfall"] < 1e-4
+    assert poolproof("validate t --case case --eta 1e-6") == 1
+    assert "would conform at tolerance 'float32'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("picks", ["0\n2\n", "0,2", "pick\r\n0\r\n2\r\n", "0.0e+00 2.0e+00\n"])
+def test_a_list_of_picks_is_judged_on_a_pool_of_any_scale(picks):
+    Path("picks").write_text(picks)
+    Path("pool").write_text("a,b,y\n30,0,1\n20,0,0\n0,2,1\n")
+    Path("values").write_text("0,0,0\n1,0.9,0.5\n0,0,0.5\n")
+    statuses = {
+        "--pool pool --label y": 0,
+        "--pool pool --label y --ridge 100": 1,
+        "--pool pool --label y --threshold 0.1": 1,
+        "--pool pool --label y --ridge 100 --bandwidth 100": 0,
+        "--values values": 1,
+        "--values values --ridge 0.25": 0,
+    }
+    assert {flags: poolproof(f"validate --picks picks {flags}") for flags in statuses} == statuses
+
+
+@pytest.mark.parametrize(
+    ("picks", "flags", "cause"),
+    [
+        ("1\n3\n", "--picks picks --pool pool", "line 2 (row 1), column 0: a pick is a position"),
+        ("0.5\n", "--picks picks --pool pool", "from 0 to 2, not 0.5"),
+        ("step,pick\n1,0\n2,2\n", "--picks picks --pool pool", "one column or one row"),
+        ("0\n", "--picks picks", "needs --pool"),
+        ("0\n", "--pool pool", "either a TRACE or --picks"),
+        ("0\n", "trace --pool pool --ridge 2", "go with --picks"),
+    ],
+)
+def test_picks_that_cannot_be_judged_are_refused(picks, flags, cause, capsys):
+    Path("picks").write_text(picks)
+    Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
+    assert poolproof(f"validate {flags}") == 2
+    assert cause in capsys.readouterr().err
+
+
 def test_level_and_tolerance_reach_the_judge():
     case, trace = solved("linear-near-ties")
     stage = trace.stages[0]

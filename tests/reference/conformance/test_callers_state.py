@@ -29,7 +29,7 @@ def drawn():
 @given(st.integers())
 def test_a_check_works_inside_the_callers_own_property_test(number):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(checks, "selection_cases", list)  # so that the search must find the fault
+        patch.setattr(checks, "selection_cases", lambda _: [])  # so the search must find the fault
         with pytest.raises(ConformanceError, match="stage-ended-early"):
             check_selector(lambda pool, threshold: [])
 
