@@ -17,7 +17,7 @@ MOST_WORKERS = 1024
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    parser.epilog = "studies:\n" + "\n".join(f"  {n:<11}{text}" for n, text in QUESTIONS.items())
+    parser.epilog = "studies:\n" + "\n".join(f"  {n:<13}{text}" for n, text in QUESTIONS.items())
     add = parser.add_argument
     add("name", metavar="NAME", choices=QUESTIONS, help="one of the studies below")
     add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")

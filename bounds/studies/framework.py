@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # Each is the name of a module here that defines STUDY.
 QUESTIONS = {
+    "asymptotics": "Do the rates and the bounds show on pools of up to 9e15 points?",
     "rates": "How do labels, stages and excess risk grow with the pool?",
     "baselines": "Does Algorithm 1 beat random and uncertainty sampling?",
     "batch": "What does a constant batch size cost?",
