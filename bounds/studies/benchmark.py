@@ -20,7 +20,7 @@ from bounds.studies.benchmark_workloads import (
     sherman_morrison,
     ten_line_loop,
 )
-from reference import Problem, Trace, counted, fast
+from reference import Problem, Trace, conformance, counted, fast
 from reference.active.selection import Selector
 
 _SELECTORS: dict[str, Selector] = dict(
@@ -44,11 +44,13 @@ class Result:
     rival_seconds: dict[str, float]
     differing: set[str]  # the rivals whose stages are not fast's
     peak_bytes: int | None
+    judging: tuple[float, int] | None  # the seconds and peak bytes of `validate`
 
 
 def measure(workload: Workload, size: int, patience: float) -> Result:
     """Each selector's best time, from as many repeats as start within `patience` seconds."""
-    run = partial(_run, workload.problem(size))
+    problem = workload.problem(size)
+    run = partial(_run, problem)
     trace, seconds = _best_time(partial(run, fast.select), patience)
     rival_seconds, differing = {}, set()
     for name in workload.rivals:
@@ -56,7 +58,15 @@ def measure(workload: Workload, size: int, patience: float) -> Result:
         if theirs.stages != trace.stages:
             differing.add(name)
     peak = _peak_bytes(partial(run, fast.select)) if workload.measures_memory else None
-    return Result(size, trace.label_count, seconds, rival_seconds, differing, peak)
+    judging = _judging(trace, problem, patience) if workload.judged else None
+    return Result(size, trace.label_count, seconds, rival_seconds, differing, peak, judging)
+
+
+def _judging(trace: Trace, problem: Problem, patience: float) -> tuple[float, int]:
+    judge = partial(conformance.validate, trace, problem)
+    verdict, seconds = _best_time(judge, patience)
+    assert verdict, str(verdict)  # a failure ends the judging early
+    return seconds, _peak_bytes(judge)
 
 
 def _run(problem: Problem, select: Selector) -> Trace:
@@ -75,7 +85,7 @@ def _best_time(run: Callable[[], Any], patience: float) -> tuple[Any, float]:
             return trace, max(min(times), 1e-9)  # a coarse clock can show no time at all
 
 
-def _peak_bytes(run: Callable[[], Trace]) -> int:
+def _peak_bytes(run: Callable[[], Any]) -> int:
     """From a run of its own, because tracing slows it."""
     tracemalloc.start()
     try:
@@ -115,6 +125,12 @@ def _notes(results: dict[str, Result], patience: float) -> list[str]:
     for name, result in results.items():
         if result.peak_bytes is not None:
             notes.append(f"On {name}, fast allocates at most {result.peak_bytes / 1e6:,.0f} MB.")
+        if result.judging is not None:
+            seconds, peak = result.judging
+            notes.append(
+                f"On {name}, validate takes {seconds / result.seconds:.1f} times as long as fast, "
+                f"and allocates at most {peak / 1e6:,.0f} MB."
+            )
     return notes
 
 

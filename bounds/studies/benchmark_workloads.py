@@ -71,6 +71,7 @@ class Workload:
     problem: Callable[[int], Problem]  # from T; with a function class it runs Algorithm 2
     rivals: tuple[str, ...] = ()
     measures_memory: bool = False
+    judged: bool = False  # whether `validate` is timed on fast's trace
 
 
 def _ball(size: int, dimension: int) -> Floats:
@@ -81,8 +82,8 @@ def _labelled(pool: Floats) -> Problem:
     return Problem(pool=pool, labels=draw_labels(np.random.default_rng(1), (1 + pool[:, 0]) / 2))
 
 
-def _unit_rows(size: int) -> Problem:
-    pool = _ball(size, 10)
+def _unit_rows(size: int, dimension: int = 10) -> Problem:
+    pool = _ball(size, dimension)
     return _labelled(pool / np.linalg.norm(pool, axis=1, keepdims=True))
 
 
@@ -118,21 +119,22 @@ def _linear(dimension: int) -> Callable[[int], Problem]:
 WORKLOADS = (
     Workload("linear-d5-small", 5_000, _linear(5), RIVALS),
     Workload("linear-d5", 20_000, _linear(5), _LOOPS),
-    Workload("linear-d10", 100_000, _linear(10), _LOOPS),
-    Workload("linear-d10-large", 1_000_000, _linear(10), measures_memory=True),
+    Workload("linear-d10", 100_000, _linear(10), _LOOPS, judged=True),
+    Workload("linear-d10-large", 1_000_000, _linear(10), measures_memory=True, judged=True),
     Workload("linear-d2-large", 1_000_000, _linear(2)),
     Workload("linear-d1", 20_000, _linear(1), _LOOPS),
     Workload("linear-d200", 2_000, _linear(200), RIVALS),
     Workload("linear-d2-tiny", 20, _linear(2), RIVALS),
     Workload("unit-rows-d10", 20_000, _unit_rows, _LOOPS),
+    Workload("unit-rows-d128", 8_000, partial(_unit_rows, dimension=128), judged=True),
     Workload("100-distinct-d10", 20_000, partial(_copies, _ball(100, 10)), _LOOPS),
-    Workload("all-equal-d10", 20_000, partial(_copies, _ball(1, 10)), _LOOPS),
+    Workload("all-equal-d10", 20_000, partial(_copies, _ball(1, 10)), _LOOPS, judged=True),
     Workload("one-hot-d10", 20_000, partial(_copies, np.eye(10)), _LOOPS),
     Workload("half-zero-d10", 20_000, _half_zero, _LOOPS),
     Workload("rank-3-d10", 20_000, _low_rank, _LOOPS),
     Workload("8-ramps", 20_000, partial(problems.ramps, functions=8), (REFERENCE,)),
     Workload("32-ramps", 200_000, partial(problems.ramps, functions=32), measures_memory=True),
-    Workload("32-logistic", 200_000, partial(problems.logistic_grid, directions=16)),
+    Workload("32-logistic", 200_000, partial(problems.logistic_grid, directions=16), judged=True),
     Workload("32-random", 200_000, _random_table),
     Workload("kernel-bumps", 5_000, problems.bumps, _LOOPS),
     Workload("kernel-bumps-large", 50_000, problems.bumps, (SHERMAN_MORRISON,)),

@@ -27,6 +27,7 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     assert "times as long on 30 points" in notes
     assert "a counted run on 3e+10 points takes" in notes
     assert "On linear-d10-large, fast allocates" in notes
+    assert "On unit-rows-d128, validate takes" in notes
     assert "On 200 points of rank 2, the classical design takes" in notes
 
 
