@@ -23,6 +23,7 @@ MOST_FUNCTIONS = 10
 _STEP = 10.0**-DIGITS
 _LEANING_STAGES = 5
 _PLENTY = 160
+_WIDEST = 5
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Setting:
 
 _OF_A_RUN = {
     # A pick must exceed the threshold, so the widths just above a round one are the hardest.
-    "width": Setting([None, 0.5001, 1.0001, 1.5001, 1.5001, 2.0001], (0.1, 5)),
+    "width": Setting([None, 0.5001, 1.0001, 1.5001, 1.5001, 2.0001], (0.1, _WIDEST)),
     "delta": Setting([None, 1], (0.001, 1)),
     "batch_size": Setting([None, 2], (1, MOST_POINTS), None),
     "alpha": Setting([None, 0, 1, 2], (0.1, 50)),
@@ -98,6 +99,8 @@ class Moves:
         instance = tidy(self._family(instance))
         if instance.is_run and self._chance(0.4):
             return _as_queried(instance, self._any([1, 2, 2]))
+        if instance.is_run and "picks" not in instance.settings and self._chance(0.4):
+            return _narrowest(instance.with_settings(width=_WIDEST), len(instance.rows))
         return instance
 
     def change(self, parent: Trial) -> tuple[int, Instance]:
@@ -151,7 +154,7 @@ class Moves:
         return float(self._any(marks) + self._any([0, 0, 0, _STEP, -_STEP]))
 
     def _family(self, instance: Instance) -> Instance:
-        """New points: random ones, corners, singletons, thresholds, or chains."""
+        """New points: random ones, corners, singletons, thresholds, orthonormal bases, or chains."""
         columns, finite = instance.points.shape[1], instance.is_finite
         count = self._any([1, 1, 2, 3, 4, 6, 8] if instance.is_run else [2, 3, 4, 5, 6])
         if finite:
@@ -166,7 +169,15 @@ class Moves:
         else:
             count = self._any([count, columns + count])
             spread = self._directions(count, columns)
-            families = [spread, spread, spread * self.random.random((count, 1)), np.eye(columns)]
+            bases = np.linalg.qr(
+                self.random.standard_normal((1 + self._below(3), columns, columns))
+            )[0]
+            families = [
+                spread,
+                spread * self.random.random((count, 1)),
+                np.eye(columns),
+                np.vstack(bases),
+            ]
         points = self._any(families)
         most = self._any([1, 1, 4, 16, 64]) if instance.is_run else 1
         copies = np.full(len(points), 1 + self._below(most))
@@ -319,4 +330,4 @@ def _narrowest(instance: Instance, count: int) -> Instance:
     if not len(picks):
         return instance
     score = function_class.squared_diversity(picks[:-1])[picks[-1]]
-    return instance.with_settings(width=min(_just_above(0.5 / math.sqrt(score)), 5))
+    return instance.with_settings(width=min(_just_above(0.5 / math.sqrt(score)), _WIDEST))
