@@ -17,7 +17,7 @@ from bounds.search.witness import UnconfirmedError, Witness, confirm
 from reference.support.inputs import as_choice, as_whole_number
 from reference.support.progress import listening, reported
 
-TRIES = 15_000
+TRIES = 12_000
 
 _TRIES_TO_MEET_THE_CONDITIONS = 2_000
 _LOSS_IN_SHRINKING = 1e-3

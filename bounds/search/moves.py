@@ -11,7 +11,7 @@ import numpy as np
 
 from bounds.search.instances import ALL_WRONG, Instance
 from bounds.search.trials import Goal, Trial
-from reference.active.algorithms import select_queries
+from reference.active.algorithms import select_queries, without
 from reference.support.arrays import Floats
 
 DIGITS = 4
@@ -35,25 +35,34 @@ class Setting:
     digits: int | None = DIGITS  # None for a whole number
 
 
-_OF_A_RUN = {
-    # A pick must exceed the threshold, so the widths just above a round one are the hardest.
-    "width": Setting([None, 0.5001, 1.0001, 1.5001, 1.5001, 2.0001], (0.1, _WIDEST)),
+# A pick must exceed the threshold, so the widths just above a round one are the hardest.
+_WIDTHS = [0.5001, 1.0001, 1.5001, 1.5001, 2.0001] * 2
+_SHARED = {
     "delta": Setting([None, 1], (0.001, 1)),
     "batch_size": Setting([None, 2], (1, MOST_POINTS), None),
     "alpha": Setting([None, 0, 1, 2], (0.1, 50)),
     "epsilon0": Setting([None, 1, 1, 0.5], (0.05, 1)),
 }
-_OF_ALGORITHM_2 = {
-    "omega": Setting([None, 1], (0.01, MOST_POINTS)),
-    "empty_stage": Setting([None, "repaired"]),
+_OF_A_RUN = {
+    "linear": {
+        "width": Setting([None, "narrow", *_WIDTHS], (0.1, _WIDEST)),
+        "classifier": Setting([None, None, "ridge"]),
+        **_SHARED,
+    },
+    "nonlinear": {
+        "width": Setting([None, "finite", *_WIDTHS], (0.1, _WIDEST)),
+        "omega": Setting([None, 1], (0.01, MOST_POINTS + 1)),
+        "empty_stage": Setting([None, "repaired"]),
+        **_SHARED,
+    },
 }
 
 
 def free_settings(goal: Goal, about: str, level: str) -> dict[str, Setting]:
     """Those of a run; or else the claim's own arguments, in the ranges that its formulas give."""
-    if about in {"linear", "nonlinear"}:
+    if about in _OF_A_RUN:
         picks = {"picks": Setting([None, "in order", "in order"])} if level != "greedy" else {}
-        return _OF_A_RUN | picks | (_OF_ALGORITHM_2 if about == "nonlinear" else {})
+        return _OF_A_RUN[about] | picks
     ranges = {k: v for formula in goal.claim.formulas for k, v in formula._intervals.items()}
     settings = {}
     for name in list(inspect.signature(goal.claim.measure).parameters)[1:]:
@@ -78,7 +87,7 @@ class Moves:
             (self._rows, 2),
             (self._columns, 1),
         ]
-        if self.subjects[0][0] in {"linear", "nonlinear"}:
+        if self.subjects[0][0] in _OF_A_RUN:
             self.kinds += [(self._truth, 2), (self._lean, 2), (self._label, 1), (self._family, 0.5)]
         for name in dict.fromkeys(name for some in self.settings.values() for name in some):
             self.kinds.append((partial(self._setting, name), 3 if name == "width" else 1))
@@ -97,6 +106,8 @@ class Moves:
         for name in self.settings[about]:
             instance = self._setting(name, instance)
         instance = tidy(self._family(instance))
+        if instance.about == "nonlinear" and self._chance(0.2):  # it stops after one stage
+            instance = instance.with_settings(omega=_just_above(len(instance.rows)))
         if instance.is_run and self._chance(0.4):
             return _as_queried(instance, self._any([1, 2, 2]))
         if instance.is_run and "picks" not in instance.settings and self._chance(0.4):
@@ -112,6 +123,13 @@ class Moves:
         instance, trace = tidy(self.kinds[kind][0](parent.instance)), parent.trace
         if trace is None:
             return kind, instance
+        if instance.settings.get("omega") != parent.instance.settings.get("omega") and self._chance(
+            0.3
+        ):
+            left = len(without(np.arange(trace.size), *trace.stages))  # the least that stops there
+            return kind, instance.with_settings(
+                omega=_just_above(left / 4 ** (len(trace.stages) - 1))
+            )
         # A count is flat between its jumps, so the points, the width and the copies move together.
         moved = not np.array_equal(instance.points, parent.instance.points)
         if moved and self._chance(0.5):
@@ -154,7 +172,7 @@ class Moves:
         return float(self._any(marks) + self._any([0, 0, 0, _STEP, -_STEP]))
 
     def _family(self, instance: Instance) -> Instance:
-        """New points: random ones, corners, singletons, thresholds, orthonormal bases, or chains."""
+        """New points: random, corners, singletons, thresholds, orthonormal bases, or chains."""
         columns, finite = instance.points.shape[1], instance.is_finite
         count = self._any([1, 1, 2, 3, 4, 6, 8] if instance.is_run else [2, 3, 4, 5, 6])
         if finite:
@@ -181,7 +199,7 @@ class Moves:
         points = self._any(families)
         most = self._any([1, 1, 4, 16, 64]) if instance.is_run else 1
         copies = np.full(len(points), 1 + self._below(most))
-        if "picks" in instance.settings and "width" in instance.settings and self._chance(0.5):
+        if "picks" in instance.settings and _number(instance, "width") and self._chance(0.5):
             points = _chains(instance, 1 + self._below(2))
             copies = np.ones(len(points), np.int64)
         return replace(instance, points=points, copies=copies, labels=np.zeros_like(copies))
@@ -262,7 +280,7 @@ class Moves:
     def _setting(self, name: str, instance: Instance) -> Instance:
         if (setting := self.settings[instance.about].get(name)) is None:
             return instance
-        value = instance.settings.get(name)
+        value = _number(instance, name)
         if setting.within is None or self._chance(0.3 if value else 0.7):
             return instance.with_settings(**{name: self._any(setting.usual)})
         low, high = setting.within
@@ -294,6 +312,11 @@ def _in_ball(rows: Floats) -> Floats:
     return np.asarray(np.where(lengths > 1 + 1e-12, shortened, rows) + 0.0)  # no negative zero
 
 
+def _number(instance: Instance, name: str) -> Any:
+    """The setting, unless it is a word."""
+    return None if isinstance(value := instance.settings.get(name), str) else value
+
+
 def _just_above(value: float) -> float:
     return round((math.floor(value / _STEP + 1e-6) + 1) * _STEP, DIGITS)
 
@@ -322,7 +345,7 @@ def _as_queried(instance: Instance, stages: int) -> Instance:
 
 def _narrowest(instance: Instance, count: int) -> Instance:
     """With the least width at which the first stage makes `count` picks, if that is near."""
-    if count < 1 or "width" not in instance.settings:
+    if count < 1 or not _number(instance, "width"):
         return instance
     threshold = (0.5 if "picks" in instance.settings else 0.35) / instance.settings["width"]
     function_class, pool = instance.function_class, np.arange(len(instance.rows))
