@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import NDArray
 
 from reference.active.finite import FiniteClass
+from reference.numerics.convex import SolverError
 from reference.numerics.rational import as_fraction
 from reference.support.arrays import Floats
 from reference.support.inputs import as_number
@@ -25,6 +26,7 @@ from reference.support.progress import reported
 MAX_CELLS = 100_000
 MAX_SPLITS = 3_000_000
 MAX_FUNCTIONS = 128
+_INFEASIBLE = 2  # linprog's status
 MAX_LINEAR_PROGRAMS = 10_000
 
 
@@ -106,8 +108,10 @@ def smallest_cover(function_class: FiniteClass, radius: float | Fraction) -> tup
     ]
     ones = np.ones(len(values))
     covered = scipy.optimize.LinearConstraint(np.array(near, dtype=float), lb=1)
-    chosen = scipy.optimize.milp(ones, integrality=ones, bounds=(0, 1), constraints=covered).x
-    return tuple(np.flatnonzero(chosen > 0.5).tolist())
+    chosen = scipy.optimize.milp(ones, integrality=ones, bounds=(0, 1), constraints=covered)
+    if not chosen.success:
+        raise SolverError(f"the solver found no cover: {chosen.message}")
+    return tuple(np.flatnonzero(chosen.x > 0.5).tolist())
 
 
 def count_labellings(points: Floats) -> int:
@@ -129,6 +133,8 @@ def count_labellings(points: Floats) -> int:
         found = scipy.optimize.linprog(
             np.zeros(dimension), rows, np.minimum(labels, 0), bounds=(None, None)
         )
+        if not found.success and found.status != _INFEASIBLE:
+            raise SolverError(f"the solver could not tell if a labelling exists: {found.message}")
         return bool(found.success)
 
     labellings: list[tuple[int, ...]] = [()]

@@ -3,6 +3,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import scipy.optimize
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -115,3 +116,13 @@ def test_lemma_23_does_not_count_a_gap_that_equals_its_scale():
     function_class = FiniteClass([[Fraction(0)] * 9, [Fraction(1, 3)] * 9])
     (row,) = bounds.claim("lemma-23").evaluate(function_class)
     assert row.bound == 2
+
+
+def test_a_failed_solver_is_not_taken_for_an_answer(monkeypatch):
+    failed = scipy.optimize.OptimizeResult(success=False, status=4, message="stalled", x=None)
+    for solver in ("milp", "linprog"):
+        monkeypatch.setattr(scipy.optimize, solver, lambda *_, **__: failed)
+    with pytest.raises(ValueError, match="stalled"):
+        bounds.smallest_cover(FiniteClass([[0], [1]]), 0.5)
+    with pytest.raises(ValueError, match="stalled"):
+        count_labellings(np.eye(2))
