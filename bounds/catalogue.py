@@ -24,6 +24,7 @@ from bounds.paper import (
     errata,
     final_model,
 )
+from bounds.sharper import forecast, plausible, risk, settings
 from bounds.walk import claims as walk
 from reference.support.inputs import as_number
 
@@ -37,8 +38,9 @@ def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
 
 _ALGORITHMS = (algorithm_1, algorithm_1_rates, algorithm_2, algorithm_2_rates)
 _PAPER = (*_ALGORITHMS, batches, final_model, capacity, concentration)
+_OURS = (settings, plausible, risk, forecast)
 _COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
-CLAIMS = _claims_in(*_PAPER, *_COMPANIONS)
+CLAIMS = _claims_in(*_PAPER, *_OURS, *_COMPANIONS)
 ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
 FORMULAS |= {one.id: one for one in (*algorithm_1_rates.RATES, algorithm_2_rates.REMARK_5)}
@@ -81,6 +83,8 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
 
 def check(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
     """Hold a run against every claim about runs. Returns a report, with a row for each quantity.
+
+    The paper's claims come first. The rows of our own follow, and have `ours` set.
 
     problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
         The result of `counted.run` goes with its counted problem.

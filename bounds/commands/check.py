@@ -91,6 +91,8 @@ def _size(text: str) -> int:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from bounds.sharper import certificate  # sympy is slow to import
+
     if arguments.trace is None:
         _refuse_flags(arguments, _file_flags(), "is for a saved trace; give TRACE too")
         runs = {name: _builtin_run(name, arguments) for name in _chosen(arguments)}
@@ -107,6 +109,8 @@ def execute(arguments: argparse.Namespace) -> int:
     for name, (title, result, drawn) in runs.items():
         rows = (row for row in bounds.check(result, drawn) if row.reason != OTHER_ALGORITHM)
         described[name], reports[name] = _describe(title, result), Report(tuple(rows))
+        if arguments.trace is not None:
+            described[name]["certificate"] = certificate.described(result, drawn)
     ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
     if arguments.json:
         claims = [
@@ -235,6 +239,8 @@ def _print_run(run: dict[str, Any]) -> None:
         f"It asked for {asked:,} labels ({_share(asked, size)}) "
         f"and pseudo-labelled {given:,} points ({_share(given, size)})."
     )
+    for line in run["certificate"]["text"].splitlines() if run.get("certificate") else ():
+        say(line)
 
 
 def _print_paragraph(text: str) -> None:

@@ -13,6 +13,7 @@ NAME = "claims"
 SUMMARY = "List the claims that can be checked, or explain one."
 
 _LINE = 96
+_OURS = "not the paper's, and not peer reviewed; docs/sharper.md has the proofs."
 _KINDS = {
     "sure": "holds for every input that meets its conditions",
     "on-E": "holds whenever the good event E does, that is, every stage's fit is accurate",
@@ -60,18 +61,22 @@ def _describe(claim: Any) -> dict[str, Any]:
     return {
         **{name: getattr(claim, name) for name in ("id", "kind", "statement", "provenance")},
         "failure_probability": claim.failure_probability,
+        "ours": claim.ours,
         **{name: getattr(claim, name) for name in ("arguments", "printed", "needs", "uses")},
         "formulas": [{name: getattr(one, name) for name in shown} for one in claim.formulas],
     }
 
 
 def _print_list(claims: list[dict[str, Any]], errata: list[str]) -> None:
-    rows = [
-        [one["id"], one["kind"], one["provenance"], textwrap.shorten(one["statement"], 100)]
-        for one in claims
-    ]
-    print_table(["claim", "kind", "formula", "statement"], rows)
-    say()
+    for ours, heading in [(False, "claim"), (True, "our own claim")]:
+        rows = [
+            [one["id"], one["kind"], one["provenance"], textwrap.shorten(one["statement"], 100)]
+            for one in claims
+            if one["ours"] == ours
+        ]
+        print_table([heading, "kind", "formula", "statement"], rows)
+        say()
+    say(f"Our own claims are {_OURS}")
     say(f"'poolproof claims ID' explains one. It also runs {errata[0]} to {errata[-1]}.")
 
 
@@ -80,6 +85,8 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
     lines = [*textwrap.wrap(f"{claim['id']}: {claim['statement']}", _LINE), ""]
     if claim["printed"]:
         lines += [*textwrap.wrap(f"As printed: {claim['printed']}", _LINE), ""]
+    if claim["ours"]:
+        lines += [f"Our own result: it is {_OURS}", ""]
     if is_erratum:
         lines += ["A counterexample: the printed statement fails, and the corrected one holds."]
     else:
@@ -97,7 +104,7 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
             f"    {formula['text']}",
             f"    bounds.formula({formula['id']!r})({keywords})",
         ]
-    if claim["printed"]:
+    if claim["printed"] or claim["ours"]:
         lines += _proof(claim)
     if example.rows:
         lines += ["", *details(example).splitlines()]

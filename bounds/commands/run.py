@@ -72,6 +72,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from bounds.sharper import certificate  # sympy is slow to import
+
     nonlinear = _is_nonlinear(arguments)
     if arguments.label is None:
         raise ValueError(
@@ -102,6 +104,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.write_case is not None:
         _case(Path(arguments.pool).name, trace, inputs).save(arguments.write_case)
     summary = summarise(trace, inputs.pool, inputs.labels)
+    summary["certificate"] = certificate.described(trace, inputs.problem)
     summary |= {"trace": arguments.trace, "case": arguments.write_case}
     if arguments.json:
         print_json(summary)
@@ -254,6 +257,8 @@ def print_summary(summary: dict[str, Any]) -> None:
         say(
             "The paper's width saves labels only on large pools; --width 1 is bolder, and unproved."
         )
+    for line in summary["certificate"]["text"].splitlines() if summary["certificate"] else ():
+        say(line)
     for kind in ("trace", "case"):
         if summary[kind] is not None:
             say(f"Wrote the {kind} to {summary[kind]}")

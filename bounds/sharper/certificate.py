@@ -52,21 +52,20 @@ class Certificate:
 
     def __str__(self) -> str:
         linear = self.model == "linear"
-        model = "Pr[y = +1] = (1 + w'x)/2 with |w| <= 1" if linear else "Pr[y = +1] is in the class"
-        lines = [f"Certificate (our own result, not the paper's), on the model that {model}:"]
+        model = "(1 + w'x)/2 with |w| <= 1" if linear else "a function of the class"
+        lines = [f"Certificate (ours, not the paper's). It rests on the model: Pr[+1] is {model}."]
         if self.model_refuted:
-            why = "a fair coin explains them better than any of its functions"
-            why = f"they need |w| >= {self.least_norm:.3g}" if linear else why
-            lines += [f"The labels refute this model at level {self.delta:g}: {why}."]
+            why = f"they need |w| >= {self.least_norm:.3g}" if linear else "a coin fits them better"
+            lines += [f"The labels refute the model at level {self.delta:g}, since {why}."]
             return "\n  ".join([*lines, "So nothing is certified."])
         lines += [
-            f"The regret is at most {show_number(self.regret)}, and at most {self.wrong_points:,} "
-            f"points differ from the Bayes label, but for a chance of {self.delta:g}."
+            f"But for a chance of {self.delta:g}, the regret is at most {show_number(self.regret)}"
+            f" and at most {self.wrong_points:,} points differ from the Bayes label."
         ]
         if self.excess_risk is not None:
             lines += [
-                f"If the pool is a random sample, the excess risk is at most "
-                f"{show_number(self.excess_risk)}, but for a further {self.delta_prime:g}."
+                f"But for a further {self.delta_prime:g}, the excess risk is at most "
+                f"{show_number(self.excess_risk)} if the pool is a random sample."
             ]
         lines += ["The labels do not refute the model, but that is no evidence for it."]
         return "\n  ".join(lines)
@@ -107,3 +106,12 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
         delta=trace.delta,
         delta_prime=run.delta_prime,
     )
+
+
+def described(trace: AnyTrace, problem: Any) -> dict[str, Any] | None:
+    """For the commands: the certificate's fields and its `text`, or None if the run has none."""
+    try:
+        found = certify(trace, problem)
+    except NotCoveredError:
+        return None
+    return {**vars(found), "in_doubt": found.in_doubt.tolist(), "text": str(found)}

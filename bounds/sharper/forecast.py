@@ -12,7 +12,7 @@ from sympy.utilities.lambdify import implemented_function
 from bounds.framework.claims import Measurements, require
 from bounds.framework.formulas import Formula
 from bounds.framework.runs import DELTA_PRIME, about_algorithm_1
-from bounds.framework.symbols import LINEAR_WIDTH, THRESHOLD, dimension, threshold
+from bounds.framework.symbols import LINEAR_WIDTH, NARROW_WIDTH, THRESHOLD, dimension, threshold
 from bounds.framework.views import Run
 from bounds.paper import measures
 from reference.counted.problems import MAX_SIZE
@@ -143,9 +143,11 @@ def forecast_labels(
     for name, value in [("points", size), ("features", dimension)]:
         refuse_above(value, MAX_SIZE, of=name, instead="floats cannot count past 2^53")
     known = {"size": size, "delta": as_number(delta, "delta", "(0, 1]")}
-    as_choice(width, "width", ["paper"])
+    formula = LINEAR_WIDTH
+    if as_choice(width, "width", ["paper", "narrow"]) == "narrow":
+        formula, known = NARROW_WIDTH, {**known, "dimension": dimension}
     return _forecast(
-        lambda number: THRESHOLD(stage=number, width=LINEAR_WIDTH(stage=number, **known)),
+        lambda number: THRESHOLD(stage=number, width=formula(stage=number, **known)),
         size=size,
         dimension=dimension,
         alpha=as_number(alpha, "alpha", "[0, inf]"),

@@ -1,4 +1,4 @@
-"""Observed over bound for each claim about runs, and failure rates against delta."""
+"""Observed over bound for the paper's claims about runs, and failure rates against delta."""
 
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
@@ -53,7 +53,7 @@ def _report(name: str, delta: float, seed: int) -> Report:
             "empty_stage": "repaired",
         }
         trace = fast.run_nonlinear(problem.function_class, problem.labels, **shared)
-    rows = check(trace, problem, delta_prime=delta)
+    rows = (row for row in check(trace, problem, delta_prime=delta) if not row.ours)
     return Report(tuple(row for row in rows if _LEFT_OUT.isdisjoint({row.id, row.quantity})))
 
 

@@ -187,4 +187,4 @@ def test_a_tightened_bound_is_caught(claim_id, monkeypatch):
 def test_no_claim_of_the_paper_is_left_out():
     covered = {name.split(":")[0] for names in CAUGHT.values() for name in names}
     covered |= {*TIGHTENED, "margin-count", "theorem-28", "theorem-28-general", "lemma-27"}
-    assert covered == {name for name in CLAIMS if not name.startswith(("pac-", "walk-"))}
+    assert covered == {name for name, one in CLAIMS.items() if ".paper." in one.measure.__module__}

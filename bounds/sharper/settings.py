@@ -1,0 +1,69 @@
+"""Why width="narrow" and classifier="ridge" keep Algorithm 1's guarantees."""
+
+import numpy as np
+
+from bounds.framework.claims import Measurement, Measurements, require
+from bounds.framework.runs import about_algorithm_1
+from bounds.framework.symbols import NARROW_KERNEL_WIDTH, NARROW_WIDTH
+from bounds.framework.views import Points, Run
+from bounds.paper import measures
+from bounds.sharper.plausible import MODEL, design_root, label_counts, true_weights
+from reference.counted.runs import ridge
+from reference.support.arrays import sign
+
+_ROUNDING = 1e-6  # the model may come from a solver, or from single precision
+
+
+@about_algorithm_1(
+    "narrow-width",
+    "likely",
+    "In every stage l and at every point, the fit's error |(w_l - w*)'x| is at most K_l D(x, Q_l) "
+    "for the narrow K_l, whatever width chose the picks. So a run with width='narrow' has the good "
+    "event E, and keeps every claim. The kernel class has the first term of K_l alone.",
+    NARROW_WIDTH,
+    NARROW_KERNEL_WIDTH,
+    spends=(1, 0),
+    needs=MODEL,
+    ours=True,
+)
+def narrow_width(run: Run) -> Measurements:
+    margins = true_weights(run) @ run.features.T
+    known = {"size": run.trace.size, "dimension": run.dimension, "delta": run.trace.delta}
+    for number, stage in run.stages.items():
+        whitened = run.features @ np.linalg.inv(design_root(run, stage.queried))
+        diversity = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
+        seen = (run.counts > 0) & (diversity > 0)
+        worst = np.max(np.abs(run.fits[number][0] - margins)[seen] / diversity[seen], initial=0)
+        bound, trivial = NARROW_WIDTH(stage=number, **known), None if stage.queried.size else 0
+        yield Measurement("fit error over D", worst, bound, number, trivial)
+
+
+@about_algorithm_1(
+    "consistent-ridge",
+    "on-E",
+    "The ridge classifier's w agrees with every pseudo-label, so Theorems 12, 28 and 1 hold for "
+    "it. Before it is scaled into the ball it is no further from w* than the plain ridge fit c to "
+    "all labels, in the norm of their A.",
+    provenance="derived",
+    needs=(*measures.GOOD_EVENT, "f* is in the class", "the run has classifier='ridge'"),
+    ours=True,
+)
+def consistent_ridge(run: Run) -> Measurements:
+    require(run.trace.final_rule == "ridge", "the run had the paper's SVM")
+    truth, weights = true_weights(run), run.trace.weights
+    measures.require_good_event(run)
+    require(run.final_margins is not None, "the trace has no final weights")
+    assert weights is not None
+    assert run.final_margins is not None
+    confident, pseudo_labels = run.pseudo_labelled
+    wrong = confident.count(sign(run.final_margins[confident.atoms]) != pseudo_labels)
+    yield Measurement("pseudo-labels contradicted", wrong, 0, trivial=confident.size)
+
+    asked, positive = label_counts(run)
+    root = design_root(run, Points.counted(asked))
+    final, target, plain = root @ weights, root @ truth, root @ ridge(run.features, asked, positive)
+    if np.linalg.norm(weights) > 1 - _ROUNDING:  # the trace does not say by how much it was scaled
+        final = final * max(1, final @ target / (final @ final))
+    bound = np.linalg.norm(plain - target) + _ROUNDING * np.linalg.norm(plain)
+    distance = np.linalg.norm(final - target)
+    yield Measurement("distance to w*", distance, bound, trivial=None if asked.any() else 0)
