@@ -149,7 +149,7 @@ def true_weights(run: Run) -> Floats:
 )
 def ellipsoid(run: Run) -> Measurements:
     weights, found = true_weights(run), plausible_weights(run)
-    distance = np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights))
+    distance = float(np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights)))
     yield Measurement("distance to w*", distance, 1, trivial=None if run.trace.label_count else 0)
 
 

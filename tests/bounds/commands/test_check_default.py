@@ -37,7 +37,8 @@ def test_every_run_has_several_stages_and_saves_labels(default):
         assert sum(stage["confident"] for stage in run["stages"]) >= run["size"] / 3
         assert sum(stage["queried"] for stage in run["stages"]) == run["label_count"]
         assert run["label_count"] <= run["size"] / 2
-    skipped = {row["id"] for row in default[1]["claims"] if row["status"] != "holds"}
+    papers = [row for row in default[1]["claims"] if not row["ours"]]
+    skipped = {row["id"] for row in papers if row["status"] != "holds"}
     batches = {"corollary-2", "corollary-2-rate", "remark-7", "remark-7-rate"}
     assert skipped == batches | {"stage-greedy"}  # a counted run is not greedy
 

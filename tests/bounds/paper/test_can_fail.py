@@ -134,7 +134,7 @@ def test_smallest_first_passes_lemma_10_and_fails_stage_greedy():
     assert bounds.check(trace, pool)["stage-greedy"][0].status == "not-applicable"
     report = bounds.check(replace(trace, selection="greedy"), pool)
     assert (report["lemma-10"][0].status, report["lemma-10"][0].vacuous) == ("holds", False)
-    assert failures(report) == {"stage-greedy: stage length"}
+    assert failures(report) == {"stage-greedy: stage length", "stage-greedy-2: stage length"}
     assert bounds.check(reference.run_linear(pool, labels, width=5), pool).ok
 
 
@@ -143,7 +143,11 @@ def test_a_pool_that_is_no_fair_sample_is_caught():
     truth = Truth((1 + pool[:, 0]) / 2, alpha=1, epsilon0=1, excess_risk=lambda _: 0.5)
     problem = Problem(pool=pool, truth=truth)
     report = bounds.check(reference.run_linear(pool, labels), problem)
-    assert failures(report) == {"margin-count: points of small margin", "theorem-28: excess risk"}
+    assert failures(report) == {
+        "margin-count: points of small margin",
+        "theorem-28: excess risk",
+        "risk-sharp: excess risk",
+    }
     assert failures(bounds.claim("lemma-27").evaluate(problem))
     finite = FiniteClass([truth.probabilities, 1 - truth.probabilities])
     trace = reference.fast.run_nonlinear(finite, labels)

@@ -12,7 +12,6 @@ import reference
 from bounds.catalogue import CLAIMS
 from reference import Problem, Truth, fast, problems
 from tests.bounds.paper.test_can_fail import failures
-from tests.examples import admissible_selector
 
 OURS = {name for name, claim in CLAIMS.items() if claim.ours}
 LINEAR, RAMPS = problems.linear(6000, 2, alpha=2), problems.ramps(3000)
@@ -79,14 +78,6 @@ def test_every_claim_holds_on_an_honest_run_and_can_fail():
     } == OURS
     assert {name.split(":")[0] for names in CAUGHT.values() for name in names} == OURS
     assert {name for name, one in CLAIMS.items() if "sharper" in one.measure.__module__} == OURS
-
-
-def test_the_smallest_admissible_picks_break_stage_greedy_2():
-    pool, labels = np.geomspace(0.05, 1, 500)[:, None], np.ones(500)
-    trace = reference.run_linear(pool, labels, width=3, select=admissible_selector(np.argmin))
-    claim = bounds.claim("stage-greedy-2")
-    assert claim.evaluate(trace, pool).rows[0].status == "not-applicable"
-    assert not claim.evaluate(replace(trace, selection="greedy"), pool).ok
 
 
 def test_a_report_lists_and_counts_our_results_apart():
