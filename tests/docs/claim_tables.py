@@ -13,8 +13,8 @@ from tests.bounds.paper.test_can_fail import CAUGHT, TIGHTENED
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "docs/claims.md", ROOT / "docs/map.md"]
-PAPER = [claim for claim in CLAIMS.values() if not claim.id.startswith(("pac-", "walk-"))]
-COMPANIONS = [claim for claim in CLAIMS.values() if claim not in PAPER]
+PAPER = [claim for claim in CLAIMS.values() if ".paper." in claim.measure.__module__]
+COMPANIONS = [claim for claim in CLAIMS.values() if claim not in PAPER and not claim.ours]
 
 
 def tightest_ratios():
