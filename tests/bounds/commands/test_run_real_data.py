@@ -11,6 +11,7 @@ from scipy import stats
 
 from bounds.commands import run
 from bounds.commands.dispatch import dispatch
+from reference import conformance, fast, scale_to_unit_ball
 from reference.files.traces import load_trace
 
 
@@ -37,3 +38,8 @@ def test_a_run_on_real_data_finishes_and_saves_labels(
     for stage in trace.stages:
         assert np.array_equal(stage.labels, labels[stage.queried])
         assert np.array_equal(stage.pseudo_labels, np.sign(rows[stage.confident] @ stage.weights))
+
+    pool, _ = scale_to_unit_ball(frame.iloc[:, :-1], scale, intercept=True)
+    ridge = fast.run_linear(pool, labels, classifier="ridge")
+    assert conformance.validate(ridge, pool)
+    assert np.mean(ridge.predictions != labels) < (0.215 if name == "magic.dat" else 0.004)
