@@ -28,7 +28,7 @@ RULES = {
     "stopped-late": "No stage follows once the stopping rule holds.",
     "final-kind": "`final`, if given, names the classifier that the pseudo-labels call for.",
     "final-model": "The final `weights` or `function`, if given, is such a classifier.",
-    "predictions": "`predictions`, if given, are the pseudo-labels, and elsewhere its signs.",
+    "predictions": "`predictions`, if given, are its signs; all but ridge keep the pseudo-labels.",
     "crash": "The program ends without an error.",
     "timeout": "The program ends in time.",
     "oracle": "The oracle is asked once for each queried point, and for nothing else.",
