@@ -13,6 +13,7 @@ from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import LEVELS, as_eta, validate
 from reference.conformance.judge.rules import TOLERANCES, as_tolerance
 from reference.conformance.judge.verdict import Verdict
+from reference.files.disk import note
 from reference.files.tables.columns import as_floats, numeric_columns
 from reference.files.tables.pools import read_pool
 from reference.files.tables.problems import Source, read_inputs
@@ -105,7 +106,11 @@ def _judge_picks(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verd
         pool = read_inputs(source, Source()).problem.function_class
         size = pool.size
     settings = given_flags(arguments, ("ridge", "threshold"))
-    return validate_picks(pool, _read_picks(arguments.picks, size), **settings, **judging)
+    picks = _read_picks(arguments.picks, size)
+    verdict = validate_picks(pool, picks, **settings, **judging)
+    if not verdict and picks[0] == 0 and validate_picks(pool, picks[1:], **settings, **judging):
+        note(arguments.picks, "it conforms without its first 0; delete that if it is a header")
+    return verdict
 
 
 def _read_picks(path: str, size: int) -> Indices:

@@ -84,6 +84,14 @@ def test_picks_that_cannot_be_judged_are_refused(picks, flags, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("picks", "warned"), [("0\n0\n2\n", True), ("0\n1\n", False)])
+def test_pandas_header_above_the_picks_is_named_as_the_cause(picks, warned, capsys):
+    Path("picks").write_text(picks)
+    Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
+    assert poolproof("validate --picks picks --pool pool") == 1
+    assert ("without its first 0" in capsys.readouterr().err) == warned
+
+
 def test_level_and_tolerance_reach_the_judge():
     case, trace = solved("linear-near-ties")
     stage = trace.stages[0]
