@@ -104,7 +104,7 @@ class Formula:
     @cached_property
     def _precise(self) -> Callable[..., Any]:
         function: Callable[..., Any] = sympy.lambdify(
-            self._symbols, self.expression, [_FUNCTIONS, "mpmath"]
+            self._symbols, self.expression, [_FUNCTIONS, "mpmath"], docstring_limit=0
         )
         return function
 

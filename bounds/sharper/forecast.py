@@ -40,7 +40,10 @@ def longest_stage(dimension: float, threshold: float, longest: float = 1.0) -> f
     while score < _TIE * longest:
         picks += stride
         growth += stride * math.log1p(score / _TIE)
-        score = max(score, dimension * math.expm1(min(growth / dimension, 100)) / picks)
+        mean = growth / dimension
+        least = dimension * math.expm1(mean) / picks if mean < 100 else math.inf
+        if least > score:
+            score = least
     return picks
 
 

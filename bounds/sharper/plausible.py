@@ -101,19 +101,24 @@ class Ellipsoid:
         """The entries in doubt; R1, with a worst w* for each point; and R2, with one for all."""
         rows = self.features[points.atoms]
         lead, swings = labels * (rows @ self.centre), labels[:, None] * (rows @ self.axes)
-        reach = np.linalg.norm(swings, axis=1)  # r, the most that w* can take from the lead a
+        reach = _lengths(swings)  # r, the most that w* can take from the lead a
         entries = lead <= reach
-        costly = entries & (reach > 0)
+        costly = entries & (reach >= np.finfo(float).tiny)
         rows, copies = rows[costly], points.copies[costly]
         lead, reach, swings = lead[costly], reach[costly], swings[costly]
-        each_alone = copies @ np.minimum(reach - lead, np.linalg.norm(rows, axis=1))
+        each_alone = copies @ np.minimum(reach - lead, _lengths(rows))
         # The parabola (v - a + k)^2/(4k) lies above the cost (v - a)+, and k is `scale`.
         scale = np.maximum(np.abs(lead), reach / math.sqrt(len(self.centre)))
-        weights = copies / (4 * scale)
-        constant = weights @ (scale - lead) ** 2
-        linear = np.linalg.norm((2 * weights * (scale - lead)) @ swings)
-        quadratic = np.linalg.eigvalsh(swings.T @ (weights[:, None] * swings))[-1]
+        slope = (1 - lead / scale) / 2
+        constant = copies @ (scale * slope**2)
+        linear = np.linalg.norm((copies * slope) @ swings)
+        quadratic = np.linalg.eigvalsh((swings.T / scale * copies) @ swings)[-1] / 4
         return entries, float(each_alone), float(constant + linear + quadratic)
+
+
+def _lengths(rows: Floats) -> Floats:
+    """With no square, which would underflow for a very short row."""
+    return np.asarray(np.hypot.reduce(rows, axis=1, initial=0))
 
 
 @once

@@ -71,6 +71,13 @@ def test_both_bounds_on_regret_can_be_attained():
     assert regrets == pytest.approx([1.5, 1.5])
 
 
+def test_a_points_length_does_not_decide_whether_it_is_in_doubt():
+    pool = np.array([[1], [1e-200], [1e-320]])
+    found = Ellipsoid(pool, np.array([0.1]), np.array([[-0.3]]))
+    doubt = found.doubt(Points.listed(np.arange(3)), np.ones(3))
+    assert (doubt.wrong_points, doubt.cost) == (3, pytest.approx(0.2))
+
+
 def test_a_finite_class_against_likelihoods_in_rationals():
     sizes = set()
     for seed in range(30):
@@ -128,9 +135,9 @@ def test_labels_that_the_model_cannot_give_refute_it():
     assert 1 < found.least_norm < 5
     assert "The labels refute the model" in str(found)
     assert "regret" not in str(found)
-    for rows in ([[0.0] * 50, [0.0] * 49 + [1.0]], [[0.1] * 50, [0.3] * 50]):
-        finite = FiniteClass(rows)
-        assert bounds.certify(reference.run_nonlinear(finite, np.ones(50)), finite).model_refuted
+    for values, labels in [([0, 1], [1, -1] * 25), ([0.1, 0.3], [1] * 50)]:
+        finite = FiniteClass(np.outer(values, np.ones(50)))
+        assert bounds.certify(reference.run_nonlinear(finite, labels), finite).model_refuted
 
 
 def test_a_pool_with_nothing_to_ask_or_fewer_points_than_features():
