@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from bounds.catalogue import check, claim, failure_rates, formula
     from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_dimension_bracket, eluder_sequence
+    from bounds.plots import plot_ratios, plot_stages
     from bounds.search.climb import worst_case
     from bounds.search.conjectures import conjecture
     from bounds.search.witness import load_witness
@@ -27,6 +28,8 @@ __all__ = [
     "formula",
     "load_witness",
     "pac",
+    "plot_ratios",
+    "plot_stages",
     "pseudo_dimension",
     "shattered_set",
     "smallest_cover",
@@ -38,6 +41,7 @@ _HOMES = {
     "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_dimension_bracket", "eluder_sequence"),
+    "bounds.plots": ("plot_ratios", "plot_stages"),
     "bounds.sharper.certificate": ("certify",),
     "bounds.sharper.forecast": ("forecast_labels",),
     "bounds.search.climb": ("worst_case",),

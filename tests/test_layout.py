@@ -10,7 +10,9 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
 REFERENCE = "support numerics active pac crowd problems fast counted files conformance"
-BOUNDS = "process framework dimensions paper sharper pac walk catalogue search studies commands"
+BOUNDS = (
+    "process framework plots dimensions paper sharper pac walk catalogue search studies commands"
+)
 ORDER = [
     *(f"reference.{name}" for name in REFERENCE.split()),
     *(f"bounds.{name}" for name in BOUNDS.split()),
@@ -47,7 +49,7 @@ def module_name(path):
 def test_a_folder_imports_only_from_those_above_it():
     assert {
         ".".join(path.relative_to(ROOT).parts[:2]) for path in ROOT.glob("[rb]*/*/__init__.py")
-    } == set(ORDER) - {"bounds.process", "bounds.catalogue"}
+    } == set(ORDER) - {"bounds.process", "bounds.plots", "bounds.catalogue"}
     upward = {
         module_name(path): upward_imports(module_name(path), path.read_text()) for path in MODULES
     }

@@ -18,6 +18,7 @@ from sympy import expand_log, simplify
 
 from bounds.framework.formulas import Formula, Provenance
 from bounds.framework.report import Report, Row, Status
+from reference.support.arrays import Brief
 
 Kind = Literal["sure", "on-E", "likely"]
 Number = float | Fraction
@@ -96,7 +97,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Brief):
     """`kind` is "sure", "on-E" (sure if every stage's fit is accurate) or "likely".
 
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
@@ -116,6 +117,8 @@ class Claim:
     uses: tuple[str, ...] = ()
     steps: list[Step] = field(default_factory=list, compare=False, repr=False)
     ours: bool = False
+
+    _shown = ("id", "kind", "provenance")
 
     def step(self, says: str, sides: Callable[[], tuple[Any, Any]]) -> None:
         """Add a step of the proof. Nothing is worked out until it is verified."""

@@ -1,14 +1,17 @@
 """The result of checking claims: rows of observed against bound, and a sentence on them."""
 
+import html
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Literal
 
-from reference.support.text import show_number, table_text
+from reference.support.arrays import Brief
+from reference.support.text import printable, show_number, table_text
 
 Status = Literal["holds", "violated", "unlucky", "undecided", "not-applicable"]
+_Parts = tuple[list[str], list[list[str]], list[str]]  # a table's headers and cells, and its notes
 
 OTHER_ALGORITHM = "it is about the other algorithm"
 
@@ -43,17 +46,26 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Brief):
     """`delta` and `delta_prime` are those at which the rows were made, where there are any."""
 
     rows: tuple[Row, ...]
     delta: float | None = None
     delta_prime: float | None = None
 
+    _shown = ("ok", "rows")
+
     @property
     def ok(self) -> bool:
         """No sure or on-E claim is violated. A likely claim may still have been unlucky."""
         return all(row.status != "violated" for row in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __bool__(self) -> bool:
+        """Even without rows. Whether the claims held is `ok`."""
+        return True
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -69,9 +81,25 @@ class Report:
     def __str__(self) -> str:
         return "\n\n".join(filter(None, [details(self), summary(self)]))
 
+    def _repr_html_(self) -> str:
+        headers, cells, notes = _details(self)
+        lines = [_tags("th", headers), *(_tags("td", line) for line in cells)]
+        table = "".join(f"<tr>{line}</tr>" for line in lines)
+        body = f"<table>{table}</table>" * bool(cells) + _tags("p", [*notes, summary(self)])
+        # These classes keep a notebook from reading dollar signs as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _tags(name: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{name}>{html.escape(printable(text))}</{name}>" for text in texts)
+
 
 def details(report: Report) -> str:
     """The table of what was measured, and a line for each reason that something was not."""
+    return _as_text(*_details(report))
+
+
+def _details(report: Report) -> _Parts:
     cells = [
         [row.id, row.quantity, str(row.stage or ""), row.kind, *_outcome(row)]
         for row in report
@@ -97,7 +125,8 @@ def closest(reports: Mapping[str, Report]) -> str:
         for row in report
         if row.status != "not-applicable" or (row.id, row.quantity) not in shown
     ]
-    return _table_and_notes(["claim", "quantity", *_OUTCOME, *["run"] * named], cells, noted)
+    headers = ["claim", "quantity", *_OUTCOME, *["run"] * named]
+    return _as_text(*_table_and_notes(headers, cells, noted))
 
 
 def _closeness(row: Row) -> tuple[bool, bool, bool, float]:
@@ -109,7 +138,7 @@ def _outcome(row: Row) -> list[str]:
     return [show_number(row.observed), show_number(row.bound), f"{row.ratio:.3g}", status]
 
 
-def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> str:
+def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> _Parts:
     notes = []
     for key in dict.fromkeys(map(_NOTE, sorted(rows, key=attrgetter("ours")))):
         ours, status, reason = key
@@ -119,6 +148,10 @@ def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[
     our_ids = {row.id for row in rows if row.ours}
     if our_cells := [line for line in cells if line[0] in our_ids]:
         cells = [*(line for line in cells if line[0] not in our_ids), _OURS, *our_cells]
+    return headers, cells, notes
+
+
+def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> str:
     numeric = {"stage", "observed", "bound", "ratio"}
     table = table_text(headers, cells, numeric=numeric) if cells else ""
     return "\n\n".join(filter(None, [table, "\n".join(notes)]))

@@ -11,11 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from bounds.plots import COLOURS as COLOURS
 from bounds.studies.framework import Cell, Estimate, Row, Rows, Study, Table, typed
 from reference.files.writing import write_csv, write_whole
 
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "osD^vP"
 
 _STYLE = {

@@ -11,18 +11,20 @@ from reference.active.information import ROUNDING, dimension_range
 from reference.active.protocol import Model
 from reference.active.selection import TIE
 from reference.numerics.rational import as_fraction
-from reference.support.arrays import Floats, Indices, Signs, read_only, sign
+from reference.support.arrays import Brief, Floats, Indices, Signs, read_only, sign
 from reference.support.inputs import as_probabilities, as_whole_number, dense
 from reference.support.progress import reported
 
 _MOST_GAPS = 4e8  # past this, part of the class gives Dim's lower end; fewer pairs only lower it
 
 
-class FiniteClass:
+class FiniteClass(Brief):
     """`values[f][x]` in [0, 1] is function f at pool point x.
 
     Runs use floats. Dimensions are exact, and take a `Fraction` or `Decimal` at its own value.
     """
+
+    _shown = ("values",)
 
     def __init__(self, values: Any, *, pseudo_dimension_bound: int | None = None) -> None:
         given = dense(values, "values")

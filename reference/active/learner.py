@@ -20,12 +20,12 @@ from reference.active.protocol import FunctionClass
 from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import Selector
 from reference.active.trace import Stage, Trace, Width
-from reference.support.arrays import NOTHING, Indices, Signs
+from reference.support.arrays import NOTHING, Brief, Indices, Signs
 from reference.support.inputs import as_indices
 from reference.support.labels import LabelCode, as_label_array
 
 
-class Learner:
+class Learner(Brief):
     """A run that waits for its labels. Make one with `Learner.linear` or `Learner.nonlinear`.
 
     It is plain data, so it pickles at any point if its class, kernel, width and selector do.
@@ -37,6 +37,8 @@ class Learner:
     >>> learner.ask().tolist(), learner.done
     ([1], False)
     """
+
+    _shown = ("done", "trace")
 
     def __init__(self, algorithm: Algorithm) -> None:
         self._algorithm = algorithm

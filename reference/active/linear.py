@@ -9,14 +9,16 @@ from reference.active.information import dimension_range
 from reference.active.protocol import Model
 from reference.numerics.least_squares import least_squares_in_ball
 from reference.numerics.svm import hard_margin, soft_margin
-from reference.support.arrays import Floats, Indices, Signs
+from reference.support.arrays import Brief, Floats, Indices, Signs
 from reference.support.inputs import as_unit_ball_pool
 
 _MANY_FEATURES = 100
 
 
-class RidgeClass:
+class RidgeClass(Brief):
     """Algorithm 1's view of a pool: diversity x' A^-1 x, a ridge fit, and an SVM at the end."""
+
+    _shown = ("features",)
 
     def __init__(self, pool: Any) -> None:
         self._keep(as_unit_ball_pool(pool))

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
-from reference.support.arrays import Floats, Indices, Signs
+from reference.support.arrays import Brief, Floats, Indices, Signs
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Brief):
     """A fitted function f. Only `margins`, which is 2 f(x) - 1 on the whole pool, is required.
 
     `weights` or `function` (a row of a finite class) name f in the trace. `margins_at` gives

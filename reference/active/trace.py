@@ -92,6 +92,8 @@ class Trace(Settings):
     source: Mapping[str, Any] | None = None  # how a file was read and scaled to give the pool
     _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
 
+    _shown = ("algorithm", "size", "delta", "width", "stages", "label_count", "final")
+
     def __post_init__(self) -> None:
         object.__setattr__(self, "stages", tuple(self.stages))
         if isinstance(self.width, list | np.ndarray):

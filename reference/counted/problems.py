@@ -14,7 +14,7 @@ from reference.counted.dimension import dimension_bracket
 from reference.counted.sampling import multinomial
 from reference.problems.problem import Problem, Truth
 from reference.problems.synthetic import noise_constants, points_with_margins
-from reference.support.arrays import Floats, Indices, read_only, sign
+from reference.support.arrays import Brief, Floats, Indices, read_only, sign
 from reference.support.inputs import as_number, as_numbers, as_whole_number
 from reference.support.limits import refuse_above
 
@@ -28,12 +28,14 @@ _FAN_SCALES = 28
 
 
 @dataclass(frozen=True, eq=False)
-class CountedProblem:
+class CountedProblem(Brief):
     """The ordinary pool that has `counts[j]` copies of point j of `atoms`."""
 
     atoms: Problem
     masses: Floats
     counts: Indices
+
+    _shown = ("size", "atoms")
 
     @property
     def size(self) -> int:

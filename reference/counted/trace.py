@@ -49,6 +49,8 @@ class CountedTrace(Settings):
     function: int | None
     predictions: Signs
 
+    _shown = (*Trace._shown, "eta")
+
     def __post_init__(self) -> None:
         self._freeze(np.float64, "weights")
         self._freeze(np.int64, "predictions")

@@ -53,6 +53,8 @@ class Case(Record):
     values: Floats | None = None
     labels: Signs
 
+    _shown = ("id", "algorithm", "delta", "width", "kernel", "pool", "values")
+
     def __post_init__(self) -> None:
         from reference.files.formats import CaseArguments, check_settings
 

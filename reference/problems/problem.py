@@ -11,13 +11,13 @@ from reference.active.protocol import FunctionClass
 from reference.active.runs import class_name
 from reference.active.selection import as_function_class
 from reference.active.trace import Classifier, Settings
-from reference.support.arrays import Floats, read_only
+from reference.support.arrays import Brief, Floats, read_only
 from reference.support.inputs import as_number, as_numbers, as_probabilities, dense
 from reference.support.labels import as_label_array
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class Truth(Brief):
     """How the labels were drawn. A claim that needs a field left out is not applicable.
 
     probabilities: f*(x) = Pr[y = +1 | x] for each pool point.
@@ -34,6 +34,8 @@ class Truth:
     epsilon0: float | None = None
     excess_risk: Callable[[Classifier], float] | None = None
 
+    _shown = ("probabilities", "weights", "alpha", "epsilon0")
+
     def __post_init__(self) -> None:
         _set(self, "probabilities", as_probabilities(self.probabilities, "probabilities", axes=1))
         if self.weights is not None:
@@ -47,7 +49,7 @@ class Truth:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Problem:
+class Problem(Brief):
     """A pool (for Algorithm 1), a function class (for Algorithm 2) or both, on the same points."""
 
     pool: Any = None

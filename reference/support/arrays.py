@@ -1,7 +1,7 @@
-"""Array types, and the frozen records that hold arrays."""
+"""Array types, the frozen records that hold arrays, and their short reprs."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -53,8 +53,39 @@ def fill_masked(values: Any, missing: Any) -> Any:
 NOTHING = read_only([], np.int64)  # no indices, or no labels
 
 
+class Brief:
+    """A repr of one line: the attributes in `_shown`, or else a dataclass's, that are not None."""
+
+    _shown: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        # `dataclass` writes a repr of everything, unless the class itself holds one.
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        record: Any = self
+        names = self._shown or [field.name for field in fields(record) if field.repr]
+        values = {name: getattr(self, name, None) for name in names}
+        parts = [f"{name}={_brief(value)}" for name, value in values.items() if value is not None]
+        return f"{type(self).__name__.lstrip('_')}({', '.join(parts)})"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        if value.ndim == 1 and len(value) <= 4:
+            return f"[{', '.join(map(_brief, value.tolist()))}]"
+        return f"<{' x '.join(map(str, value.shape))} array>"
+    if isinstance(value, tuple):
+        return f"<tuple of {len(value)}>"
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, Brief) or len(text := repr(value)) <= 60:
+        return repr(value)
+    return text[:57] + "..."
+
+
 @dataclass(frozen=True, eq=False)
-class Record:
+class Record(Brief):
     """A frozen dataclass whose arrays are read-only and are compared by value."""
 
     def _freeze(self, dtype: DTypeLike, *names: str) -> None:
