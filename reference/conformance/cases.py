@@ -6,7 +6,6 @@ a few dozen points, and nothing is drawn that only breaks floating point.
 """
 
 import json
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
@@ -73,7 +72,7 @@ def reference_trace(case: Case, select: Selector | None = None) -> Trace:
     assert function_class is not None
     assert case.omega is not None
     assert case.empty_stage is not None
-    trace = run_nonlinear(
+    return run_nonlinear(
         function_class,
         case.labels,
         omega=case.omega,
@@ -82,8 +81,6 @@ def reference_trace(case: Case, select: Selector | None = None) -> Trace:
         width=case.width,
         select=select,
     )
-    # A kernel's K_l has no use for V, so the case's is only repeated.
-    return replace(trace, pseudo_dimension=case.pseudo_dimension) if case.kernel else trace
 
 
 _MOST_POINTS = 40

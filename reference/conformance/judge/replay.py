@@ -129,8 +129,10 @@ def settings_of_case(trace: Trace, case: Case, tolerance: Tolerance) -> Trace:
     """The trace with the case's own settings, from which it may differ by rounding only."""
     settings = {name: getattr(case, name) for name in SETTINGS}
     settings["final_rule"] = "svm"  # a case has no other
-    if case.values is not None and trace.function_class is not None:
-        settings["function_class"] = "finite"
+    if case.algorithm == "nonlinear" and trace.function_class is not None:
+        settings["function_class"] = "kernel" if case.kernel else "finite"
+    if case.kernel:
+        del settings["pseudo_dimension"]  # a kernel's K_l has no use for V
     for name, allowed in settings.items():
         if not _same(found := getattr(trace, name), allowed, tolerance):
             message = f"the trace's {name} is {found!r}, and the case's is {allowed!r}"

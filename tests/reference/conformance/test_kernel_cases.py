@@ -203,3 +203,10 @@ def test_version_1_still_ignores_these_keys_and_python_refuses_them(name):
     assert Case.from_json(CASES[name].to_json() | keys) == CASES[name]
     with pytest.raises(ValueError, match=r"has no kernel|needs pool"):
         replace(CASES[name], **keys)
+
+
+def test_a_kernel_trace_may_have_its_own_v_but_not_another_class():
+    case = fixed_cases("kernel")[0]
+    trace = reference_trace(case)
+    assert validate(replace(trace, pseudo_dimension=case.pseudo_dimension + 1), case)
+    assert validate(replace(trace, function_class="linear"), case).rule == "settings"
