@@ -106,6 +106,8 @@ def test_results_keep_their_attributes():
         "status",
         "reason",
         "vacuous",
+        "ours",
+        "ratio",
     ]
 
 
