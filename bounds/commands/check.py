@@ -11,13 +11,20 @@ import bounds
 import reference
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
-from bounds.commands.sources import add_source_arguments, given_flags, problem_for, word_or_number
+from bounds.commands.sources import (
+    add_source_arguments,
+    apart_from,
+    given_flags,
+    problem_for,
+    word_or_number,
+)
 from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, summary
 from reference import counted
 from reference.active.trace import Trace
 from reference.conformance.judge.replay import SETTINGS
 from reference.counted.problems import MAX_FEATURES
 from reference.files.traces import load_trace
+from reference.files.writing import check_outputs
 from reference.problems import bumps, linear, logistic_grid, ramps
 from reference.support.inputs import MAX_CELLS
 from reference.support.limits import refuse_above
@@ -55,6 +62,7 @@ _RUN_COLUMNS = ["run", "algorithm", "T", "stages", "labels", "share"]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE", nargs="?", help="audit this trace; run nothing")
     parser.add_argument("--all", action="store_true", help="every row, not only the closest")
+    parser.add_argument("--plot", metavar="FILE", help="draw stages and ratios: .png, .pdf or .svg")
     _add_problem_arguments(parser)
     add_source_arguments(parser, truth=True)
 
@@ -93,6 +101,12 @@ def _size(text: str) -> int:
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.sharper import certificate  # sympy is slow to import
 
+    if arguments.plot is not None:
+        from bounds import plots  # and so is matplotlib
+
+        inputs = given_flags(arguments, ["trace", "pool", "values", "case", "truth"])
+        check_outputs([arguments.plot], inputs.values())
+        plots.file_format(arguments.plot)
     if arguments.trace is None:
         _refuse_flags(arguments, _file_flags(), "is for a saved trace; give TRACE too")
         runs = {name: _builtin_run(name, arguments) for name in _chosen(arguments)}
@@ -112,16 +126,22 @@ def execute(arguments: argparse.Namespace) -> int:
         if arguments.trace is not None:
             described[name]["certificate"] = certificate.described(result, drawn)
     ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
-    if arguments.json:
-        claims = [
-            {**asdict(row), "algorithm": described[name]["algorithm"], "run": place}
-            for place, name in enumerate(runs)
-            for row in reports[name]
-        ]
-        print_json({"ok": ok, "summary": sentence, "runs": [*described.values()], "claims": claims})
-    else:
-        _print_reports(described, reports, arguments.all)
-        say(sentence)
+    if arguments.plot is not None:
+        titled = {title: (run, on, reports[name]) for name, (title, run, on) in runs.items()}
+        plots.write_plots(arguments.plot, titled)
+    with apart_from(arguments.plot):
+        if arguments.json:
+            claims = [
+                {**asdict(row), "algorithm": described[name]["algorithm"], "run": place}
+                for place, name in enumerate(runs)
+                for row in reports[name]
+            ]
+            print_json(
+                {"ok": ok, "summary": sentence, "runs": [*described.values()], "claims": claims}
+            )
+        else:
+            _print_reports(described, reports, arguments.all)
+            say(sentence)
     return FINE if ok else FAILED
 
 

@@ -98,6 +98,9 @@ class Formula:
         latex = str(sympy.latex(expression, symbol_names=names))
         return rf"{latex}, \quad {names[symbol]} = \text{{{other}}}" if other else latex
 
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex}$"
+
     def __str__(self) -> str:
         return self.text
 

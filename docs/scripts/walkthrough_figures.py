@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+import bounds
 import reference
 
 QUERIED, POSITIVE, NEGATIVE, WAITING = "#111111", "#d95f02", "#1f78b4", "#c4c4c4"
@@ -100,21 +101,11 @@ def fit(problem, trace):
 
 
 def stages(problem, trace):
-    pool, left = problem.pool, np.arange(trace.size)
-    figure, panels = discs(
-        [
-            f"stage {number}\n"
-            f"{len(stage.queried):,} queried, {len(stage.confident):,} pseudo-labelled"
-            for number, stage in enumerate(trace.stages, start=1)
-        ]
-    )
-    for panel, stage in zip(panels, trace.stages, strict=True):
-        panel.title.set_fontsize(9)
-        left = np.setdiff1d(left, [*stage.queried, *stage.confident])
-        dots(panel, pool[left], WAITING, "left for later")
-        signed_dots(panel, pool[stage.confident], stage.pseudo_labels, "pseudo-label")
-        dots(panel, pool[stage.queried], QUERIED, "queried")
-    return legend(figure)
+    figure = Figure(figsize=(11.5, 3.9), layout="constrained")
+    on_pool, in_numbers = figure.subplots(1, 2, width_ratios=[5, 4])
+    bounds.plot_stages(trace, problem, axis=on_pool)
+    bounds.plot_stages(trace, axis=in_numbers).set_title("the same, in numbers")
+    return figure
 
 
 def final(problem, trace):
