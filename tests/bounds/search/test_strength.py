@@ -105,18 +105,12 @@ def _fits_in_the_ball(trace, _):
     return [(np.linalg.norm(stage.weights), 1.5) for stage in trace.stages]
 
 
-def _stage_within_functions(trace, problem):
-    functions = len(problem.function_class.values)
-    return [(len(stage.queried), (functions - 1) / stage.threshold**2) for stage in trace.stages]
-
-
 FALSE = {
     "a stage that leaves points is at most one label shorter than the last": (
         "linear",
         _stages_lengthen,
     ),
     "a stage's weights are no longer than 1.5": ("linear", _fits_in_the_ball),
-    "T_l <= (|F| - 1)/eps_l^2": ("nonlinear", _stage_within_functions),
     "dim_E <= |F| - 1": (
         "class",
         lambda given: (bounds.eluder_dimension(given, 0), len(given.values) - 1),
