@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy.linalg import hadamard
+
+from reference import FiniteClass, LinearClass, greedy_ordering, ordering_sum, widest_ordering
+from tests import oracles
+from tests.examples import tables
+
+
+@settings(max_examples=25)
+@given(tables(functions=4, points=4, steps=2))
+def test_the_orderings_against_the_definition(table):
+    function_class, size, exact = FiniteClass(table), len(table[0]), oracles.rational(table)
+    widest, greedy = widest_ordering(function_class), greedy_ordering(function_class).tolist()
+    assert sorted(widest) == sorted(greedy) == list(range(size))
+    assert ordering_sum(function_class, widest) == oracles.dimension(
+        oracles.finite_scores, table, size
+    )
+    picks = oracles.greedy(oracles.finite_scores, exact, range(size), 0)
+    assert greedy[: len(picks)] == picks
+    scores = (oracles.finite_scores(exact, greedy[:t], [x])[0] for t, x in enumerate(greedy))
+    assert ordering_sum(function_class, greedy) == sum(scores)
+
+
+def test_a_linear_class_and_part_of_a_pool():
+    line = LinearClass([[1.0], [0.5], [1.0], [0.0]])
+    assert greedy_ordering(line).tolist() == [0, 2, 1, 3]
+    assert ordering_sum(line, [1, 0]) == pytest.approx(1 / 4 + 1 / 1.25)
+    assert ordering_sum(line, widest_ordering(line)) == pytest.approx(1 + 1 / 2 + 1 / 12)
+    assert ordering_sum(line, []) == 0
+
+
+@pytest.mark.parametrize(("order", "ratio"), [(16, 2.05), (32, 2.89)])
+def test_greedy_falls_ever_further_below_dim(order, ratio):
+    values = FiniteClass(np.hstack([0.99 * np.eye(order), (hadamard(order)[:, 1:] + 1) / 2]))
+    greedy = ordering_sum(values, greedy_ordering(values))
+    assert ordering_sum(values, range(values.size)) / greedy == pytest.approx(ratio, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("ordering", "cause"), [([0, 0], "twice"), ([6000], "outside"), (range(6000), "the limit")]
+)
+def test_bad_orderings(ordering, cause):
+    with pytest.raises(ValueError, match=cause):
+        ordering_sum(LinearClass(np.ones((6000, 1))), ordering)
