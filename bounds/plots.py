@@ -93,7 +93,7 @@ def _draw_pool(axis: Axes, trace: Trace, pool: Floats) -> None:
     size = float(np.clip(250 / math.sqrt(len(pool)), 1, 6))
     left, key = np.ones(len(pool), dtype=bool), {}
 
-    def dots(points: Any, colour: Any, label: str, layer: float) -> None:
+    def dots(points: Any, colour: Any, label: str, layer: float, size: float = size) -> None:
         left[chosen := as_indices(points, label, len(pool), repeats=True)] = False
         look: dict[str, Any] = {"color": colour, "marker": "o", "linestyle": "", "mew": 0}
         axis.plot(*pool[chosen].T, ms=size, label=label, zorder=layer, rasterized=True, **look)
@@ -102,7 +102,7 @@ def _draw_pool(axis: Axes, trace: Trace, pool: Floats) -> None:
 
     for place, stage in enumerate(trace.stages):
         colour = np.array(to_rgb(COLOURS[place % len(COLOURS)])) * 0.6 ** (place // len(COLOURS))
-        dots(stage.queried, 0.85 * colour, f"stage {place + 1}, queried", 2.2)
+        dots(stage.queried, 0.85 * colour, f"stage {place + 1}, queried", 2.2, max(size, 2))
         dots(stage.confident, 0.65 + 0.35 * colour, f"stage {place + 1}, pseudo-labelled", 2.1)
     dots(np.flatnonzero(left), _GREY, "left", 2)
     axis.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
@@ -178,7 +178,7 @@ def _height(report: Report) -> float:
 def _new_axis(height: float, width: float = 7.5) -> Axes:
     from matplotlib import pyplot  # only here, since it chooses a backend
 
-    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+    return pyplot.figure(figsize=(width, height), layout="compressed").add_subplot()
 
 
 def file_format(path: str) -> str:

@@ -101,11 +101,8 @@ def fit(problem, trace):
 
 
 def stages(problem, trace):
-    figure = Figure(figsize=(11.5, 3.9), layout="constrained")
-    on_pool, in_numbers = figure.subplots(1, 2, width_ratios=[5, 4])
-    bounds.plot_stages(trace, problem, axis=on_pool)
-    bounds.plot_stages(trace, axis=in_numbers).set_title("the same, in numbers")
-    return figure
+    figure = Figure(figsize=(7.5, 4.4), layout="compressed")
+    return bounds.plot_stages(trace, problem, axis=figure.add_subplot()).figure
 
 
 def final(problem, trace):
