@@ -20,6 +20,7 @@ from reference.support.limits import refuse_above
 from reference.support.text import table_text
 
 _VERSION = 1
+_MOST_POINTS_IN_A_LINE = 2
 _SUBJECTS = {
     "linear": "Algorithm 1",
     "nonlinear": "Algorithm 2",
@@ -86,6 +87,9 @@ class Witness:
         """Returns the instance in a line, without its table."""
         instance, columns = self._instance, self._instance.points.shape[1]
         parts = [f"T = {self.problem.size}", f"{'|F|' if instance.is_finite else 'd'} = {columns}"]
+        if len(distinct := np.unique(instance.points, axis=0)) <= _MOST_POINTS_IN_A_LINE:
+            name = "values" if instance.is_finite else "x"
+            parts.append(f"{name} = {' or '.join(map(_tuple, distinct))}")
         if self.trace:
             truth = instance.truth
             parts.append(f"f* = f{truth}" if isinstance(truth, int) else f"w* = {_tuple(truth)}")

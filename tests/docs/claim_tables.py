@@ -1,15 +1,15 @@
-"""Writes the generated tables of docs/claims.md and docs/map.md, after a long search for ratios."""
+"""Writes the generated tables of docs/claims.md and docs/map.md."""
 
 import inspect
+import math
 import re
 import sys
 from pathlib import Path
 
 from bounds.catalogue import CLAIMS
 from bounds.framework.runs import RunClaim
-from tests.bounds.paper import generated
-from tests.bounds.paper.search import Tally, search
 from tests.bounds.paper.test_can_fail import CAUGHT, TIGHTENED
+from tests.bounds.search.stored import witnesses
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "docs/claims.md", ROOT / "docs/map.md"]
@@ -17,21 +17,8 @@ PAPER = [claim for claim in CLAIMS.values() if ".paper." in claim.measure.__modu
 COMPANIONS = [claim for claim in CLAIMS.values() if claim not in PAPER and not claim.ours]
 
 
-def tightest_ratios():
-    """For the paper's claims. A likely claim counts only runs whose truth meets its conditions."""
-    tallies = [search(runs(), 3000) for runs in (generated.linear_runs, generated.nonlinear_runs)]
-    tallies += [search(generated.evaluations(claim_id), 500) for claim_id in generated.ARGUMENTS]
-    ratios = {name: ratio for tally in tallies for name, ratio in tally.tightest.items()}
-    honest = Tally()
-    for trace, report in generated.printed_width_reports(range(200)):
-        honest.add(trace, report)
-    for name, ratio in honest.tightest.items():
-        ratios[name] = ratio if CLAIMS[name].kind == "likely" else max(ratio, ratios[name])
-    return ratios
-
-
 def published_ratios():
-    """The last search's ratios, read back from the page."""
+    """The companions' ratios, read back from the page."""
     page = PAGES[0].read_text(encoding="utf-8")
     found = re.findall(r"^\| `([\w-]+)` \|.* \| ([\d.e+-]+) \|$", page, re.M)
     return {name: float(ratio) for name, ratio in found}
@@ -42,20 +29,36 @@ def _table(headers, rows):
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def _claims(claims, ratios):
+def _escaped(text):
+    return re.sub(r"([|*_<])", r"\\\1", text)
+
+
+def _claims(claims, ratios=None):
     def row(claim):
         kind = ", ".join(filter(None, [claim.kind, claim.failure_probability]))
-        statement = re.sub(r"([|*_<])", r"\\\1", claim.statement)
-        return [f"`{claim.id}`", kind, claim.provenance, statement, f"{ratios[claim.id]:.2g}"]
+        ratio = [f"{ratios[claim.id]:.2g}"] if ratios else []
+        return [f"`{claim.id}`", kind, claim.provenance, _escaped(claim.statement), *ratio]
 
-    return _table(["claim", "kind", "formula", "statement", "tightest"], map(row, claims))
+    headers = ["claim", "kind", "formula", "statement"] + ["tightest"] * bool(ratios)
+    return _table(headers, map(row, claims))
+
+
+def _worst_cases():
+    def row(witness):
+        ratio = witness.ratio
+        noticed = f"{math.ceil(100 / ratio - 1e-6) / 100:.2f}" if ratio else "any"
+        cells = [witness.quantity, witness.level, f"{ratio:.3g}", noticed, witness.summary()]
+        return [f"`{witness.claim}`", *map(_escaped, cells)]
+
+    headers = ["claim", "quantity", "picks", "ratio", "noticed", "instance"]
+    return _table(headers, map(row, witnesses()))
 
 
 def _example_ratios():
-    tally = Tally()
-    for claim in COMPANIONS:
-        tally.add(None, claim.evaluate())
-    return tally.tightest
+    return {
+        claim.id: max(row.ratio for row in claim.evaluate() if row.status in {"holds", "unlucky"})
+        for claim in COMPANIONS
+    }
 
 
 def _formulas():
@@ -100,7 +103,8 @@ def _claim_map():
 
 def regenerated(text, ratios):
     blocks = {
-        "paper-claims": lambda: _claims(PAPER, ratios),
+        "paper-claims": lambda: _claims(PAPER),
+        "worst-cases": _worst_cases,
         "companion-claims": lambda: _claims(COMPANIONS, ratios),
         "formulas": _formulas,
         "claim-map": _claim_map,
@@ -116,6 +120,6 @@ def regenerated(text, ratios):
 
 if __name__ == "__main__":
     keep = "--keep-ratios" in sys.argv
-    found = published_ratios() if keep else tightest_ratios() | _example_ratios()
+    found = published_ratios() if keep else _example_ratios()
     for page in PAGES:
         page.write_text(regenerated(page.read_text(encoding="utf-8"), found), encoding="utf-8")

@@ -11,7 +11,6 @@ class Tally:
     runs: int = 0
     lively: int = 0
     could_fail: Counter = field(default_factory=Counter)
-    tightest: dict = field(default_factory=dict)
 
     def add(self, trace, report):
         """Count a run, and return its largest ratio for each claim."""
@@ -23,7 +22,6 @@ class Tally:
         for row in decided:
             ratio = row.observed / row.bound if row.bound else 0.0
             ratios[row.id] = max(ratios.get(row.id, 0.0), ratio)
-            self.tightest[row.id] = max(self.tightest.get(row.id, 0.0), ratio)
         return ratios
 
 
