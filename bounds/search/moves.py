@@ -194,7 +194,7 @@ class Moves:
                 spread,
                 spread * self.random.random((count, 1)),
                 np.eye(columns),
-                np.vstack(bases),
+                bases.reshape(-1, columns),
             ]
         points = self._any(families)
         most = self._any([1, 1, 4, 16, 64]) if instance.is_run else 1
