@@ -21,8 +21,19 @@ def rows_of(run, rows):
 
 def test_the_pages_tables_are_those_of_the_rows():
     page = PAGE.read_text(encoding="utf-8")
-    assert {name for _, name, _ in TABLE.findall(page)} == set(QUESTIONS)
+    assert {name for _, name, _ in TABLE.findall(page)} == {"asymptotics", "baselines"}
     assert with_tables(TABLE.sub(r"\1", page)) == page
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "places"),
+    [("rates", "labels", [0, 1, 2]), ("batch", "billed/N", [3, 5]), ("design", "greedy", [10])],
+)
+def test_the_pages_prose_quotes_the_studys_table(name, header, places):
+    section = PAGE.read_text(encoding="utf-8").split(f"## `{name}`")[1].split("\n## ")[0]
+    table = load_study(name).tables(published(name))[0]
+    for place in places:
+        assert f"{table.cells[place][table.headers.index(header)].value:#.3g}" in section
 
 
 @each_study
@@ -31,6 +42,7 @@ def test_the_rows_are_the_whole_full_setting_and_hold_no_violation(name):
     assert all(rows_of(runs[place], rows) for place in (0, len(runs) // 2, -1))
     assert len(grouped(rows, *(runs[0].keys() & rows[0].keys() or ["claim"]))) == len(runs)
     assert not any(row.get("violations") for row in rows)
+    assert all(table.cells for table in load_study(name).tables(rows))
 
 
 @pytest.mark.parametrize(
