@@ -77,7 +77,8 @@ def _weighted_soft_margin(signed: Floats, counts: Floats) -> Floats:
     while True:
         hinges = np.minimum(counts / unit, _MOST_WEIGHT) @ cp.pos(1 - signed @ weights)
         program = cp.Problem(cp.Minimize(cp.sum_squares(weights) / (2 * unit) + hinges))
-        solve(program)
+        # It always has a solution, but under such weights the solver would call it unbounded.
+        solve(program, tol_infeas_abs=0, tol_infeas_rel=0)
         if unit == 1 or program.value >= 1:
             return np.asarray(weights.value)
         unit = max(1.0, unit / 1e4)

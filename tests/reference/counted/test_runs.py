@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize_scalar
 
 import reference
 from reference import FiniteClass, Problem, Truth, counted
@@ -95,6 +96,24 @@ def test_the_soft_margin_weighs_each_atom_by_its_copies(scale):
     signed = np.array([[1, 0], [-0.5, 0], [0, 0.5], [0, -0.25]])
     weights = soft_margin(signed, (np.array([1, 8, 7, 2]) * scale).astype(int))
     assert weights == pytest.approx([-2, 2], rel=1e-4)
+
+
+def test_a_soft_margin_over_10_to_the_15_copies_is_solved():
+    problem = counted.ladder(1e15, 2, alpha=2)
+    result = counted.run(problem, width=0.01)
+    votes = sum(stage.confident * stage.pseudo_labels for stage in result.stages)
+    signed = np.sign(votes)[:, None] * problem.atoms.pool
+
+    def least_loss(turn):
+        angle = math.atan2(*result.weights) + turn
+        margins = signed @ [math.sin(angle), math.cos(angle)]
+        return minimize_scalar(
+            lambda size: size**2 / 2 + np.abs(votes) @ np.maximum(1 - size * margins, 0),
+            bounds=(0, 1e4),
+        ).fun
+
+    assert result.final == "soft-margin"
+    assert least_loss(0) < min(least_loss(-1e-3), least_loss(1e-3))
 
 
 def test_a_few_wrong_copies_still_count_beside_10_to_the_15_right_ones():
