@@ -36,8 +36,9 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
             break
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
-        _, square, ties = _terms(whitened[free], change, np.ones(points.shape[1]), whitened[:0])
-        _minimise((square / 2 - slopes[free] @ change) / unit, ties + constraints)
+        curvature = np.full(points.shape[1], 1 / unit)
+        _, square, ties = _terms(whitened[free], change, curvature, whitened[:0])
+        _minimise(square / 2 - slopes[free] / unit @ change, ties + constraints)
         weights[free] += _safe_share(whitened[free], change.value) * change.value
         weights = _feasible(weights, budget)
     return weights

@@ -210,6 +210,14 @@ def test_a_thin_column_counts_at_any_scale(scale):
     assert g_optimal_design(scale * np.eye(20, 2) * [1, 1e-15]).value == pytest.approx(2)
 
 
+@pytest.mark.parametrize("scale", [1e-20, 1e-100])
+def test_a_pool_far_below_the_ridge_spends_its_budget_on_the_longest_rows(scale):
+    pool = np.random.default_rng(0).normal(size=(40, 5))  # logdet is then the sum of their squares
+    longest = np.isin(range(40), np.argsort(np.linalg.norm(pool, axis=1))[-7:])
+    weights = compare_designs(scale * pool, 7)["relaxed-logdet"].weights
+    assert weights == pytest.approx(longest.astype(float), abs=1e-4)
+
+
 def test_the_classical_logdet_keeps_a_small_column_beside_two_large_equal_ones():
     pool = np.random.default_rng(0).normal(size=(30, 2))
     design = g_optimal_design(pool[:, [1, 0, 0]] * [1e-10, 3e10, 4e10])
