@@ -65,7 +65,9 @@ def validate_picks(
             return judge.with_shortfall(broken.verdict)
         deviations = {"diversity": judge.deviation}
         message = f"{counted(len(points), 'pick')} {judged_how(level, eta, deviations)}"
-        return judge.with_shortfall(Verdict(True, message, deviations=deviations))
+        idle = threshold is None and (level == "admissible" or not len(points))
+        notes = ("Not exercised: with no threshold, no score could have failed.",) * idle
+        return judge.with_shortfall(Verdict(True, message, deviations=deviations, notes=notes))
 
     return with_float32_note(judge_at, allowance)
 

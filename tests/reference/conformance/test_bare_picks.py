@@ -80,6 +80,14 @@ def test_a_threshold_fixes_the_length():
     assert rules == ["stage-ended-early", None, "pick-below-threshold"]
 
 
+def test_a_pass_that_judged_no_score_says_so():
+    pool = [[3.0], [1.0]]
+    assert "Not exercised" in str(validate_picks(pool, [1], level="admissible"))
+    assert "Not exercised" in str(validate_picks(pool, []))
+    assert not validate_picks(pool, [1, 0], level="admissible", threshold=0.5).notes
+    assert not validate_picks(pool, [0]).notes
+
+
 def test_a_ridge_replaces_the_one_of_a_finite_class():
     finite = reference.FiniteClass([[0, 0, 0], [1, 0.9, 0.5], [0, 0, 0.5]])
     verdict = validate_picks(finite, [0, 1], ridge=0.25)
