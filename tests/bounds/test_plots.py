@@ -105,6 +105,7 @@ def test_wrong_arguments_are_named(call, message):
         call()
 
 
+@pytest.mark.thorough
 def test_check_writes_both_plots_of_a_saved_trace(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     reference.save_trace(TRACE, "$a_$.json")
