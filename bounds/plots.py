@@ -106,6 +106,7 @@ def _draw_pool(axis: Axes, trace: Trace, pool: Floats) -> None:
         dots(stage.confident, 0.65 + 0.35 * colour, f"stage {place + 1}, pseudo-labelled", 2.1)
     dots(np.flatnonzero(left), _GREY, "left", 2)
     axis.set(aspect="equal", xlabel="feature 1", ylabel="feature 2")
+    axis.locator_params(nbins=5)
     axis.legend(key.values(), key, fontsize="small", **_BESIDE)
 
 
