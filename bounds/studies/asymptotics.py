@@ -143,6 +143,8 @@ def draw(figure: Figure, rows: Rows) -> None:
                 _bound(axes, series[problem, noise], quantity, color=colour)
             scale = "linear" if quantity == "stages" else "log"
             axes.set(xscale="log", yscale=scale, title=f"Algorithm {number}: {name}")
+            if quantity == "stages":
+                axes.set_yticks(range(5, 25, 5))
         grid[number - 1, 0].plot(*[[_LEAST, _MOST]] * 2, ":", color="0.2", label="the whole pool")
     contests = [(one, alpha) for one in ("ladder", "rare direction") for alpha in (1, 2)]
     for axes, (problem, alpha) in zip(grid[2], contests, strict=True):
