@@ -130,7 +130,7 @@ class FewPairs:
 # The fit
 
 
-@wrong(FIT, linear_large_stages=2, linear_large_long=3)
+@wrong(FIT, linear_large_stages=2, linear_large_long=3, finite_large_long=4)
 class FewLabels:
     """The fit sums only the first 4,096 labels"""
 
