@@ -131,10 +131,4 @@ def test_every_command_and_flag_is_in_the_reference_page():
 
 @pytest.mark.parametrize("page", claim_tables.PAGES, ids=lambda page: page.name)
 def test_the_claim_tables_are_those_of_the_code(page):
-    """The ratios take minutes to find, so they are read back and only checked to be at most 1."""
-    found = re.findall(
-        r"^\| `([\w-]+)` \|.* \| ([\d.e+-]+) \|$", text_of(claim_tables.PAGES[0]), re.M
-    )
-    ratios = {name: float(ratio) for name, ratio in found}
-    assert max(ratios.values()) <= 1
-    assert claim_tables.regenerated(text_of(page), ratios) == text_of(page)
+    assert claim_tables.regenerated(text_of(page)) == text_of(page)
