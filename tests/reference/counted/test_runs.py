@@ -1,6 +1,7 @@
 """Counted runs against the ordinary ones, the judge, closed forms and rational arithmetic."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
@@ -10,8 +11,11 @@ from scipy.optimize import minimize_scalar
 
 import reference
 from reference import FiniteClass, Problem, Truth, counted
+from reference.active.linear import RidgeClass
 from reference.conformance import validate
+from reference.counted.runs import _final_model
 from reference.counted.selection import select_rounds
+from reference.counted.trace import CountedStage, CountedTrace
 from reference.numerics.svm import soft_margin
 from tests.examples import is_lively
 
@@ -259,3 +263,77 @@ def test_the_seed_alone_decides_a_run_and_labels_follow_the_truth():
     spreads = np.sqrt(last.queried * chances * (1 - chances))
     assert (np.abs(last.positive - last.queried * chances) <= 5 * spreads).all()
     assert not last.queried.flags.writeable
+
+
+def test_the_default_seed_is_0():
+    problem = on_atoms(10**4, [[1.0]], [0.9])
+    assert counted.run(problem) == counted.run(problem, seed=0) != counted.run(problem, seed=1)
+
+
+def test_a_function_with_no_loss_is_the_fit():
+    atoms = Problem(function_class=FiniteClass([[0], [1]]), truth=Truth([1]))
+    result = counted.run(counted.draw(10**4, atoms, [1]))
+    assert (result.stages[0].function, result.function, result.pseudo_dimension) == (1, 1, 1)
+
+
+def test_one_function_needs_no_labels():
+    atoms = Problem(function_class=FiniteClass([[1, 0]]), truth=Truth([1, 0]))
+    result = counted.run(counted.draw(10**4, atoms, [1, 1]))
+    assert (result.label_count, result.pseudo_dimension) == (0, 1)
+
+
+def final_model(points, classifier, *stages):
+    """Each stage is its queried, positive and confident counts, then its fit."""
+    linear = RidgeClass(points)
+    stages = [
+        CountedStage(*counts, np.sign(linear.features @ fit), np.empty((0, 2)), 1, fit, None)
+        for *counts, fit in stages
+    ]
+    kind, model = _final_model(linear, stages, classifier)
+    return kind, pytest.approx(model.weights, rel=1e-4)
+
+
+def test_the_final_ridge_fit_is_scaled_only_if_it_leaves_the_ball():
+    # n labels of +1 at x = 1/2 give w = (n/2)/(1 + n/4).
+    assert final_model([[0.5]], "svm", ([1], [1], [0], [1])) == ("queried-labels", [0.4])
+    assert final_model([[0.5]], "svm", ([16], [16], [0], [1])) == ("queried-labels", [1])
+
+
+def test_the_soft_margin_counts_single_copies_of_either_sign():
+    # The loss is w^2/2 + (1 - w/2) + (1 + w/4), which is least at w = 1/4.
+    stages = ([0, 0], [0, 0], [1, 0], [1]), ([0, 0], [0, 0], [0, 1], [-1])
+    assert final_model([[0.5], [0.25]], "svm", *stages) == ("soft-margin", [0.25])
+
+
+def test_the_consistent_ridge_moves_least_where_it_has_most_labels():
+    # The labels cancel, and A = diag(1 + 16/4, 1). The one confident copy, x = (0.6, 0.8), needs
+    # w'x >= 1 - 1/2, and the nearest such w lies along A^-1 x = (0.12, 0.8).
+    stage = [16, 0, 0], [8, 0, 0], [0, 1, 0], [0.6, 0.8]
+    found = final_model([[0.5, 0], [0.6, 0.8], [1, 0]], "ridge", stage)
+    assert found == ("consistent-ridge", np.array([0.12, 0.8]) * 0.5 / (0.072 + 0.64))
+
+
+@pytest.mark.parametrize("point", [RidgeClass([[1]]), FiniteClass([[0], [1]])])
+def test_a_round_takes_every_copy_that_eta_allows(point):
+    # After n picks the score is 1/(1 + n). Three tenths of it are left up to 1 + n' = (1 + n)/0.3,
+    # so rounds end after 3, 13 and 46 picks, and the score is above 0.105^2 for 90.
+    rounds = select_rounds(point, np.array([1000]), threshold=0.105, eta=0.7)
+    assert rounds[:, 1].cumsum().tolist() == [3, 13, 46, 90]
+    assert len(select_rounds(point, np.array([1000]), threshold=1, eta=0.7)) == 0
+    assert select_rounds(point, np.array([9]), threshold=0, eta=0.7).tolist() == [[0, 3], [0, 6]]
+
+
+def test_runs_compare_by_value():
+    problem = on_atoms(50, [[1], [-1]], [1, 0])
+    result = counted.run(problem)
+    assert result == counted.run(problem) != replace(result, predictions=[1, 1])
+    with pytest.raises(TypeError, match="positional"):
+        CountedTrace(0.1, **vars(result))
+
+
+def test_a_run_expands_only_with_its_own_problem():
+    result = counted.run(problem := on_atoms(10**4, [[1], [-1]], [1, 0]))
+    with pytest.raises(ValueError, match=r"takes the result of counted\.run"):
+        counted.expand(result, problem.atoms)
+    with pytest.raises(ValueError, match="another pool"):  # it has enough copies for the picks
+        counted.expand(result, on_atoms(10**4, [[1], [-1]], [1, 0], masses=[1, 2]))
