@@ -16,8 +16,8 @@ import bounds
 import reference
 from bounds.framework.symbols import delta
 from bounds.framework.views import view
-from bounds.sharper import plausible, risk, settings
-from reference import FiniteClass, Problem, Truth, counted
+from bounds.sharper import forecast, plausible, risk, settings
+from reference import FiniteClass, Problem, Truth, counted, fast
 
 FAN = [[1, 0], [1, 0], [1, 0], [0.9, 0.1], [0.8, -0.2], [0.3, 0.4]]
 # A pool with w*, or a class whose first row is f*; then the run's settings.
@@ -126,6 +126,61 @@ def test_the_risk_over_every_pool(claim_id, monkeypatch):
     assert failure(claim_id, pools(), 0.003) == 0
     spoil(monkeypatch, risk, "RISK_SHARP_FINITE", lambda bound: bound / 3)
     assert failure(claim_id, pools(), 0.003) > 0.003
+
+
+@cache
+def linear_pools():
+    """Every pool of 100 draws: 0, or x = 1 with the chance 1/5. Only the sure label -1 is asked."""
+    atoms = Problem(pool=[[0], [1]], truth=Truth([0.5, 0], weights=[-1]))
+    drawn = counted.draw(100, atoms, [4, 1])
+    problems = [replace(drawn, counts=np.array([100 - ones, ones])) for ones in range(101)]
+    runs = [counted.run(one, eta=0.9, delta=1e-12, classifier="ridge") for one in problems]
+    return list(zip(binom.pmf(range(101), 100, 1 / 5), runs, problems, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "name"), [("risk-sharp", "RISK_SHARP"), ("certified-risk", "CERTIFIED_RISK")]
+)
+def test_the_linear_risk_over_every_pool(claim_id, name, monkeypatch):
+    """Only the pool of zeros has a risk, of 1/5. Its chance is twice what is allowed."""
+    allowed = 0.8**100 / 2
+    assert failure(claim_id, linear_pools(), allowed) == 0
+    spoil(monkeypatch, risk, name, lambda bound: bound / 3.2)
+    assert failure(claim_id, linear_pools(), allowed) > allowed + 1e-12
+
+
+@cache
+def label_counts():
+    """Every count of +1 in the stages that decide N, on 300 copies of a point of margin 0.51.
+
+    A stage's fit reads its own labels alone, so the first stages that go on are all alike.
+    """
+    truth = Truth([0.755] * 300, weights=[0.51], alpha=np.inf, epsilon0=0.505)
+    problem = Problem(pool=np.ones((300, 1)), truth=truth)
+
+    def run(*ups):
+        left = iter([*ups, 0])
+
+        def oracle(picks):
+            return np.where(np.arange(len(picks)) < next(left), 1, -1)
+
+        return fast.run_linear(problem.pool, oracle, delta=0.2, width="narrow", classifier="ridge")
+
+    half = len(run().stages[0].queried) // 2
+    first, second = (len(stage.queried) for stage in run(half).stages[:2])
+    starts = [(binom.pmf(ups, first, 0.755), run(ups)) for ups in range(first + 1)]
+    goes_on = sum(chance for chance, trace in starts if not len(trace.stages[0].confident))
+    ends = [(chance, trace) for chance, trace in starts if len(trace.stages[0].confident)]
+    ends += [(goes_on * binom.pmf(ups, second, 0.755), run(half, ups)) for ups in range(second + 1)]
+    return [(chance, trace, problem) for chance, trace in ends]
+
+
+@pytest.mark.thorough
+def test_the_forecast_over_every_labelling(monkeypatch):
+    assert 0 < failure("label-forecast", label_counts(), 0.01) <= 0.21
+    longest = forecast.longest_stage
+    monkeypatch.setattr(forecast, "longest_stage", lambda *given: 0.85 * longest(*given))
+    assert failure("label-forecast", label_counts(), 0.01) > 0.21
 
 
 def test_the_price_of_a_swap_is_just_enough():
