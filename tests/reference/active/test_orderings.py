@@ -31,11 +31,14 @@ def test_a_linear_class_and_part_of_a_pool():
     assert ordering_sum(line, []) == 0
 
 
-@pytest.mark.parametrize(("order", "ratio"), [(16, 2.05), (32, 2.89)])
+@pytest.mark.parametrize(
+    ("order", "ratio"), [(16, 2.13), (32, 2.98), pytest.param(64, 4.31, marks=pytest.mark.thorough)]
+)
 def test_greedy_falls_ever_further_below_dim(order, ratio):
     values = FiniteClass(np.hstack([0.99 * np.eye(order), (hadamard(order)[:, 1:] + 1) / 2]))
     greedy = ordering_sum(values, greedy_ordering(values))
-    assert ordering_sum(values, range(values.size)) / greedy == pytest.approx(ratio, abs=0.005)
+    one_singleton_last = [*range(order - 1), *range(order, values.size), order - 1]
+    assert ratio <= ordering_sum(values, one_singleton_last) / greedy < ratio + 0.01
 
 
 @pytest.mark.parametrize(
