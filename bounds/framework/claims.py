@@ -64,7 +64,9 @@ class Measurement:
             if self.strict:
                 return observed < bound
             rounded = rounding and (isinstance(observed, float) or isinstance(bound, float))
-            return observed <= (bound + rounding * abs(float(bound)) if rounded else bound)
+            if not rounded or observed <= bound:  # first, since -inf plus its rounding is NaN
+                return observed <= bound
+            return observed <= bound + rounding * abs(float(bound))
 
         (least, most), (tightest, loosest) = _ends(self.observed), _ends(self.bound)
         if within(most, tightest):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import cycle, islice
+from itertools import chain, cycle, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,7 @@ def worst_case(
     quantity: one of the claim's, as its rows name them; by default, whichever comes closest.
     level: "greedy", or "admissible" for any picks above the threshold.
     tries: the default takes about a minute. More tries with one seed extend the same search.
+        Until an instance meets the claim's conditions, a small budget is stretched to 2,000.
 
     >>> witness = worst_case("lemma-18", tries=100)
     >>> witness.ratio > 0.99, witness.refutes
@@ -51,11 +52,13 @@ def worst_case(
     tries, seed = as_whole_number(tries, "tries"), as_whole_number(seed, "seed", least=0)
     search = Search(goal, Moves(goal, level, seed))
     steps = search.steps()
-    for _ in reported(range(tries), "instances tried"):
+    spare = takewhile(lambda _: not search.records, range(tries, _TRIES_TO_MEET_THE_CONDITIONS))
+    for _ in chain(
+        reported(range(tries), "instances tried"),
+        reported(spare, "more instances tried, since none has met the conditions"),
+    ):
         with listening(lambda *_: None):  # the progress of a single run would only flicker
             next(steps)
-    while not search.records and search.tried < _TRIES_TO_MEET_THE_CONDITIONS:
-        next(steps)
     for record in reversed(search.records):
         for trial in (shrink(goal, record, 150 + tries // 20), record):
             with suppress(UnconfirmedError):
@@ -122,8 +125,6 @@ class Search:
             yield trial
 
     def _attempt(self, instance: Instance) -> Trial | None:
-        if not self.records and self.tried >= _TRIES_TO_MEET_THE_CONDITIONS:
-            raise self.failure()
         self.tried += 1
         if (trial := self.goal.attempt(instance)) is None:
             return None
@@ -141,7 +142,10 @@ class Search:
             return ValueError(f"no instance gave {claim} the same values when it was run again")
         if met and quantity and quantity not in met:
             names = ", ".join(map(repr, met))
-            return ValueError(f"no try gave {claim} the quantity {quantity!r}; they gave {names}")
+            return ValueError(
+                f"none of {self.tried:,} tries gave {claim} the quantity {quantity!r}; "
+                f"they gave {names}"
+            )
         return ValueError(f"none of {self.tried:,} tries met the conditions of {claim}")
 
 

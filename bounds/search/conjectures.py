@@ -1,7 +1,7 @@
 """A user's own inequality, as a claim that can be evaluated and searched like any other."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
@@ -57,14 +57,20 @@ def conjecture(about: str, measure: Callable[..., Any]) -> Claim:
 
 
 def _measurements(result: Any) -> list[Measurement]:
+    if isinstance(result, Iterator):
+        result = list(result)  # an error in the user's generator is not ours to reword
     try:
-        items = list(result)
-        pairs = [items] if items and not np.iterable(items[0]) else items
+        # A tuple of two lists is all the observed values and then all the bounds, not two pairs.
+        several = all(
+            isinstance(one, tuple) if isinstance(result, tuple) else np.iterable(one)
+            for one in result[:]  # which refuses a set or a dict
+        )
+        pairs = result if several else [result]
         found = [Measurement("observed", _number(left), _number(right)) for left, right in pairs]
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, LookupError, OverflowError):
         raise ValueError(
-            "measure must return two numbers, (observed, bound), or a list of such pairs; "
-            f"it returned {result!r:.80}"
+            "measure must return two numbers in the range of floats, (observed, bound), or a list "
+            f"of such pairs; it returned {result!r:.80}"
         ) from None
     require(found, "the measure returned no pair")
     return found

@@ -4,6 +4,7 @@ import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from numbers import Integral
 
 import numpy as np
 
@@ -119,7 +120,8 @@ def _trial(instance: Instance, problem: Problem, trace: Trace | None, part: Meas
     observed = part.observed[0] if isinstance(part.observed, tuple) else part.observed
     bound = part.bound[1] if isinstance(part.bound, tuple) else part.bound
     broken = part.holds() is False
-    if isinstance(observed, float) or isinstance(bound, float):
+    # Even a fraction comes from the binary values of the decimals that a witness shows.
+    if not (isinstance(observed, Integral) and isinstance(bound, Integral)):
         close = math.isclose(observed, bound, rel_tol=CLEARANCE, abs_tol=_NEAR_ZERO)
         broken = broken and not close
     vacuous = bool(part.trivial is not None and bound >= part.trivial)

@@ -17,6 +17,7 @@ from bounds.framework.claims import Measurement
 from bounds.framework.formulas import Formula
 from bounds.search import witness as witness_module
 from bounds.search.climb import Search
+from bounds.search.instances import Instance
 from bounds.search.moves import Moves
 from bounds.search.trials import Goal
 from reference.support.progress import listening
@@ -133,13 +134,50 @@ def test_a_conjecture_is_evaluated_and_refuted(tmp_path):
         ((1 + 1e-10, 1.0), False),
         ((1e-15, 0), False),
         ((1 + 1e-8, 1.0), True),
-        ((1 + Fraction(1, 10**30), 1), True),
+        ((1 + Fraction(1, 10**8), 1), True),
+        ((10**30 + 1, 10**30), True),
         ((-1, -2), True),
         ([(0, 1), np.array([3, 2])], True),
     ],
 )
 def test_rounding_refutes_nothing(pair, refutes):
     assert bounds.worst_case(bounds.conjecture("class", lambda _: pair), tries=2).refutes == refutes
+
+
+def test_a_tie_in_the_printed_decimals_refutes_nothing():
+    """As fractions, the binary 0.3 - 0.1 is a little below 0.2."""
+
+    def greedy_starts_with_the_widest_point(given):
+        sums = [reference.ordering_sum(given, [point]) for point in range(given.size)]
+        return max(sums), sums[reference.greedy_ordering(given)[0]]
+
+    goal = Goal(bounds.conjecture("class", greedy_starts_with_the_widest_point), None)
+    ones = np.ones(2, np.int64)
+    tie = Instance("class", np.array([[0.1, 0.3], [0, 0.2]]), ones, ones, 0, {})
+    witness = witness_module.confirm(goal, tie, "greedy")
+    assert witness.observed > witness.bound
+    assert not witness.refutes
+
+
+def test_the_logarithm_of_zero_is_at_most_itself():
+    same = bounds.conjecture("class", lambda _: (-math.inf, -math.inf))
+    assert same.evaluate(reference.FiniteClass([[0]])).ok
+
+
+def test_an_error_in_a_measure_that_yields_is_its_own():
+    lazy = bounds.conjecture("class", lambda _: ((math.log(n), 1) for n in [0]))
+    with pytest.raises(ValueError, match=r"domain|positive"):
+        lazy.evaluate(reference.FiniteClass([[0]]))
+
+
+@pytest.mark.parametrize(("tries", "patience"), [(9, 2), (2, 9)])
+def test_rare_conditions_get_the_whole_budget_and_show_progress(tries, patience, monkeypatch):
+    monkeypatch.setattr("bounds.search.climb._TRIES_TO_MEET_THE_CONDITIONS", patience)
+    monkeypatch.setattr("reference.support.progress._QUIET_SECONDS", 0)
+    heard = []
+    with listening(lambda *report: heard.append(report)), pytest.raises(ValueError, match="of 9 "):
+        bounds.worst_case(bounds.conjecture("class", lambda _: []), tries=tries)
+    assert len(heard) >= 9
 
 
 def test_a_run_that_the_judge_rejects_is_no_witness(monkeypatch):
@@ -169,12 +207,17 @@ def test_progress_counts_the_tries(monkeypatch):
         (bounds.conjecture("class", lambda _: []), {}, "met the conditions"),
         (bounds.conjecture("class", lambda _: True), {}, "two numbers"),
         (bounds.conjecture("class", lambda _: (math.nan, 1)), {}, "two numbers"),
+        (bounds.conjecture("class", lambda _: (1, 10**400)), {}, "range of floats"),
+        (bounds.conjecture("class", lambda _: {5, 1}), {}, "two numbers"),
+        (bounds.conjecture("class", lambda _: {1: 2, 0: 3}), {}, "two numbers"),
+        # Two stages' lengths and then their bounds, which would pass for two pairs.
+        (bounds.conjecture("class", lambda _: ([2, 1], np.array([5, 6]))), {}, "two numbers"),
     ],
 )
 def test_bad_input_is_named(claim, options, cause, monkeypatch):
     monkeypatch.setattr("bounds.search.climb._TRIES_TO_MEET_THE_CONDITIONS", 5)
     with pytest.raises(ValueError, match=cause):
-        bounds.worst_case(claim, **options)
+        bounds.worst_case(claim, **{"tries": 5} | options)
 
 
 @pytest.mark.parametrize(
