@@ -22,7 +22,6 @@ from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, s
 from reference import counted
 from reference.active.trace import Trace
 from reference.conformance.judge.replay import SETTINGS
-from reference.counted.problems import MAX_FEATURES
 from reference.files.traces import load_trace
 from reference.files.writing import check_outputs
 from reference.problems import bumps, linear, logistic_grid, ramps
@@ -53,6 +52,7 @@ _PROBLEMS: dict[str, tuple[Callable[..., Any], int, list[str]]] = {
 }
 _ORDINARY, _COUNTED = ["linear", "ramps"], ["ladder", "fan"]
 _COUNTED_ALPHA = 2.0  # at 1, Theorem 1 allows more labels than any counted pool has
+_MOST_COUNTED_FEATURES = 5  # unless asked for: a wider ladder would multiply the time
 _MOST_ORDINARY = MAX_CELLS // 4  # the ramps are four functions
 
 _STAGE_COLUMNS = ["stage", "queried", "pseudo-labelled", "remaining"]
@@ -77,7 +77,12 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--size", type=_size, metavar="T", help="points (default: 10,000, 20,000 or 1e15)")
     add("--seed", type=int, help="draws the pool and its labels (default: 0)")
-    add("--dimension", type=int, metavar="D", help="linear, ladder: features (default: 2)")
+    add(
+        "--dimension",
+        type=int,
+        metavar="D",
+        help="linear, ladder: features (default: 2); above 5, counted pools run only if asked for",
+    )
     add("--alpha", type=float, help="the noise exponent (default: linear 1; ladder and fan 2)")
     add("--margin", type=float, help="a hard margin, in place of --alpha")
     add("--delta", type=float, help="the chance of failure allowed (default: 0.05)")
@@ -166,7 +171,11 @@ def _chosen(arguments: argparse.Namespace) -> list[str]:
     if arguments.size is not None:
         names = _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
     else:
-        names = _ORDINARY if (arguments.dimension or 0) > MAX_FEATURES else _ORDINARY + _COUNTED
+        names = (
+            _ORDINARY
+            if (arguments.dimension or 0) > _MOST_COUNTED_FEATURES
+            else _ORDINARY + _COUNTED
+        )
     # The narrow width is not for a finite class.
     return [one for one in names if arguments.width != "narrow" or one in ("linear", "ladder")]
 

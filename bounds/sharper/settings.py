@@ -64,6 +64,8 @@ def consistent_ridge(run: Run) -> Measurements:
     final, target, plain = root @ weights, root @ truth, root @ ridge(run.features, asked, positive)
     if np.linalg.norm(weights) > 1 - _ROUNDING:  # the trace does not say by how much it was scaled
         final = final * max(1.0, float(final @ target / (final @ final)))
-    bound = float(np.linalg.norm(plain - target) + _ROUNDING * np.linalg.norm(plain))
+    bound = float(
+        np.linalg.norm(plain - target) + _ROUNDING * max(1.0, float(np.linalg.norm(plain)))
+    )
     distance = float(np.linalg.norm(final - target))
     yield Measurement("distance to w*", distance, bound, trivial=None if asked.any() else 0)

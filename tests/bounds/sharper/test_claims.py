@@ -111,3 +111,13 @@ def test_consistent_ridge_on_generated_runs_where_a_constraint_may_bind():
     holds()
     assert len(moved) >= 25
     assert any(moved)
+
+
+def test_rounding_in_a_fit_of_zero_violates_nothing():
+    problem = Problem(pool=[[0.25], [0.25]], truth=Truth([0.5, 0.5], weights=[0]))
+    trace = reference.run_linear(problem.pool, [1, -1], classifier="ridge")
+    statuses = [
+        bounds.claim("consistent-ridge").evaluate(replace(trace, weights=[weight]), problem).ok
+        for weight in (1e-16, 1e-4)
+    ]
+    assert statuses == [True, False]
