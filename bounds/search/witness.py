@@ -1,5 +1,6 @@
 """What a search returns: an instance that has been confirmed, to print, to save and to replay."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from bounds import catalogue
 from bounds.framework.claims import Claim
-from bounds.search.instances import Instance
+from bounds.search.instances import CLEARANCE, Instance
 from bounds.search.moves import MOST_POINTS, free_settings
 from bounds.search.trials import Goal
 from reference.active.trace import Trace
@@ -197,6 +198,8 @@ def _instance(file: _WitnessFile, goal: Goal) -> Instance:
         raise ValueError("the witness needs one entry of copies and of labels for each point")
     if len(file.weights or ()) != columns if file.function is None else file.function >= columns:
         raise ValueError("the witness needs a weight for each feature, or one of its functions")
+    if math.hypot(*file.weights or ()) > 1 + CLEARANCE:
+        raise ValueError("the witness's weights must be a vector no longer than 1")
     truth = np.array(file.weights, dtype=float) if file.function is None else file.function
     labels = np.array(file.labels, dtype=np.int64)
     return Instance(file.about, points, np.array(file.copies), labels, truth, file.settings)

@@ -229,6 +229,7 @@ def test_bad_input_is_named(claim, options, cause, monkeypatch):
         ({"copies": [9, 9]}, "for each point"),
         ({"copies": [10**9]}, "the limit"),
         ({"weights": [1, 0]}, "a weight for each feature"),
+        ({"weights": [5]}, "no longer than 1"),
         ({"about": "class"}, "not about"),
         ({"version": 2}, "upgrade"),
     ],
