@@ -30,5 +30,7 @@ def pytest_configure(config):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("thorough") and not item.config.getoption("--thorough"):
+    option = item.config.getoption
+    slow = item.get_closest_marker("slow") and option("markexpr") != "slow"
+    if (slow or item.get_closest_marker("thorough")) and not option("--thorough"):
         pytest.skip("slow: run with --thorough")

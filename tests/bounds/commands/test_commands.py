@@ -103,6 +103,7 @@ def test_bad_input_gets_one_line(poolproof, line, cause):
     assert cause in poolproof(line, 2)
 
 
+@pytest.mark.slow
 def test_every_claim_is_listed_and_explained(poolproof, monkeypatch):
     monkeypatch.setattr("bounds.framework.vacuity.POWERS", [4])  # one small size is enough here
     listed = poolproof("claims --json")

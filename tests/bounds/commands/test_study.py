@@ -57,6 +57,7 @@ def test_bad_input_is_one_line_and_changes_nothing(stored, capsys, words, messag
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 @pytest.mark.parametrize("how", ["ctrl-c", "kill -9"])
+@pytest.mark.slow
 def test_a_stopped_study_leaves_no_worker_and_resumes(tmp_path, how):
     script = "import sys; from bounds.commands.entry import main; sys.exit(main())"
     words = ["study", "rates", "--out", str(tmp_path), "--workers", "1"]

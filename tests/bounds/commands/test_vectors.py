@@ -31,6 +31,7 @@ def written(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_every_case_comes_with_a_trace_that_conforms_and_both_fit_their_schemas(written):
     assert len(contents(written)) == 2 * len(CASES) + 2
     for name, case in CASES.items():
@@ -50,6 +51,7 @@ def test_kernel_cases_are_written_on_request_and_they_alone_as_version_2(written
     jsonschema.validate(*(json.loads(p.read_text()) for p in (case, written / "case.schema.json")))
 
 
+@pytest.mark.slow
 def test_a_second_run_replaces_its_own_files_and_leaves_the_others(written, tmp_path, capsys):
     folder = shutil.copytree(written, tmp_path / "copy")
     (folder / "notes.json").write_text("mine")

@@ -98,7 +98,7 @@ def test_labellings_in_general_position_follow_covers_count(size, dimension, cou
     [
         (
             lambda wide: bounds.eluder_dimension(wide, 0),
-            "50 distinct points.*limit is 20; search a few",
+            "50 distinct points.*limit is 20; use eluder_dimension_bracket",
         ),
         (bounds.pseudo_dimension, "limit of 3,000,000 steps.*upper bound"),
         (lambda wide: bounds.smallest_cover(wide, 0.1), "200 functions.*limit is 128"),

@@ -153,6 +153,7 @@ def test_the_tightness_figure_shows_the_largest_ratios_that_are_not_vacuous():
 
 
 @each_study
+@pytest.mark.slow
 def test_the_written_figure_looks_like_the_published_one_and_is_small(name, tmp_path):
     """Thumbnails, since matplotlib's releases place text a little differently."""
     thumbnails = []

@@ -48,6 +48,7 @@ def test_the_order_in_which_runs_finish_changes_nothing(done, tmp_path, monkeypa
     assert contents(tmp_path / "backwards") == contents(done)
 
 
+@pytest.mark.slow
 def test_workers_have_one_thread_whatever_their_number_and_the_callers(tmp_path, monkeypatch):
     main = sys.modules["__main__"]
     for workers in (1, 2):
@@ -167,6 +168,7 @@ def test_a_version_1_folder_opens_without_a_run(tmp_path):
     assert contents(VERSION_1).items() <= contents(folder).items()
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_rows_that_local_processes_stored(tmp_path):
     from distributed import Client, LocalCluster
 

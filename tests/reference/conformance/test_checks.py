@@ -77,6 +77,7 @@ def test_a_failure_is_minimal_and_can_be_saved_and_replayed(tmp_path):
         assert verdict.rule != error.verdict.rule
 
 
+@pytest.mark.slow
 def test_generated_cases_find_what_the_fixed_ones_miss_and_find_it_every_time():
     class WrongInFourDimensions(Plain):
         def floor(self, threshold):
@@ -220,6 +221,7 @@ def test_wrong():
 """
 
 
+@pytest.mark.slow
 def test_the_checks_behave_inside_a_users_own_suite(tmp_path):
     (tmp_path / "test_theirs.py").write_text(USERS_SUITE)
     command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", "-W", "error"]

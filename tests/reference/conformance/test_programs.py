@@ -21,12 +21,14 @@ def name_of(value):
 
 @pytest.mark.parametrize("keys", ["minimal", "full"])
 @pytest.mark.parametrize(("program", "algorithm"), RIGHT, ids=name_of)
+@pytest.mark.slow
 def test_a_correct_program_passes(program, algorithm, keys):
     assert first_failure(getattr(program, keys), algorithm) is None
 
 
 @pytest.mark.parametrize("keys", ["minimal", "full"])
 @pytest.mark.parametrize(("program", "algorithm"), IN_FLOAT32, ids=name_of)
+@pytest.mark.slow
 def test_a_float32_program_passes_under_its_tolerance(program, algorithm, keys):
     run = getattr(program, keys)
     assert first_failure(run, algorithm, tolerance="float32", peeking=False) is None

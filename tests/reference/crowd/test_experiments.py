@@ -38,6 +38,7 @@ def test_sharing_beats_both_probits_on_a_small_crowd():
     assert result["model_error"] < result["pooled_probit_error"]
 
 
+@pytest.mark.slow
 def test_the_model_beats_the_consensus_in_a_short_run():
     result = shapes_experiment(1, sweeps=300, queries=1, ranking_sweeps=400)
     assert result["model_error"] < result["consensus_error"] / 2

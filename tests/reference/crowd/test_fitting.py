@@ -99,6 +99,7 @@ def test_the_warm_up_lets_in_a_growing_share_of_one_shuffle(monkeypatch):
     assert all((tasks, sweeps) == (last[: len(tasks)], 50) for tasks, sweeps in seen)
 
 
+@pytest.mark.slow
 def test_a_prediction_is_a_ratio_of_evidences():
     after = exact_posterior(tiny.DATA.with_label(4, 1, 1), tiny.PRIOR, nodes=24)
     chance = np.exp(after.log_evidence - tiny.exact().log_evidence)

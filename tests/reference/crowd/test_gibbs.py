@@ -23,16 +23,19 @@ def sweep_with_stale_auxiliaries(state, data, prior, rng):
     return State(memberships, gibbs.draw_preferences(memberships, auxiliaries, data, prior, rng))
 
 
+@pytest.mark.slow
 def test_the_sampler_passes_gewekes_test():
     assert worst_score(gibbs.sweep, 20_000) < 4
 
 
 @pytest.mark.parametrize("draws", QUICK_AND_FULL)
+@pytest.mark.slow
 def test_stale_auxiliaries_fail_gewekes_test(draws):
     assert worst_score(sweep_with_stale_auxiliaries, draws) > 4
 
 
 @pytest.mark.parametrize("draws", QUICK_AND_FULL)
+@pytest.mark.slow
 def test_counting_tasks_for_labellers_fails_gewekes_test(draws, monkeypatch):
     correct = gibbs.prior_log_odds
     monkeypatch.setattr(

@@ -146,6 +146,7 @@ def run_case(case, oracle):
     )
 
 
+@pytest.mark.slow
 def test_the_conformance_kit_passes_both_algorithms():
     conformance.check_implementation(run_case)
 

@@ -51,7 +51,9 @@ def test_a_command_reports_a_failure_in_one_line(monkeypatch, tmp_path, capsys):
     assert "the solver failed" in line
 
 
-def test_ctrl_c_does_not_wait_for_a_designs_solver(monkeypatch):
+def test_ctrl_c_does_not_wait_for_a_designs_solver(monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     released, ended = threading.Event(), threading.Event()
 
     def deaf(*_, **__):

@@ -52,6 +52,7 @@ def test_its_weights_are_not_taken_for_a_linear_rule():
         run_nonlinear(own_class(), np.ones(4)).classifier.predict([[1.0]])
 
 
+@pytest.mark.slow
 def test_a_huge_class_gets_its_lower_end_from_some_of_its_rows():
     rows = np.random.default_rng(0).random((7, 3))
     low, high = diversity_dimension_bracket(FiniteClass(np.tile(rows, (6000, 1))))
