@@ -1,0 +1,3 @@
+"""The first release's documentation names this module."""
+
+from reference.crowd.experiments import shapes_experiment as shapes_experiment
