@@ -1,4 +1,4 @@
-"""The two quantities that are solved for, where a closed form exists."""
+"""The quantities that are solved for, where a closed form exists."""
 
 import math
 
@@ -9,6 +9,7 @@ from bounds.framework.formulas import Formula
 from bounds.framework.symbols import alpha, delta_prime, dimension, size
 from bounds.paper.algorithm_1 import STAGE_GREEDY, greedy_score
 from bounds.paper.algorithm_1_rates import CriticalMargin
+from bounds.sharper.forecast import STAGE_GREEDY_2
 
 ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
 
@@ -34,15 +35,14 @@ def test_the_first_greedy_scores_on_a_line():
     assert [greedy_score(step, 1) for step in (1, 2, 3, 4)] == pytest.approx(expected)
 
 
-def test_a_long_greedy_stage_has_about_two_and_a_half_d_over_eps_squared_picks():
+@pytest.mark.parametrize(  # the second is more than 64-bit indices can count
+    ("length", "longest"), [(0.9 * 2**63, 0.9 * 2**63), (1.1 * 2**63, math.inf)]
+)
+def test_a_long_greedy_stage_has_about_two_and_a_half_d_over_eps_squared_picks(length, longest):
     # b(n) = c d/n is a fixed point of the halving when c = 2 log(1 + c).
     constant = brentq(lambda c: c - 2 * math.log1p(c), 1, 4)
-
-    def longest(length):
-        return STAGE_GREEDY(dimension=3, threshold=math.sqrt(constant * 3 / length))
-
-    assert longest(0.9 * 2**63) == pytest.approx(0.9 * 2**63, rel=1e-6)
-    assert longest(1.1 * 2**63) == math.inf  # more than 64-bit indices can count
+    found = STAGE_GREEDY(dimension=3, threshold=math.sqrt(constant * 3 / length))
+    assert found == pytest.approx(longest, rel=1e-6)
 
 
 @pytest.mark.parametrize(("excess", "longest"), [(0.9e-9, 2), (1.1e-9, 0)])
@@ -52,3 +52,16 @@ def test_a_score_within_rounding_of_the_threshold_may_still_be_picked(excess, lo
 
 def test_a_critical_margin_that_is_a_float_is_found_exactly():
     assert ROOT(dimension=3 * 1025 / 16, size=1024, alpha=0, delta_prime=1 / math.e) == 1 / 4
+
+
+@pytest.mark.parametrize(("share", "longest"), [(1 + 2e-10, 2), (1 - 2e-10, 3)])
+def test_the_sharper_stage_bound_allows_for_picks_that_nearly_tie(share, longest):
+    # On a line, two picks of s/tau need a first score of ((1 + s/tau)^2 - 1)/2, which is tau here.
+    tau = 1 + 1e-9
+    score = tau * (math.sqrt(1 + 2 * tau) - 1)
+    assert STAGE_GREEDY_2(dimension=1, threshold=math.sqrt(share * score)) == longest
+
+
+def test_the_sharper_stage_bound_is_d_over_eps_squared_until_it_passes_2_to_the_62():
+    assert STAGE_GREEDY_2(dimension=3, threshold=2**-30) == pytest.approx(3 * 2**60, rel=0.01)
+    assert STAGE_GREEDY_2(dimension=5, threshold=2**-30) == math.inf

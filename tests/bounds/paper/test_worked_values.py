@@ -143,6 +143,30 @@ PAC = [
     at("pac-universal-necessary", 7 * 2, variables=3, epsilon=1 / 8 / e**2, delta=3 / 8 / e**2),
 ]
 
+# With d = 3 and this T there are e^15 labellings, and 2.08 is the price of each nat.
+OURS = [
+    at("risk-sharp", (10 + 2.08 * (15 + 7)) / (1.5 * e**4), **TWO_SAMPLES),
+    at(
+        "risk-sharp-finite",
+        (10 + 2.08 * 10) / 50,
+        regret=5,
+        delta_prime=e**-7,
+        functions=e**3,
+        size=50,
+    ),
+    at(
+        "certified-risk", (10 + 2.08 / 8 * (22 + log(20))) / (1.5 * e**4), halvings=3, **TWO_SAMPLES
+    ),
+    at("ellipsoid", 5 + 6 + 1, growth=5, delta=e**-3),
+    at("certified-class", 20, delta=0.05),
+    # At q = 5 e^2 and d = 5, q - d - d log(q/d) is 5 e^2 - 15. The union over points gives more.
+    at(
+        "width-narrow", 5**0.5 * e, stage=3, dimension=5, size=1e9, delta=12 / exp(2.5 * e**2 - 7.5)
+    ),
+    at("width-narrow", 4, stage=3, dimension=50, size=5, delta=2 * 12 * 5 / e**8),
+    at("width-narrow-kernel", 4, stage=3, size=5, delta=2 * 12 * 5 / e**8),
+]
+
 WALK = [
     # The series 0.6^2 + 0.6^3 + ..., for |dA|/gap = 0.6.
     at("walk-first-order", 0.36 / 0.4, perturbation=0.3, spectral_gap=0.5),
@@ -153,7 +177,7 @@ WALK = [
 
 @pytest.mark.parametrize(
     ("id", "arguments", "expected"),
-    [*WIDTHS, *ALGORITHM_1, *ALGORITHM_2, *IN_ADVANCE, *CLASSES, *RATES, *PAC, *WALK],
+    [*WIDTHS, *ALGORITHM_1, *ALGORITHM_2, *IN_ADVANCE, *CLASSES, *RATES, *OURS, *PAC, *WALK],
 )
 def test_a_worked_value(id, arguments, expected):
     assert formula(id)(**arguments) == pytest.approx(expected, rel=1e-12, abs=0)

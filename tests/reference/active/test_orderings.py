@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -47,3 +49,38 @@ def test_greedy_falls_ever_further_below_dim(order, ratio):
 def test_bad_orderings(ordering, cause):
     with pytest.raises(ValueError, match=cause):
         ordering_sum(LinearClass(np.ones((6000, 1))), ordering)
+
+
+# On a line, a point adds x^2/(1 + the sum of the earlier squares).
+CLASSES = [FiniteClass([[0, 0, 0, 0], [0.5, 1, 0, 0.25]]), LinearClass([[0.5], [1], [0], [0.25]])]
+
+
+@pytest.mark.parametrize("line", CLASSES)
+@pytest.mark.parametrize(
+    ("ordering", "expected"),
+    [
+        ([], 0),
+        ([0], Fraction(1, 4)),
+        ([0, 1], Fraction(1, 4) + Fraction(4, 5)),
+        ([1, 0, 3], 1 + Fraction(1, 8) + Fraction(1, 36)),
+    ],
+)
+def test_the_sum_along_an_ordering(line, ordering, expected):
+    assert ordering_sum(line, ordering) == pytest.approx(expected, rel=1e-14, abs=0)
+
+
+@pytest.mark.parametrize("line", CLASSES)
+def test_greedy_takes_the_longest_first_and_the_origin_last(line):
+    assert greedy_ordering(line).tolist() == [1, 0, 3, 2]
+
+
+def test_the_widest_ordering_holds_each_copy_once():
+    # The long point first gives 1 + 1/8 + 1/9; second, 1/4 + 4/5 + 1/9; last, 1/4 + 1/5 + 2/3.
+    assert widest_ordering(FiniteClass([[0, 0, 0], [0.5, 1, 0.5]])).tolist() == [1, 0, 2]
+
+
+def test_a_sum_past_the_limits_is_refused():
+    with pytest.raises(ValueError, match=r"5,001 points in the ordering.* is 5,000;"):
+        ordering_sum(LinearClass(np.ones((5001, 1))), range(5001))
+    with pytest.raises(ValueError, match=r"9,990,000 pairs of functions.* is 8,388,608;"):
+        ordering_sum(FiniteClass(np.zeros((1000, 20))), range(20))

@@ -8,6 +8,7 @@ import pytest
 from reference import FiniteClass, Learner, Model, Trace, run_linear, run_nonlinear
 from reference.active.design import Design
 from reference.active.runs import checked_algorithm_1
+from reference.active.sharper import OwnWidth
 from reference.active.trace import Classifier, Settings, Stage
 
 SETTINGS = {"algorithm": "linear", "size": 2, "delta": 0.1, "width": "paper"}
@@ -22,6 +23,7 @@ RECORDS = {
 PARTS = {
     "model": lambda: Model(np.array(PAIR)),
     "algorithm": lambda: checked_algorithm_1([[1]], delta=0.1, width=1),
+    "width": lambda: OwnWidth(float),
 }
 
 
@@ -81,3 +83,9 @@ def test_algorithm_1_records_zero_weights_for_an_empty_stage():
 def test_traces_with_the_same_settings_can_differ():
     trace = RECORDS["trace"]()
     assert trace != replace(trace, stages=[RECORDS["stage"]()])
+
+
+@pytest.mark.parametrize(("empty_stage", "function"), [("paper", None), ("repaired", 0)])
+def test_algorithm_2_records_a_function_for_an_empty_stage_only_if_repaired(empty_stage, function):
+    (stage,) = run_nonlinear(FiniteClass([[1]]), [1], empty_stage=empty_stage).stages
+    assert (len(stage.queried), stage.function) == (0, function)

@@ -94,3 +94,11 @@ def test_a_long_loop_reports(activity, monkeypatch):
 def test_a_quick_loop_is_quiet(monkeypatch):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 3600)
     assert not activities(LOOPS["functions compared"])
+
+
+def test_the_exact_designs_count_their_subsets(monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    heard = []
+    with progress.listening(lambda *report: heard.append(report)):
+        reference.compare_designs([[1], [0.5], [0.25]], budget=1)
+    assert heard[-1] == ("subsets tried for the exact designs", 3, 3)
