@@ -7,6 +7,7 @@ not show dead are tried, so keep it after adding tests, and delete it after chan
 import argparse
 import gc
 import json
+import multiprocessing
 import os
 import random
 import resource
@@ -16,6 +17,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import cache_from_source
 from itertools import accumulate
@@ -68,11 +71,14 @@ class Survey:
             return None
 
         start = time.process_time()
+        signal.signal(signal.SIGPROF, lambda *_: pytest.skip("too slow to face mutants"))
+        signal.setitimer(signal.ITIMER_PROF, 1.5 * LONGEST_TEST)
         sys.settrace(note)
         try:
             return (yield)
         finally:
             sys.settrace(None)
+            signal.setitimer(signal.ITIMER_PROF, 0)
             self.seconds[item.nodeid] = time.process_time() - start
 
     def quick_tests(self, path, line):
@@ -136,11 +142,21 @@ def failure(groups, seconds):
     return name, Path("error").read_text()
 
 
-def surveyed(paths, tests):
-    """Run the tests once here, so that a fork need import only what a mutant can affect."""
+def run_survey(paths, tests):
     survey = Survey(paths)
     if pytest.main([*OPTIONS, *tests], plugins=[survey]):
         sys.exit("the tests must pass before anything is mutated")
+    return survey, list(sys.modules)
+
+
+def surveyed(paths, tests):
+    """Import here what the tests use, so that a fork need import only what a mutant can affect."""
+    # The tests run elsewhere: a solver starts threads, and a later fork would wait on them.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as elsewhere:
+        survey, modules = elsewhere.submit(run_survey, paths, tests).result()
+    for name in (one for one in modules if not one.startswith("tests")):
+        with suppress(ImportError):  # some are made by other modules, and have no file
+            import_module(name)
     names = {path: formula_names(path) for path in paths}
     affected = PACKAGES[PACKAGES.index(paths[0].parts[0]) :]
     for name in [name for name in sys.modules if name.split(".")[0] in affected]:
