@@ -89,3 +89,13 @@ def test_traces_with_the_same_settings_can_differ():
 def test_algorithm_2_records_a_function_for_an_empty_stage_only_if_repaired(empty_stage, function):
     (stage,) = run_nonlinear(FiniteClass([[1]]), [1], empty_stage=empty_stage).stages
     assert (len(stage.queried), stage.function) == (0, function)
+
+
+@pytest.mark.parametrize(("copies", "weight"), [(1, 0.4), (16, 1)])
+def test_final_weights_are_scaled_only_if_they_leave_the_ball(copies, weight):
+    # n labels of +1 at x = 1/2 give w = (n/2)/(1 + n/4).
+    assert run_linear([[0.5]] * copies, [1] * copies).weights == pytest.approx([weight])
+
+
+def test_own_widths_that_remember_their_answers_are_told_apart():
+    assert len({OwnWidth(float), OwnWidth(float)}) == 2
