@@ -73,9 +73,8 @@ def test_a_run_gets_the_same_rows(algorithm):
 
 
 def test_the_experiments_import_as_the_documentation_showed():
-    from reference.crowd.shapes import shapes_experiment
-
     from reference.crowd import recovery
+    from reference.crowd.shapes import shapes_experiment
 
     assert len(recovery.synthetic_crowd(0)) == 3
     assert callable(shapes_experiment)
