@@ -22,7 +22,8 @@ def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
         raise ValueError(f"{name} is empty (shape {array.shape}); it needs at least one number")
     if array.ndim != axes:
         form = "a flat list" if axes == 1 else "a table of rows, such as [[0.5], [1.0]]"
-        raise ValueError(f"{name} has shape {array.shape}; it must be {form}")
+        found = f"shape {array.shape}" if array.ndim else f"type {type(array.item()).__name__}"
+        raise ValueError(f"{name} has {found}; it must be {form}")
     if array.dtype.kind == "O":
         for position, cell in np.ndenumerate(array):
             if isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"):

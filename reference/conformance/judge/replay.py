@@ -120,7 +120,7 @@ def as_trace(value: object) -> Trace:
     if not isinstance(value, Mapping):
         raise ValueError(
             f"a trace must be a Trace or its JSON form as a dict, not {type(value).__name__}; "
-            "read a file with reference.load_trace"
+            "read a file with reference.load_trace, or give a counted run to counted.expand"
         )
     return trace_from_json(value)
 

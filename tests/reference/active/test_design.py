@@ -100,6 +100,7 @@ def test_the_gaps_expose_a_solver_that_is_wrong(monkeypatch):
         (np.eye(41), None, "41 dimensions, and the limit is 40"),
         (np.ones((20_001, 1)), None, "limit is 20,000"),
         ([[np.nan]], None, "row 0"),
+        (problems.linear(5, 2), None, "pool has type Problem; it must be a table of rows"),
     ],
 )
 def test_bad_input_is_named(pool, budget, cause):
@@ -216,6 +217,13 @@ def test_a_pool_far_below_the_ridge_spends_its_budget_on_the_longest_rows(scale)
     longest = np.isin(range(40), np.argsort(np.linalg.norm(pool, axis=1))[-7:])
     weights = compare_designs(scale * pool, 7)["relaxed-logdet"].weights
     assert weights == pytest.approx(longest.astype(float), abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")  # two parallel rows have a G-value of 1e400
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_greedy_picks_rightly_where_a_rows_square_is_past_the_range_of_floats(scale):
+    pool = scale * np.array([[1, 0], [0, 1], [0, 2], [3, 0]])
+    assert compare_designs(pool, 2)["greedy"].weights.tolist() == [0, 0, 1, 1]
 
 
 def test_the_classical_logdet_keeps_a_small_column_beside_two_large_equal_ones():
