@@ -43,6 +43,11 @@ def test_a_keyword_has_one_notation():
         parameter("dimension", "n")
 
 
+def test_a_parameter_is_typeset_as_its_text_unless_it_has_latex():
+    assert of(parameter("plain", "p")).latex == "p"
+    assert of(parameter("greek", "rho", r"\rho")).latex == r"\rho"
+
+
 def test_a_formula_is_frozen():
     with pytest.raises(FrozenInstanceError):
         of(size).expression = dimension
