@@ -93,7 +93,7 @@ def _greedy(points: Floats, budget: int) -> Design:
     for done in range(budget):
         report_progress("points picked for the greedy design", done, budget)
         whitened, _ = _whitened(points, weights)
-        whitened /= np.abs(whitened).max(initial=0) or 1  # or squares could overflow or vanish
+        whitened /= np.abs(whitened).max(initial=0)  # or squares could overflow or vanish
         weights[best_pick(np.where(weights, -1, np.sum(whitened**2, axis=1)), floor=-1)] = 1
     return _design(points, weights, gap=None)
 
