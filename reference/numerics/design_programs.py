@@ -37,7 +37,8 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
         curvature = np.full(points.shape[1], 1 / unit)
-        _, square, ties = _terms(whitened[free], change, curvature, whitened[:0])
+        # No point needs watching here, but cvxpy 1.6 refuses an empty matrix.
+        _, square, ties = _terms(whitened[free], change, curvature, whitened[:1])
         _minimise(square / 2 - slopes[free] / unit @ change, ties + constraints)
         weights[free] += _safe_share(whitened[free], change.value) * change.value
         weights = _feasible(weights, budget)
