@@ -160,7 +160,7 @@ def test_the_classical_logdet_is_taken_in_the_span():
 
 @pytest.mark.parametrize("degree", range(1, 7))
 def test_a_polynomial_is_measured_at_the_ends_and_where_legendres_is_flat(degree):
-    support = np.r_[-1, np.polynomial.Legendre.basis(degree).deriv().roots(), 1]
+    support = np.r_[-1, np.polynomial.Legendre.basis(degree).deriv().roots().real, 1]
     # A point a hair from a root would be as good as the root, and take a part of its weight.
     others = [x for x in np.linspace(-1, 1, 200) if np.abs(x - support).min() > 0.005]
     design = g_optimal_design(np.vander(np.r_[support, others], degree + 1))
