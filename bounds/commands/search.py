@@ -4,6 +4,7 @@ import argparse
 
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
+from bounds.commands.sources import apart_from
 from reference.files.writing import check_outputs
 
 NAME = "search"
@@ -41,10 +42,11 @@ def execute(arguments: argparse.Namespace) -> int:
         witness = load_witness(arguments.replay, arguments.id)
     if arguments.out is not None:
         witness.save(arguments.out)
-    if arguments.json:
-        measured = ("stage", "observed", "bound", "ratio", "refutes")
-        print_json(witness.to_json() | {name: getattr(witness, name) for name in measured})
-    else:
-        for line in str(witness).splitlines():
-            say(line)
+    with apart_from(arguments.out):
+        if arguments.json:
+            measured = ("stage", "observed", "bound", "ratio", "refutes")
+            print_json(witness.to_json() | {name: getattr(witness, name) for name in measured})
+        else:
+            for line in str(witness).splitlines():
+                say(line)
     return FAILED if witness.refutes else FINE

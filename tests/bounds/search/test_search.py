@@ -254,3 +254,10 @@ def test_the_command_searches_saves_and_replays(tmp_path, capsys, monkeypatch):
     monkeypatch.setitem(bounds.catalogue.CLAIMS, "lemma-10", mistyped)
     assert main(["search", "lemma-10", "--replay", out]) == 1
     assert "This refutes it." in capsys.readouterr().out
+
+
+def test_a_witness_saved_to_stdout_is_all_that_goes_there(capfd):
+    assert main(["search", "lemma-18", "--tries", "5", "--out", "/dev/stdout"]) == 0
+    out, err = capfd.readouterr()
+    assert json.loads(out)["format"] == "poolproof-witness"
+    assert "This does not refute it." in err
