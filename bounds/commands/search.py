@@ -4,7 +4,8 @@ import argparse
 
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
-from bounds.commands.sources import apart_from
+from bounds.commands.sources import apart_from, given_flags
+from reference.conformance.judge.replay import LEVELS
 from reference.files.writing import check_outputs
 
 NAME = "search"
@@ -16,9 +17,7 @@ _SEARCH_FLAGS = ("quantity", "level", "tries", "seed")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="a sure or on-E claim, such as lemma-10")
     parser.add_argument("--quantity", help="one of the claim's (default: whichever comes closest)")
-    parser.add_argument(
-        "--level", choices=["greedy", "admissible"], help="of the picks (default: greedy)"
-    )
+    parser.add_argument("--level", choices=LEVELS, help="of the picks (default: greedy)")
     parser.add_argument(
         "--tries", type=int, metavar="N", help="instances to try (default: about a minute's worth)"
     )
@@ -32,8 +31,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from bounds.search.witness import load_witness
 
     check_outputs([arguments.out], [arguments.replay])
-    given = {name: getattr(arguments, name) for name in _SEARCH_FLAGS}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = given_flags(arguments, _SEARCH_FLAGS)
     if arguments.replay is None:
         witness = worst_case(arguments.id, **given)
     elif given:

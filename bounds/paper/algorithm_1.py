@@ -204,10 +204,10 @@ STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, thre
     STAGE_GREEDY,
     GREEDY_STEP,
     printed=measures.NOT_PRINTED,
-    needs=("every pick has the largest D",),
+    needs=measures.GREEDY,
 )
 def stage_greedy(run: Run) -> Measurements:
-    require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
+    measures.require_greedy(run)
     for number in run.stages:
         bound = STAGE_GREEDY(dimension=run.dimension, threshold=run.threshold(number))
         yield measures.stage_length(run, number, bound)

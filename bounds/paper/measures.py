@@ -37,6 +37,7 @@ FIT_OPEN = "several functions fit a stage equally well, and the trace does not n
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
 
 # The conditions below in words, and two answers to what the paper prints.
+GREEDY = ("every pick has the largest D",)
 GUARANTEE = ("f* is in the class, and K_l is one of the widths that depend on delta",)
 GOOD_EVENT = ("the good event E holds",)
 LOW_NOISE = ("the pool is a sample from a distribution that meets Eq. 2",)
@@ -92,6 +93,10 @@ def require_guarantee(run: Run) -> None:
     require_truth_in_class(run)
     width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
     require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
+
+
+def require_greedy(run: Run) -> None:
+    require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
 
 
 def last_width(run: Run) -> float:

@@ -14,6 +14,7 @@ from bounds.search.instances import Instance
 from bounds.search.moves import DIGITS, Moves, tidy
 from bounds.search.trials import Goal, Trial
 from bounds.search.witness import UnconfirmedError, Witness, confirm
+from reference.conformance.judge.replay import LEVELS
 from reference.support.inputs import as_choice, as_whole_number
 from reference.support.progress import listening, reported
 
@@ -48,7 +49,7 @@ def worst_case(
     (True, False)
     """
     goal = Goal(claim if isinstance(claim, Claim) else catalogue.claim(str(claim)), quantity)
-    as_choice(level, "level", ["greedy", "admissible"])
+    as_choice(level, "level", LEVELS)
     tries, seed = as_whole_number(tries, "tries"), as_whole_number(seed, "seed", least=0)
     search = Search(goal, Moves(goal, level, seed))
     steps = search.steps()

@@ -9,20 +9,19 @@ from itertools import count
 import numpy as np
 from sympy.utilities.lambdify import implemented_function
 
-from bounds.framework.claims import Measurements, require
+from bounds.framework.claims import Measurements
 from bounds.framework.formulas import Formula
 from bounds.framework.runs import DELTA_PRIME, about_algorithm_1
 from bounds.framework.symbols import LINEAR_WIDTH, NARROW_WIDTH, THRESHOLD, dimension, threshold
 from bounds.framework.views import Run
 from bounds.paper import measures
-from reference.counted.problems import MAX_SIZE
+from reference.counted.problems import MAX_SIZE, as_size
 from reference.support.inputs import as_choice, as_number, as_whole_number
 from reference.support.limits import refuse_above
 
 _TIE = 1 + 1e-9  # tau: a greedy pick may fall short of the best score by this factor
 _MOST_SINGLE_STEPS = 100_000
 _STRIDES = 5_000
-_GREEDY = ("every pick has the largest D",)
 
 
 @lru_cache(maxsize=10_000)
@@ -51,10 +50,6 @@ _g = implemented_function("g", lambda *values: longest_stage(*map(float, values)
 STAGE_GREEDY_2 = Formula("stage-greedy-2", "T_l", _g(dimension, threshold), "derived")
 
 
-def _require_greedy(run: Run) -> None:
-    require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
-
-
 @about_algorithm_1(
     "stage-greedy-2",
     "sure",
@@ -62,11 +57,11 @@ def _require_greedy(run: Run) -> None:
     "From r = eps_l^2 and Y = 0, g counts the steps until r >= 1: step k adds log(1 + r) to Y, and "
     "raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.",
     STAGE_GREEDY_2,
-    needs=_GREEDY,
+    needs=measures.GREEDY,
     ours=True,
 )
 def stage_greedy_2(run: Run) -> Measurements:
-    _require_greedy(run)
+    measures.require_greedy(run)
     # Rounding may have left a row a little longer than 1.
     longest = max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
     for number in run.stages:
@@ -109,14 +104,14 @@ def _forecast(
     "bounds.forecast_labels gives this number.",
     provenance="derived",
     spends=(1, 1),
-    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, *_GREEDY),
+    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, *measures.GREEDY),
     uses=("lemma-8", "stage-greedy-2"),
     ours=True,
 )
 def label_forecast(run: Run) -> Measurements:
     noise = measures.noise(run)
     measures.require_guarantee(run)
-    _require_greedy(run)
+    measures.require_greedy(run)
     yield measures.labels(run, _forecast(run.threshold, dimension=run.dimension, **noise))
 
 
@@ -139,12 +134,8 @@ def forecast_labels(
     >>> forecast_labels(size=10_000, dimension=2, alpha=1)
     6744
     """
-    size = as_whole_number(
-        int(size) if isinstance(size, float) and size.is_integer() else size, "size"
-    )
-    dimension = as_whole_number(dimension, "dimension")
-    for name, value in [("points", size), ("features", dimension)]:
-        refuse_above(value, MAX_SIZE, of=name, instead="floats cannot count past 2^53")
+    size, dimension = as_size(size), as_whole_number(dimension, "dimension")
+    refuse_above(dimension, MAX_SIZE, of="features", instead="floats cannot count past 2^53")
     known = {"size": size, "delta": as_number(delta, "delta", "(0, 1]")}
     formula = LINEAR_WIDTH
     if as_choice(width, "width", ["paper", "narrow"]) == "narrow":

@@ -80,7 +80,7 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
         raise ValueError(f"masses must be {atoms.size} numbers, none negative and not all 0")
     weights = weights / weights.max()
     chances = read_only(weights / weights.sum(), np.float64)
-    counts = read_only(multinomial(generator(seed, "pool"), _as_size(size), chances), np.int64)
+    counts = read_only(multinomial(generator(seed, "pool"), as_size(size), chances), np.int64)
     truth = replace(atoms.truth, excess_risk=partial(_excess_risk, atoms, chances))
     return CountedProblem(replace(atoms, truth=truth), chances, counts)
 
@@ -157,7 +157,7 @@ def _ladder(
     alpha, epsilon0 = noise_constants(alpha, margin)
     if margin is None:
         # Ten halvings past the most stages that Lemmas 13 and 21 allow.
-        halvings = math.ceil(math.log2(3 * _as_size(size)) / (alpha + 2)) + 15
+        halvings = math.ceil(math.log2(3 * as_size(size)) / (alpha + 2)) + 15
         _refuse_atoms(as_whole_number(rungs, "rungs") * halvings)
         margins = 2.0 ** (-np.arange(rungs * halvings) / rungs)
         masses = np.abs(np.diff(margins**alpha, append=0))
@@ -176,7 +176,7 @@ def generator(seed: int, purpose: str) -> np.random.Generator:
     return np.random.default_rng([as_whole_number(seed, "seed", least=0), *purpose.encode()])
 
 
-def _as_size(size: float) -> int:
+def as_size(size: float) -> int:
     whole = as_whole_number(
         int(size) if isinstance(size, float) and size.is_integer() else size, "size"
     )
