@@ -113,6 +113,7 @@ def _judge_queries(trace: Trace, asked: Any) -> None:
 
 _BYTES_KEPT = 4096
 _LINES_SHOWN = 12
+_SECONDS_TO_DIE = 2
 _SECONDS_TO_DRAIN = 1.0
 
 
@@ -203,7 +204,9 @@ def _read_trace(path: Path) -> Trace:
 def _end_group(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+    # An interrupt inside Popen.wait can leave its lock held, and a wait with no limit would hang.
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_SECONDS_TO_DIE)
 
 
 def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:

@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 import warnings
 import weakref
@@ -90,6 +91,27 @@ def test_a_signal_just_as_the_program_starts_leaves_no_orphan(monkeypatch):
     assert main(["conform", "--", "sh", "-c", "sleep 9"]) == 130
     with programs[0] as program:
         assert program.returncode == -signal.SIGKILL
+
+
+def test_a_signal_that_leaves_popens_lock_held_does_not_hang_the_clean_up(monkeypatch):
+    programs = []
+
+    class Signalled(subprocess.Popen):
+        def wait(self, timeout=None):
+            if not programs:  # as if between Popen's own acquire and its try
+                programs.append(self)
+                self._waitpid_lock.acquire()
+                rescue.start()
+                signal.raise_signal(signal.SIGTERM)
+            return super().wait(timeout)
+
+    rescue = threading.Timer(30, lambda: programs[0]._waitpid_lock.release())
+    monkeypatch.setattr(subprocess, "Popen", Signalled)
+    assert main(["conform", "--", "sh", "-c", "sleep 90"]) == 130
+    rescue.cancel()
+    assert programs[0]._waitpid_lock.locked(), "the command had to be rescued"
+    programs[0]._waitpid_lock.release()
+    assert programs[0].wait() == -signal.SIGKILL
 
 
 def test_sigterm_during_a_write_leaves_the_old_file_and_no_other():
