@@ -97,4 +97,5 @@ def test_the_check_command_gives_the_same_rows(capsys):
         # Another numpy moves a counted run's picks a little, and with them the labels drawn.
         is_counted = row["run"] >= 2
         if not is_counted or row["quantity"] in {"labels", "stages"}:
-            assert [row["observed"], row["bound"]] == pytest.approx([observed, bound], 1e-3), key
+            for name, value in (("observed", observed), ("bound", bound)):
+                assert row[name] == (value and pytest.approx(value, rel=1e-3)), key
