@@ -32,7 +32,13 @@ from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
 from reference.conformance.judge.rules import as_tolerance, threshold
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict, largest_deviations
 from reference.conformance.peeking import look_for_peeking
-from reference.conformance.programs import Run, Trial, as_program, blaming_the_program, try_case
+from reference.conformance.programs import (
+    Implementation,
+    Trial,
+    as_program,
+    blaming_the_program,
+    try_case,
+)
 from reference.files.cases import Case, kind_of
 from reference.support.arrays import Floats, Indices
 from reference.support.inputs import as_choice, as_indices
@@ -59,7 +65,7 @@ class ConformanceError(AssertionError):
 
 
 def check_implementation(
-    run: Run,
+    run: Implementation,
     *,
     algorithm: str | None = None,
     level: str = "greedy",

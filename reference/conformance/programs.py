@@ -47,12 +47,12 @@ def try_case(
     return Trial(case, validate(trace, case, level=level, eta=eta, tolerance=tolerance), trace)
 
 
-Run = Callable[[dict[str, Any], Callable[[Any], Any]], Any]
+Implementation = Callable[[dict[str, Any], Callable[[Any], Any]], Any]
 
 _FRAMES_SHOWN = 4
 
 
-def as_program(run: Run) -> Program:
+def as_program(run: Implementation) -> Program:
     """Gives `run` the case without its labels, and an oracle that counts what is asked for."""
 
     def program(case: Case) -> Trace:

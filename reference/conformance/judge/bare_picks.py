@@ -13,9 +13,9 @@ from reference.conformance.judge.picks import PickJudge
 from reference.conformance.judge.replay import (
     LEVELS,
     as_eta,
-    counted,
     judged_how,
     with_float32_note,
+    with_noun,
 )
 from reference.conformance.judge.rules import Tolerance, as_tolerance
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
@@ -64,7 +64,7 @@ def validate_picks(
         except BrokenRuleError as broken:
             return judge.with_shortfall(broken.verdict)
         deviations = {"diversity": judge.deviation}
-        message = f"{counted(len(points), 'pick')} {judged_how(level, eta, deviations)}"
+        message = f"{with_noun(len(points), 'pick')} {judged_how(level, eta, deviations)}"
         idle = threshold is None and (level == "admissible" or not len(points))
         notes = ("Not exercised: with no threshold, no score could have failed.",) * idle
         return judge.with_shortfall(Verdict(True, message, deviations=deviations, notes=notes))

@@ -235,8 +235,8 @@ def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> No
 def pass_summary(replay: Replay, trace: Trace, eta: float) -> str:
     confident = sum(len(stage.confident) for stage in trace.stages)
     return (
-        f"{counted(len(trace.stages), 'stage')}, {counted(trace.label_count, 'pick')} and "
-        f"{counted(confident, 'pseudo-label')} "
+        f"{with_noun(len(trace.stages), 'stage')}, {with_noun(trace.label_count, 'pick')} and "
+        f"{with_noun(confident, 'pseudo-label')} "
         f"{judged_how(replay.level, eta, replay.deviations)}"
     )
 
@@ -248,7 +248,8 @@ def judged_how(level: str, eta: float, deviations: Mapping[str, float]) -> str:
     return f"at level {level}{allowance}; largest deviations: {sizes}"
 
 
-def counted(count: int, noun: str) -> str:
+def with_noun(count: int, noun: str) -> str:
+    """Such as "1 pick" or "2,000 picks"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

@@ -21,7 +21,7 @@ _COLUMNS_EXAMINED = 200
 _ROWS_TO_SHOW_A_FORMAT = 5
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -35,7 +35,7 @@ class Row(NamedTuple):
         return len(self.cells) > 1 and re.fullmatch(r"#[0-9]\w*", self.cells[0]) is not None
 
 
-def split_rows(text: bytes, separator: str) -> Iterator[Row]:
+def split_rows(text: bytes, separator: str) -> Iterator[TextRow]:
     """The rows that are not blank, each with the line on which it starts."""
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=None)
     if separator == SPACES:
@@ -49,15 +49,15 @@ def split_rows(text: bytes, separator: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]):
-                yield Row(line, cells)
+                yield TextRow(line, cells)
             line = reader.line_num + offset
     except csv.Error as error:
         raise ValueError(f"line {line} cannot be split ({error}); check its quotes") from None
 
 
-def first_rows(text: bytes, separator: str) -> list[Row]:
+def first_rows(text: bytes, separator: str) -> list[TextRow]:
     """Enough rows to tell the layout from. A broken row ends them, and is reported later."""
-    rows: list[Row] = []
+    rows: list[TextRow] = []
     cell_count = 0
     try:
         for row in split_rows(text, separator):
@@ -71,7 +71,7 @@ def first_rows(text: bytes, separator: str) -> list[Row]:
     return rows
 
 
-def body(rows: list[Row]) -> list[Row]:
+def body(rows: list[TextRow]) -> list[TextRow]:
     """The later half of the rows, which is clear of any title."""
     rows = [row for row in rows if row.is_numbered or not row.is_comment] or rows
     return rows[len(rows) // 2 :]
@@ -149,17 +149,17 @@ class Layout:
     is none, was a guess."""
 
     width: int
-    header: Row | None
+    header: TextRow | None
     first_line: int
     doubtful: bool = False
 
 
-def fits(row: Row, width: int) -> bool:
+def fits(row: TextRow, width: int) -> bool:
     """Whether the row has `width` cells, apart from empty ones after them."""
     return len(row.cells) >= width and not any(row.cells[width:])
 
 
-def find_layout(rows: list[Row], header: bool | None, expected: Collection[str]) -> Layout:
+def find_layout(rows: list[TextRow], header: bool | None, expected: Collection[str]) -> Layout:
     """`header` settles whether there is one; a name in `expected` gives it away."""
     sample = _Sample(rows, {folded(name) for name in expected if not is_number(name)})
     start = next((i for i, row in enumerate(rows) if sample.is_data(row)), len(rows))
@@ -178,7 +178,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Collection[str])
     if header is not False and fits(first, sample.width):
         certain = header or sample.is_expected(first)
         if certain or sample.numbers_the_columns(first):
-            names = Row(first.line, first.cells[: sample.width])
+            names = TextRow(first.line, first.cells[: sample.width])
             return Layout(sample.width, names, first.line + 1, doubtful=not certain)
         return Layout(sample.width, None, first.line, sample.may_name_the_columns(first))
     return Layout(sample.width, None, first.line)
@@ -187,7 +187,7 @@ def find_layout(rows: list[Row], header: bool | None, expected: Collection[str])
 class _Sample:
     """What the first rows say about the columns."""
 
-    def __init__(self, rows: list[Row], expected: set[str]) -> None:
+    def __init__(self, rows: list[TextRow], expected: set[str]) -> None:
         self.expected = expected
         self.body = body(rows)
         width = Counter(len(row.cells) for row in reversed(self.body)).most_common(1)[0][0]
@@ -203,10 +203,10 @@ class _Sample:
         cells = [row.cells[column] for row in self.body if not is_missing(row.cells[column])]
         return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
 
-    def _recurs(self, row: Row, column: int) -> bool:
+    def _recurs(self, row: TextRow, column: int) -> bool:
         return bool(row.cells[column]) and self.counts[column][folded(row.cells[column])] > 1
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: TextRow) -> bool:
         """Whether the row must not be skipped, even if it is incomplete."""
         first = row.cells[0]
         if not fits(row, self.width):
@@ -220,25 +220,25 @@ class _Sample:
             for j in self.counts
         ) and not (first == "#" or self._repeats_whole(row))
 
-    def _starts_with_an_id(self, row: Row) -> bool:
+    def _starts_with_an_id(self, row: TextRow) -> bool:
         """Whether a leading # may belong to the cell. Above numbers, it mostly marks a header."""
         if not re.match(r"#[^\s#]", row.cells[0]) or not fits(row, self.width):
             return False
-        if self.is_expected(Row(row.line, [row.cells[0][1:], *row.cells[1:]])):
+        if self.is_expected(TextRow(row.line, [row.cells[0][1:], *row.cells[1:]])):
             return False
         return not self.numeric or self._shares_a_word(row)
 
-    def _shares_a_word(self, row: Row) -> bool:
+    def _shares_a_word(self, row: TextRow) -> bool:
         """Whether other rows have one of its words, and are not just this row again."""
         again = sum(other.cells == row.cells for other in self.whole)
         words = [j for j in self.counts if j not in self.numeric and row.cells[j]]
         return any(self.counts[j][folded(row.cells[j])] > again for j in words)
 
-    def _repeats_whole(self, row: Row) -> bool:
+    def _repeats_whole(self, row: TextRow) -> bool:
         """Files joined end to end repeat their header."""
         return bool(self.numeric) and not any(is_number(row.cells[j]) for j in self.numeric)
 
-    def as_header(self, row: Row) -> Row | None:
+    def as_header(self, row: TextRow) -> TextRow | None:
         """The row as one name for each column, or None if it is only a title."""
         cells = row.cells
         if row.is_comment and cells[0] != "#":  # numpy.savetxt writes "# x,y"
@@ -249,8 +249,8 @@ class _Sample:
         elif len(cells) == self.width - 1 > 1 and self._starts_with_row_numbers():
             cells = ["", *cells]  # R's write.table gives those no name
         named = 2 * sum(map(bool, cells)) > self.width or not cells[0]
-        if named and fits(Row(row.line, cells), self.width) and not cells[0].startswith("```"):
-            return Row(row.line, cells[: self.width])
+        if named and fits(TextRow(row.line, cells), self.width) and not cells[0].startswith("```"):
+            return TextRow(row.line, cells[: self.width])
         return None
 
     def _starts_with_row_numbers(self) -> bool:
@@ -259,18 +259,18 @@ class _Sample:
             return False
         return [int(cell) - int(cells[0]) for cell in cells] == list(range(len(cells)))
 
-    def is_expected(self, row: Row) -> bool:
+    def is_expected(self, row: TextRow) -> bool:
         return any(
             folded(cell) in self.expected and not (j in self.counts and self._recurs(row, j))
             for j, cell in enumerate(row.cells[: self.width])
         )
 
-    def merit(self, row: Row) -> tuple[bool, int, int]:
+    def merit(self, row: TextRow) -> tuple[bool, int, int]:
         names = {cell for cell in row.cells if not is_missing(cell)}
         is_name = not any(self._recurs(row, j) for j in self.counts)
         return self.is_expected(row), len(names) * is_name, row.line
 
-    def numbers_the_columns(self, row: Row) -> bool:
+    def numbers_the_columns(self, row: TextRow) -> bool:
         """Whether the row is 0, 1, 2, ..., as pandas writes for columns without names."""
         cells = row.cells[: self.width]
         numbers = [cell for cell in cells if is_number(cell)]
@@ -286,8 +286,12 @@ class _Sample:
         words = [j for j in self.counts if not is_number(cells[j])]
         return fractional and len(numbers) > 1 and all(self._is_name(row, j) for j in words)
 
-    def may_name_the_columns(self, row: Row) -> bool:
-        """Whether whole numbers count, as 0,1,2,0 does, or rise above nothing but decimals."""
+    def may_name_the_columns(self, row: TextRow) -> bool:
+        """Whether a first row with whole numbers in it could be a header, and not data.
+
+        It could if the numbers count up from 0, as pandas names columns. It could also if they
+        rise from left to right, and every cell below them is written with decimals.
+        """
         cells = row.cells[: len(self.counts)]
         numbers = {j: int(cell) for j, cell in enumerate(cells) if re.fullmatch("[0-9]{1,9}", cell)}
         others = [j for j in self.counts if j not in numbers]
@@ -300,7 +304,7 @@ class _Sample:
         rising = len(names) > 1 and all(a < b for a, b in pairwise(names))
         return (rising or _counts_up(names, least=1)) and len(below) >= _ROWS_TO_SHOW_A_FORMAT
 
-    def _is_name(self, row: Row, column: int) -> bool:
+    def _is_name(self, row: TextRow, column: int) -> bool:
         alone = not is_missing(row.cells[column]) and not self._recurs(row, column)
         return alone and (column in self.numeric or len(self.counts[column]) > 2)
 

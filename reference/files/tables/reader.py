@@ -19,7 +19,7 @@ from reference.files.tables.cells import Table, listed, refuse_shape
 from reference.files.tables.delimited import (
     ONE_COLUMN,
     Layout,
-    Row,
+    TextRow,
     find_layout,
     find_separator,
     first_rows,
@@ -84,7 +84,7 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
     layout = find_layout(sample, header, expected)
     refuse_shape(_line_count(text) - layout.first_line + 1, layout.width)
 
-    skipped: list[Row] = []
+    skipped: list[TextRow] = []
     rows = _data_rows(split_rows(text, separator), layout, skipped)
     blocks, lines = [], []
     while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // layout.width)):
@@ -121,7 +121,9 @@ def _line_count(text: bytes) -> int:
     return max(text.count(b"\n"), text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
 
 
-def _data_rows(rows: Iterator[Row], layout: Layout, skipped: list[Row]) -> Iterator[Row]:
+def _data_rows(
+    rows: Iterator[TextRow], layout: Layout, skipped: list[TextRow]
+) -> Iterator[TextRow]:
     for row in rows:
         if row.line < layout.first_line:
             if layout.header is None or row.line != layout.header.line:
@@ -129,7 +131,7 @@ def _data_rows(rows: Iterator[Row], layout: Layout, skipped: list[Row]) -> Itera
         elif len(row.cells) == layout.width:
             yield row
         elif fits(row, layout.width):
-            yield Row(row.line, row.cells[: layout.width])
+            yield TextRow(row.line, row.cells[: layout.width])
         elif row.is_comment:
             skipped.append(row)
         else:
