@@ -74,17 +74,18 @@ def shattered_set(function_class: FiniteClass) -> ShatteredSet:
         room = min(cell.bit_count() for cell in cells).bit_length() - 1
         if len(chosen) + room <= len(best):
             return
-        if (splits := splits + len(cells) * len(candidates)) > MAX_SPLITS:
+        splits += len(cells) * len(candidates)
+        if splits > MAX_SPLITS:
             raise TooLargeError(
                 f"the pseudo-dimension of {len(values):,} functions on {values.shape[1]:,} points "
                 f"needs more than the limit of {MAX_SPLITS:,} steps; it is at least {len(best)}, "
                 f"and {_NO_SEARCH}"
             )
         for cell in cells:
-            candidates = [cut for cut in candidates if 0 != cut & cell != cell]
-        for place, cut in enumerate(
-            candidates if chosen else reported(candidates, "first cuts tried")
-        ):
+            # A cut splits a cell if it takes some of the cell's functions, but not all.
+            candidates = [cut for cut in candidates if (cut & cell) not in (0, cell)]
+        to_try = candidates if chosen else reported(candidates, "first cuts tried")
+        for place, cut in enumerate(to_try):
             if len(chosen) + room > len(best):
                 halves = [half for cell in cells for half in (cell & cut, cell & ~cut)]
                 extend([*chosen, cut], halves, candidates[place + 1 :])

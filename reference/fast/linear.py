@@ -147,9 +147,12 @@ def burst(columns: Floats, scores: Floats, inverse: Floats, ceiling: Ceiling) ->
     for _ in range(_LONGEST_BURST):
         pick = int(scores.argmax())
         score = scores.item(pick)
-        if score <= height and score <= (height := max(least, ceiling.height(inverse, score))):
-            break
-        tied = score * (1 - TIE)
+        if score <= height:
+            # The ceiling is costly to measure, so its old height serves until a score meets it.
+            height = max(least, ceiling.height(inverse, score))
+            if score <= height:
+                break
+        tied = score * (1 - TIE)  # an earlier point with such a score wins the tie
         if pick and scores.item(scores[:pick].argmax()) >= tied:
             pick = int((scores[:pick] >= tied).argmax())
             score = scores.item(pick)

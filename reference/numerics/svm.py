@@ -66,9 +66,14 @@ def soft_margin(signed: Floats, copies: Indices | None = None) -> Floats:
 
 
 def _weighted_soft_margin(signed: Floats, counts: Floats) -> Floats:
-    """The solver cannot take huge counts, so the loss is measured in a unit near its least value.
+    """The soft-margin SVM in which row i stands for `counts[i]` points.
 
-    The duals sum to at most twice that value, and so a cap on the counts far above it is idle.
+    The solver fails on huge counts. So we divide the objective by a `unit`, and cap each count at
+    `_MOST_WEIGHT` units. We start with a large unit, and lower it until the least objective is
+    at least one unit, where the solver's answer is accurate.
+
+    A count is only an upper limit on its row's dual variable, and those variables sum to at most
+    twice the least objective. That is far below the cap, so the cap does not change the answer.
     """
     import cvxpy as cp
 
