@@ -6,13 +6,13 @@ import pytest
 from scipy.integrate import quad
 from scipy.stats import beta, poisson
 
-from reference.crowd.exact import (
+from reference.crowd.model import Prior, draw_state
+from tests.reference.crowd.exact import (
     expected_components,
     log_buffet_prior,
     log_class_prior,
     log_prior,
 )
-from reference.crowd.model import Prior, draw_state
 
 HELD = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 1]], dtype=bool)
 

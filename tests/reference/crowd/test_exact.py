@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from reference.crowd.exact import exact_posterior
 from reference.crowd.model import Observations, Prior
 from tests.reference.crowd import tiny
+from tests.reference.crowd.exact import exact_posterior
 
 
 def test_the_tiny_posterior_has_its_known_values():

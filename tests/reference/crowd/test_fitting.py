@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 from reference import crowd
-from reference.crowd.exact import exact_posterior
 from reference.crowd.posterior import split_r_hat, warm_up
 from tests.reference.crowd import tiny
+from tests.reference.crowd.exact import exact_posterior
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from reference.crowd import gibbs
-from reference.crowd.exact import geweke_scores
 from reference.crowd.gibbs import draw_auxiliaries
 from reference.crowd.model import Prior, State
 from tests.reference.crowd import tiny
+from tests.reference.crowd.exact import geweke_scores
 
 GEWEKE_PRIOR = Prior(components=2, alpha=2.0, variance=1.5)
 QUICK_AND_FULL = [4000, pytest.param(20_000, marks=pytest.mark.thorough)]

@@ -5,9 +5,9 @@ from scipy.stats import norm
 from reference import crowd
 from reference.crowd import queries
 from reference.crowd.estimators import Naive, OneStep
-from reference.crowd.exact import exact_posterior
 from reference.crowd.model import State
 from tests.reference.crowd import tiny
+from tests.reference.crowd.exact import exact_posterior
 
 STATES = [
     State(np.array(held, dtype=bool), np.array(preferences))

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from reference import crowd
-from reference.crowd.exact import exact_posterior
 from reference.crowd.model import Observations, Prior
+from tests.reference.crowd.exact import exact_posterior
 
 FEATURES = np.array([[1, 0.5], [-0.5, 1], [1.5, -1], [-1, -0.5], [0.5, 1.5], [2, 0]])
 LABELS = np.array([[1, 1, -1], [0, -1, 1], [0, 1, -1], [-1, -1, 0], [0, 0, 1], [0, 1, 0]])
