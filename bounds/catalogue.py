@@ -50,7 +50,7 @@ def claim(id: str) -> Claim:
     """Returns the claim with this id, such as "lemma-10", or an erratum, such as "erratum-1".
 
     >>> claim("theorem-19").statement
-    'The number of labels is at most 4^(L+1) K^2 Dim/3.'
+    "The number of labels is at most 4^(L+1) K^2 Dim/3, where K is the last stage's width."
     >>> claim("lemma-25").evaluate([[1, 0], [0, 1]]).ok
     True
     """

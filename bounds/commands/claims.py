@@ -77,7 +77,8 @@ def _print_list(claims: list[dict[str, Any]], errata: list[str]) -> None:
         print_table([heading, "kind", "formula", "statement"], rows)
         say()
     say(f"Our own claims are {_OURS}")
-    say(f"'poolproof claims ID' explains one. It also runs {errata[0]} to {errata[-1]}.")
+    say("'poolproof claims ID' explains one, and lists the conditions under which it holds.")
+    say(f"It also runs {errata[0]} to {errata[-1]}.")
 
 
 def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> None:
@@ -104,6 +105,10 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
             f"    {formula['text']}",
             f"    bounds.formula({formula['id']!r})({keywords})",
         ]
+    if claim["needs"] and not is_erratum:
+        lines += ["", "It holds if:"]
+        for condition in claim["needs"]:
+            lines += _indented(condition)
     if claim["printed"] or claim["ours"]:
         lines += _proof(claim)
     if example.rows:
@@ -113,15 +118,18 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
 
 
 def _proof(claim: dict[str, Any]) -> list[str]:
-    lines = ["", "It holds if:", *(f"    {condition}" for condition in claim["needs"])]
-    lines += [f"Its proof uses: {', '.join(claim['uses']) or 'no other claim'}", ""]
+    lines = ["", f"Its proof uses: {', '.join(claim['uses']) or 'no other claim'}", ""]
     if not claim["steps"]:
         return [*lines, "No step of its proof is verified by sympy; the claim is only tested."]
     lines += ["The algebra in its proof, just now put to sympy (the rest is only tested):"]
     for step in claim["steps"]:
-        verdict = "    verified: " if step["verified"] else "    FAILED: "
-        lines += textwrap.wrap(verdict + step["says"], _LINE, subsequent_indent=" " * 8)
+        verdict = "verified: " if step["verified"] else "FAILED: "
+        lines += _indented(verdict + step["says"])
     return lines
+
+
+def _indented(text: str) -> list[str]:
+    return textwrap.wrap(text, _LINE, initial_indent=" " * 4, subsequent_indent=" " * 8)
 
 
 def _print_sizes(sizes: dict[str, dict[str, int | None]], method: str) -> None:

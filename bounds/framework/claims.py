@@ -2,10 +2,9 @@
 
 A claim is one decorated function, just below its formula, in a module that `catalogue` lists:
 
-    @define("lemma-10", "sure", "A stage asks for at most ... labels.", LEMMA_10)
-    def lemma_10(run: Run) -> Measurements:
-        require(run.threshold(1) <= 1 / 3, "it needs eps_1 <= 1/3")
-        yield Measurement("labels", observed=..., bound=LEMMA_10(...))
+    @define("lemma-25", "sure", "Halfspaces label the points in at most ... ways.", LEMMA_25)
+    def lemma_25(pool: Any) -> Measurements:
+        yield Measurement("labellings", observed=..., bound=LEMMA_25(...))
 """
 
 import inspect
@@ -16,28 +15,18 @@ from typing import Any, Literal
 
 from sympy import expand_log, simplify
 
+from bounds.framework.conditions import Condition, NotApplicableError, Skipped, UndecidedError
 from bounds.framework.formulas import Formula, Provenance
 from bounds.framework.report import Report, Row, Status
 from reference.support.arrays import Brief
 
 Kind = Literal["sure", "on-E", "likely"]
+# A run of Algorithm 1, of Algorithm 2 or of either; a finite class, any built-in class, or a pool.
+Subject = Literal["linear", "nonlinear", "run", "class", "any class", "pool"]
 Number = float | Fraction
 Range = tuple[Number, Number]
 
 ROUNDING = 1e-12  # floats are compared to this relative error; whole numbers and fractions exactly
-
-
-class NotApplicableError(Exception):
-    """A condition of the claim is not met. The message says which."""
-
-
-class UndecidedError(Exception):
-    """It cannot be told whether a condition of the claim is met."""
-
-
-def require(condition: object, reason: str) -> None:
-    if not condition:
-        raise NotApplicableError(reason)
 
 
 @dataclass(frozen=True)
@@ -74,15 +63,6 @@ class Measurement:
         return None if within(least, loosest) else False
 
 
-@dataclass(frozen=True)
-class Skipped:
-    """One part of a claim does not apply, while others may."""
-
-    quantity: str
-    reason: str
-    stage: int | None = None
-
-
 Measurements = Iterable[Measurement | Skipped]
 
 
@@ -103,7 +83,8 @@ class Claim(Brief):
     """`kind` is "sure", "on-E" (sure if every stage's fit is accurate) or "likely".
 
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
-    `printed` is the source's own version, `needs` the conditions, and `uses` other claims' ids.
+    `printed` is the source's own version, and `uses` holds other claims' ids.
+    `about` says what `evaluate` takes first, if that is a run, a class or a pool.
     `ours` marks the results in `bounds.sharper`, which every report keeps apart from the paper's.
     """
 
@@ -114,8 +95,9 @@ class Claim(Brief):
     provenance: Provenance
     spends: tuple[int, int]
     measure: Callable[..., Measurements] = field(repr=False)
+    about: Subject | None = None
     printed: str = ""
-    needs: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
     uses: tuple[str, ...] = ()
     steps: list[Step] = field(default_factory=list, compare=False, repr=False)
     ours: bool = False
@@ -125,6 +107,11 @@ class Claim(Brief):
     def step(self, says: str, sides: Callable[[], tuple[Any, Any]]) -> None:
         """Add a step of the proof. Nothing is worked out until it is verified."""
         self.steps.append(Step(says, sides))
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The conditions, in words."""
+        return tuple(one.says for one in self.conditions)
 
     @property
     def arguments(self) -> str:
@@ -164,9 +151,13 @@ class Claim(Brief):
         deltas = map(call.arguments.get, ("delta", "delta_prime"))
         return Report(self.rows(*arguments, **keywords), *deltas)
 
+    def measurements(self, *arguments: Any, **keywords: Any) -> list[Measurement | Skipped]:
+        """Raises a `NotApplicableError` or an `UndecidedError` unless the conditions are met."""
+        return list(self.measure(*arguments, **keywords))
+
     def rows(self, *arguments: Any, **keywords: Any) -> tuple[Row, ...]:
         try:
-            return tuple(map(self._row, self.measure(*arguments, **keywords)))
+            return tuple(map(self._row, self.measurements(*arguments, **keywords)))
         except NotApplicableError as reason:
             return (self._unmeasured(Skipped("", str(reason)), "not-applicable"),)
         except UndecidedError as reason:
@@ -209,18 +200,23 @@ def define(
     *formulas: Formula,
     provenance: Provenance | None = None,
     spends: tuple[int, int] = (0, 0),
+    about: Subject | None = None,
     printed: str = "",
-    needs: tuple[str, ...] = (),
+    needs: tuple[Condition, ...] = (),
     uses: tuple[str, ...] = (),
     ours: bool = False,
     claim_type: type[Claim] = Claim,
 ) -> Callable[[Callable[..., Measurements]], Claim]:
-    """Make a function that yields measurements into a claim. Its first formula is the main one."""
+    """Make a function that yields measurements into a claim. Its first formula is the main one.
+
+    The conditions in `needs` are printed, and tested, in this order.
+    """
 
     def decorate(measure: Callable[..., Measurements]) -> Claim:
         source = provenance or formulas[0].provenance
         stated = claim_id, kind, statement, formulas, source, spends
-        return claim_type(*stated, measure, printed, needs, uses, ours=ours)
+        conditions = tuple(dict.fromkeys(needs))
+        return claim_type(*stated, measure, about, printed, conditions, uses, ours=ours)
 
     return decorate
 

@@ -73,7 +73,8 @@ class Formula:
         return sorted(self.expression.free_symbols, key=str)
 
     @cached_property
-    def _intervals(self) -> dict[str, str]:
+    def intervals(self) -> dict[str, str]:
+        """Each keyword, with the interval in which it must lie."""
         return {symbol.name: _notations[symbol].interval for symbol in self._symbols}
 
     @property
@@ -118,13 +119,13 @@ class Formula:
         return function
 
     def __call__(self, **values: Any) -> float:
-        if values.keys() != self._intervals.keys():
+        if values.keys() != self.intervals.keys():
             raise ValueError(
                 f"formula {self.id!r} takes {', '.join(self.parameters) or 'no keywords'}; "
                 f"it was given {', '.join(values) or 'none'}"
             )
         arguments = [
-            _precisely(values[name], name, within) for name, within in self._intervals.items()
+            _precisely(values[name], name, within) for name, within in self.intervals.items()
         ]
         try:
             result = PRECISE.convert(self._precise(*arguments))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, Literal
 
-from bounds.framework.claims import Claim, Skipped, define
+from bounds.framework.claims import Claim, Measurement, Measurements, define
+from bounds.framework.conditions import Condition, Skipped, condition, require
 from bounds.framework.report import OTHER_ALGORITHM, Report, Row
 from bounds.framework.views import AnyTrace, Run, view
 
@@ -13,8 +14,6 @@ DELTA_PRIME = 0.05
 
 
 class RunClaim(Claim):
-    algorithm: ClassVar[str | None] = None  # either
-
     def _takes(self) -> Callable[..., Any]:
         return self._report
 
@@ -22,9 +21,13 @@ class RunClaim(Claim):
         run = view(trace, problem, delta_prime)
         return Report(self.rows(run), trace.delta, run.delta_prime)
 
+    def measurements(self, run: Run) -> list[Measurement | Skipped]:
+        for one in self.conditions:
+            if not one.late:
+                one(run)
+        return super().measurements(run)
+
     def rows(self, run: Run) -> tuple[Row, ...]:
-        if self.algorithm not in {None, run.trace.algorithm}:
-            return (self._unmeasured(Skipped("", OTHER_ALGORITHM), "not-applicable"),)
         return tuple(_doubted(row, run) for row in super().rows(run))
 
 
@@ -37,14 +40,30 @@ def _doubted(row: Row, run: Run) -> Row:
     return row
 
 
-class _LinearClaim(RunClaim):
-    algorithm = "linear"
+@condition("the run is of Algorithm 1")
+def _of_algorithm_1(run: Run) -> None:
+    require(run.trace.algorithm == "linear", OTHER_ALGORITHM)
 
 
-class _NonlinearClaim(RunClaim):
-    algorithm = "nonlinear"
+@condition("the run is of Algorithm 2")
+def _of_algorithm_2(run: Run) -> None:
+    require(run.trace.algorithm == "nonlinear", OTHER_ALGORITHM)
 
 
-about_any_run = partial(define, claim_type=RunClaim)
-about_algorithm_1 = partial(define, claim_type=_LinearClaim)
-about_algorithm_2 = partial(define, claim_type=_NonlinearClaim)
+OF_ALGORITHM = {"linear": (_of_algorithm_1,), "nonlinear": (_of_algorithm_2,), "run": ()}
+
+
+def _about_runs(
+    about: Literal["linear", "nonlinear", "run"],
+    *stated: Any,
+    needs: tuple[Condition, ...] = (),
+    **keywords: Any,
+) -> Callable[[Callable[[Run], Measurements]], Claim]:
+    """Takes the arguments of `define`."""
+    needs = (*OF_ALGORITHM[about], *needs)
+    return define(*stated, about=about, needs=needs, claim_type=RunClaim, **keywords)
+
+
+about_any_run = partial(_about_runs, "run")
+about_algorithm_1 = partial(_about_runs, "linear")
+about_algorithm_2 = partial(_about_runs, "nonlinear")

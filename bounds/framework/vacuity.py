@@ -30,10 +30,11 @@ def _run(algorithm: str, noise: str, power: int) -> Run:
 def non_vacuous_from(claim: RunClaim) -> dict[str, dict[str, int | None]]:
     """For each quantity and noise, the least T tried from which every bound could have failed."""
     found: dict[str, dict[str, int | None]] = {}
+    algorithm = "nonlinear" if claim.about == "nonlinear" else "linear"
     for noise in NOISES:
         biting: set[str] | None = None
         for power in POWERS:
-            rows = claim.rows(_run(claim.algorithm or "linear", noise, power))
+            rows = claim.rows(_run(algorithm, noise, power))
             measured = [row for row in rows if row.bound is not None]
             for row in measured:
                 found.setdefault(row.quantity, dict.fromkeys(NOISES))

@@ -52,7 +52,7 @@ class Points:
         return cls(atoms, np.broadcast_to(np.int64(1), atoms.shape))
 
     @classmethod
-    def counted(cls, counts: Indices) -> Self:
+    def of_counts(cls, counts: Indices) -> Self:
         return cls(np.flatnonzero(counts), counts[counts != 0])
 
     @cached_property
@@ -106,7 +106,7 @@ class Run:
         self.trace, self.function_class, self.truth = trace, function_class, truth
         self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
         self.known: dict[Any, Any] = {}
-        self.counts, self.pool = counts, Points.counted(counts)
+        self.counts, self.pool = counts, Points.of_counts(counts)
         self.stages: dict[int, StageView] = {}
         left = counts
         for number, stage in enumerate(trace.stages, start=1):
@@ -142,6 +142,15 @@ class Run:
     @property
     def dimension(self) -> int:
         return int(self.features.shape[1])
+
+    @property
+    def true_weights(self) -> Floats:
+        """w*, for a claim whose conditions have seen that the truth gives it."""
+        assert self.truth is not None
+        assert self.truth.weights is not None
+        if (count := len(self.truth.weights)) != self.dimension:
+            raise ValueError(f"the truth has {count} weights for {self.dimension} features")
+        return self.truth.weights
 
     @property
     def omega(self) -> float:
@@ -309,10 +318,10 @@ class Run:
 
 class _CountedRun(Run):
     def _read(self, stage: Any, name: str) -> tuple[Points, Points, Signs]:
-        picks, confident = Points(*stage.rounds.reshape(-1, 2).T), Points.counted(stage.confident)
+        picks, confident = Points(*stage.rounds.reshape(-1, 2).T), Points.of_counts(stage.confident)
         _check_signs(stage.pseudo_labels, f"the labels of {name}")
         if _without(stage.queried, picks).any() or picks.size != stage.queried.sum():
-            picks = Points.counted(stage.queried)  # the counts decide; rounds only give an order
+            picks = Points.of_counts(stage.queried)  # the counts decide; rounds only give an order
         return picks, confident, stage.pseudo_labels[confident.atoms]
 
     @cached_property
@@ -321,7 +330,7 @@ class _CountedRun(Run):
         if self.trace.final_rule == "ridge":
             return self.pool, self.trace.predictions[self.pool.atoms]
         confident, pseudo_labels = self.pseudo_labelled
-        others = Points.counted(_without(self.counts, confident))
+        others = Points.of_counts(_without(self.counts, confident))
         atoms = np.append(confident.atoms, others.atoms)
         labels = np.append(pseudo_labels, self.trace.predictions[others.atoms])
         return Points(atoms, np.append(confident.copies, others.copies)), labels

@@ -12,7 +12,8 @@ from math import comb
 
 from sympy import log
 
-from bounds.framework.claims import Measurements, define, require
+from bounds.framework.claims import Measurements, define
+from bounds.framework.conditions import condition, require
 from bounds.pac.exact import (
     Number,
     Weights,
@@ -138,6 +139,11 @@ def conjunctions(
     yield probability("failure", exact, CONJUNCTIONS, **values)
 
 
+@condition("1.01 n eps <= 1, unless a distribution is given")
+def room_for_rare_points(their_mass: Fraction) -> None:
+    require(their_mass <= 1, "the default distribution needs 1.01 n eps <= 1; give another")
+
+
 @define(
     "pac-conjunctions-any",
     "sure",
@@ -145,6 +151,7 @@ def conjunctions(
     "is at most 3^n exp(-m eps). Here D is {point: weight}; by default it puts just over eps on "
     "each point with one 0, and the rest on the point with none.",
     CONJUNCTIONS,
+    needs=(room_for_rare_points,),
 )
 def conjunctions_any(
     variables: int = 3,
@@ -164,7 +171,7 @@ def conjunctions_any(
 def _rare_zeros(variables: int, epsilon: Fraction) -> Weights:
     """Each of these points alone deletes one literal, so to miss any of them is to fail."""
     rare = epsilon * Fraction(101, 100)
-    require(variables * rare <= 1, "the default distribution needs 1.01 n eps <= 1; give another")
+    room_for_rare_points(variables * rare)
     ones = (1,) * variables
     weights = {(*ones[:place], 0, *ones[place + 1 :]): rare for place in range(variables)}
     return {ones: 1 - variables * rare, **weights}

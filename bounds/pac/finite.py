@@ -16,7 +16,8 @@ import numpy as np
 import scipy
 from sympy import exp, log, sqrt
 
-from bounds.framework.claims import Measurements, define, require
+from bounds.framework.claims import Measurements, define
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula
 from bounds.framework.symbols import delta
 from bounds.pac.exact import Number, as_printed, as_samples, refuse_long_numbers
@@ -58,6 +59,12 @@ CONSISTENT_SHARP = Formula(
 )
 
 
+@condition("the hypotheses' error is above eps")
+def some_bad(error: Number, epsilon: Number) -> None:
+    bad = as_printed(error, "error", "[0, 1]") > as_printed(epsilon, "epsilon")
+    require(bad, "it needs error > epsilon, or no hypothesis is bad")
+
+
 @define(
     "pac-consistent",
     "sure",
@@ -66,12 +73,13 @@ CONSISTENT_SHARP = Formula(
     "Here H holds the target and |H| - 1 hypotheses that err independently.",
     CONSISTENT,
     CONSISTENT_SHARP,
+    needs=(some_bad,),
 )
 def consistent(
     hypotheses: int = 3**10, error: Number = 0.1001, samples: int = 149, epsilon: Number = EPSILON
 ) -> Measurements:
     log_size = _log_size(hypotheses, least=2)
-    _require_bad(error, epsilon)
+    some_bad(error, epsilon)
     exact = consistent_failure(hypotheses - 1, error, samples)
     row = partial(probability, samples=samples, epsilon=epsilon)
     yield row("failure", exact, CONSISTENT, log_size=log_size)
@@ -85,6 +93,11 @@ _evidence = log_size + log(1 / delta)
 CONSISTENT_ERROR = Formula("pac-consistent-error", "R(h_S)", _evidence / samples, "legible")
 
 
+@condition("the bound on the error is below 1")
+def error_below_1(error: Number) -> None:
+    require(error < 1, "the bound on the error is 1 or more")
+
+
 @define(
     "pac-consistent-error",
     "sure",
@@ -92,12 +105,13 @@ CONSISTENT_ERROR = Formula("pac-consistent-error", "R(h_S)", _evidence / samples
     "most (ln|H| + ln(1/delta)) / m. Here all of H but the target errs independently at just that "
     "rate, the limit of the cases that count as failing.",
     CONSISTENT_ERROR,
+    needs=(error_below_1,),
 )
 def consistent_error(
     hypotheses: int = 3**10, samples: int = 149, delta: Number = DELTA
 ) -> Measurements:
     error = _width(CONSISTENT_ERROR, _log_size(hypotheses, least=2), samples, delta)
-    require(error < 1, "the bound on the error is 1 or more")
+    error_below_1(error)
     yield within_delta("failure", consistent_failure(hypotheses - 1, error, samples), delta)
 
 
@@ -114,6 +128,7 @@ CONSISTENT_SIZE_SHARP = Formula(
     "above eps is at most delta. The sharp form divides by -ln(1 - eps) in place of eps.",
     CONSISTENT_SIZE,
     CONSISTENT_SIZE_SHARP,
+    needs=(some_bad,),
 )
 def consistent_size(
     hypotheses: int = 3**10,
@@ -122,7 +137,7 @@ def consistent_size(
     delta: Number = DELTA,
 ) -> Measurements:
     log_size = _log_size(hypotheses, least=2)
-    _require_bad(error, epsilon)
+    some_bad(error, epsilon)
     failure = partial(consistent_failure, hypotheses - 1, error)
     sizes = [CONSISTENT_SIZE, CONSISTENT_SIZE_SHARP]
     return sufficient(failure, sizes, epsilon, delta, log_size=log_size)
@@ -263,6 +278,11 @@ UNIFORM_WIDTH_ONE_SIDED = Formula(
 )
 
 
+@condition("the width w is below 1")
+def width_below_1(width: float) -> None:
+    require(width < 1, "the width is 1 or more")
+
+
 @define(
     "pac-uniform-width",
     "sure",
@@ -271,6 +291,7 @@ UNIFORM_WIDTH_ONE_SIDED = Formula(
     "ln(2/delta).",
     UNIFORM_WIDTH,
     UNIFORM_WIDTH_ONE_SIDED,
+    needs=(width_below_1,),
 )
 def uniform_width(
     hypotheses: int = 100, error: Number = 0.5, samples: int = 200, delta: Number = 0.05
@@ -280,7 +301,7 @@ def uniform_width(
         ("failure, one side", UNIFORM_WIDTH_ONE_SIDED, "below"),
     ]:
         width = _width(formula, _log_size(hypotheses), samples, delta)
-        require(width < 1, "the width is 1 or more")
+        width_below_1(width)
         exact = deviation_failure(hypotheses, error, samples, width, side=side)
         yield within_delta(quantity, exact, delta)
 
@@ -338,13 +359,14 @@ MINIMISER = Formula("pac-minimiser", "R(h_S) - min R", 2 * UNIFORM_WIDTH.express
     "+ ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs independently "
     "at just that rate, the limit of the cases that count as failing.",
     MINIMISER,
+    needs=(error_below_1,),
 )
 def minimiser(
     hypotheses: int = 100, best_error: Number = 0.35, samples: int = 200, delta: Number = 0.05
 ) -> Measurements:
     excess = _width(MINIMISER, _log_size(hypotheses, least=2), samples, delta)
     error = as_printed(best_error, "best_error", "[0, 1]") + Fraction(excess)
-    require(error < 1, "the bound on the error is 1 or more")
+    error_below_1(error)
     exact = minimiser_failure(hypotheses - 1, error, best_error, samples)
     yield within_delta("failure", exact, delta)
 
@@ -367,8 +389,3 @@ def _log_size(hypotheses: int, *, least: int = 1) -> float:
 def _width(formula: Formula, log_size: float, samples: int, delta: Number) -> float:
     samples = as_samples(samples, least=1)
     return formula(log_size=log_size, samples=samples, delta=as_printed(delta, "delta"))
-
-
-def _require_bad(error: Number, epsilon: Number) -> None:
-    bad = as_printed(error, "error", "[0, 1]") > as_printed(epsilon, "epsilon")
-    require(bad, "it needs error > epsilon, or no hypothesis is bad")

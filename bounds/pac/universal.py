@@ -9,7 +9,8 @@ from functools import partial
 
 from sympy import log
 
-from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.claims import Measurement, Measurements, define
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula
 from bounds.framework.symbols import delta
 from bounds.pac.exact import (
@@ -126,19 +127,25 @@ UNIVERSAL_NECESSARY = Formula(
 )
 
 
+@condition("eps + delta < 1/2")
+def demanding(epsilon: Number, delta: Number) -> None:
+    total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
+    require(total < Fraction(1, 2), "it needs eps + delta < 1/2")
+
+
 @define(
     "pac-universal-necessary",
     "sure",
-    "If eps + delta < 1/2, every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / "
+    "Every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / "
     "(2 (eps + delta))) examples. The formula is on the left; on the right is the least m for "
     "remembering the sample.",
     UNIVERSAL_NECESSARY,
+    needs=(demanding,),
 )
 def universal_necessary(
     variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
 ) -> Measurements:
-    total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
-    require(total < Fraction(1, 2), "it needs eps + delta < 1/2")
+    demanding(epsilon, delta)
     necessary = sample_size(UNIVERSAL_NECESSARY, epsilon, delta, variables=_few(variables))
     least = least_sample_size(partial(universal_failure, variables, epsilon=epsilon), delta)
     yield Measurement("necessary m", necessary, least)

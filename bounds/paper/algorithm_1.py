@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from sympy import Function, Min, Rational, exp, log
 
-from bounds.framework.claims import Measurement, Measurements, Skipped, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import PRECISE, Formula, parameter
 from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import (
@@ -35,7 +36,7 @@ from bounds.paper.algebra import (
     regret_of_queried,
     regret_of_remaining,
 )
-from bounds.paper.measures import require_good_event, require_guarantee
+from bounds.paper.conditions import GOOD_EVENT, GUARANTEE, admissible, greedy, rising_width
 from reference.active.information import log_determinant
 
 
@@ -49,11 +50,10 @@ from reference.active.information import log_determinant
     provenance="reconstructed",
     spends=(1, 0),
     printed=measures.UNCHANGED,
-    needs=measures.GUARANTEE,
+    needs=GUARANTEE,
     uses=("lemma-29",),
 )
 def lemma_8(run: Run) -> Measurements:
-    require_guarantee(run)
     return measures.fit_errors(run)
 
 
@@ -76,7 +76,7 @@ lemma_8.step(
     "The number of pseudo-labels that differ from the Bayes label, sgn w*'x, is 0.",
     provenance="legible",
     printed=measures.UNCHANGED,
-    needs=measures.GOOD_EVENT,
+    needs=GOOD_EVENT,
 )
 def lemma_9(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)
@@ -88,22 +88,28 @@ LEMMA_10 = Formula(
 )
 
 
+@condition("the stage's threshold eps_l is at most 1/3", late=True)
+def small_threshold(threshold: float) -> None:
+    require(threshold <= 1 / 3, "it needs a threshold of at most 1/3")
+
+
 @about_algorithm_1(
     "lemma-10",
     "sure",
-    "A stage with eps_l <= 1/3 asks for at most 8 d log(1/eps_l)/eps_l^2 labels, whatever the "
-    "pool. Its threshold eps_l is 2^-l/K_l.",
+    "A stage asks for at most 8 d log(1/eps_l)/eps_l^2 labels, whatever the pool. Its threshold "
+    "eps_l is 2^-l/K_l.",
     LEMMA_10,
     THRESHOLD,
     printed="The same bound, with no condition on eps_l: the paper's own width keeps it small "
     "enough.",
-    needs=("every pick has D > eps_l", "eps_l <= 1/3"),
+    needs=(admissible, small_threshold),
     uses=("stage-logdet",),
 )
 def lemma_10(run: Run) -> Measurements:
     for number in run.stages:
-        if (threshold := run.threshold(number)) > 1 / 3:
-            yield Skipped("stage length", "it needs a threshold of at most 1/3", number)
+        threshold = run.threshold(number)
+        if skipped := small_threshold.skips("stage length", threshold, stage=number):
+            yield skipped
         else:
             bound = LEMMA_10(dimension=run.dimension, threshold=threshold)
             yield measures.stage_length(run, number, bound)
@@ -125,7 +131,7 @@ STAGE_LOGDET = Formula(
     STAGE_LOGDET,
     STAGE_LOGDET_LOW,
     printed="Only within the proof of Lemma 10, with eps_l^2/2 for log(1 + eps_l^2).",
-    needs=("every pick has D > eps_l",),
+    needs=(admissible,),
 )
 def stage_logdet(run: Run) -> Measurements:
     for number in run.stages:
@@ -204,19 +210,17 @@ STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, thre
     STAGE_GREEDY,
     GREEDY_STEP,
     printed=measures.NOT_PRINTED,
-    needs=measures.GREEDY,
+    needs=(greedy,),
 )
 def stage_greedy(run: Run) -> Measurements:
-    measures.require_greedy(run)
     for number in run.stages:
         bound = STAGE_GREEDY(dimension=run.dimension, threshold=run.threshold(number))
         yield measures.stage_length(run, number, bound)
 
 
-def _totals(run: Run) -> dict[str, float]:
+@condition("the first threshold eps_1 is at most 1/3, which means that K_1 >= 1.5")
+def small_first_threshold(run: Run) -> None:
     require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
-    stages = len(run.stages)
-    return {"dimension": run.dimension, "stages": stages, "width": measures.last_width(run)}
 
 
 _per_stage = dimension * width**2 * log(2**stages * width)
@@ -226,14 +230,15 @@ THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * _per_stage * 4**stages
 @about_algorithm_1(
     "theorem-11",
     "sure",
-    "If eps_1 <= 1/3, the number of labels is at most (32/3) d K^2 4^L log(2^L K).",
+    "The number of labels is at most (32/3) d K^2 4^L log(2^L K), where K is the last stage's "
+    "width.",
     THEOREM_11,
-    printed="The same bound, with no condition on eps_1.",
-    needs=("eps_1 <= 1/3",),
+    printed="The same bound, with no condition on the width, since the paper's own meets both.",
+    needs=(admissible, small_first_threshold, rising_width),
     uses=("lemma-10",),
 )
 def theorem_11(run: Run) -> Measurements:
-    yield measures.labels(run, THEOREM_11(**_totals(run)))
+    yield measures.labels(run, THEOREM_11(dimension=run.dimension, **measures.totals(run)))
 
 
 theorem_11.step(
@@ -250,16 +255,15 @@ THEOREM_12 = Formula(
 @about_algorithm_1(
     "theorem-12",
     "on-E",
-    "If eps_1 <= 1/3, the regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1). It is the sum of "
-    "|w*'x| over the wrongly labelled points.",
+    "The regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1), where K is the last stage's width. "
+    "The regret is the sum of |w*'x| over the wrongly labelled points.",
     THEOREM_12,
-    printed="The same bound, with no condition on eps_1.",
-    needs=(*measures.GOOD_EVENT, "eps_1 <= 1/3"),
+    printed="The same bound, with no condition on the width, since the paper's own meets both.",
+    needs=(*GOOD_EVENT, admissible, small_first_threshold, rising_width),
     uses=("lemma-9", "lemma-10", "final-model"),
 )
 def theorem_12(run: Run) -> Measurements:
-    require_good_event(run)
-    yield measures.regret(run, THEOREM_12(**_totals(run)))
+    yield measures.regret(run, THEOREM_12(dimension=run.dimension, **measures.totals(run)))
 
 
 theorem_12.step(

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sympy import Function, Max, Min, floor, log, sqrt
 
-from bounds.framework.claims import Measurement, Measurements, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import PRECISE, Formula
 from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
@@ -32,7 +33,19 @@ from bounds.paper.algebra import (
 )
 from bounds.paper.algorithm_1 import THEOREM_11, THEOREM_12
 from bounds.paper.concentration import LOG_LABELLINGS
-from bounds.paper.measures import noise, require_good_event, require_guarantee, true_margins
+from bounds.paper.conditions import (
+    GOOD_EVENT,
+    GUARANTEE,
+    LOW_NOISE,
+    admissible,
+    enough_points,
+    known_risk,
+    known_truth,
+    named_model,
+    risk_row,
+    sampled,
+)
+from bounds.paper.measures import noise, true_margins
 from reference.support.arrays import Floats, Indices
 
 MARGIN_COUNT = Formula(
@@ -50,7 +63,7 @@ _MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 -
     spends=(0, 1),
     printed="Eq. 5 has log(log2(T)/delta) for log(1/delta'), and includes eps = eps0, where it "
     "fails (erratum-4).",
-    needs=measures.LOW_NOISE,
+    needs=LOW_NOISE,
 )
 def margin_count(run: Run) -> Measurements:
     yield _margin_count(run)
@@ -76,7 +89,8 @@ def tightest_margin_count(
     return Measurement("points of small margin", count, bound, trivial=every + 1, strict=True)
 
 
-def require_few_small_margins(run: Run) -> None:
+@condition("the pool meets the bound of margin-count")
+def few_small_margins(run: Run) -> None:
     require(_margin_count(run).holds(), "margin-count did not hold on this pool")
 
 
@@ -121,18 +135,16 @@ LEMMA_13 = Formula(
 @about_algorithm_1(
     "lemma-13",
     "on-E",
-    "If margin-count holds too, the number of stages is at most 2 + log2 max(1/eps*, 1/eps0), "
-    "where eps* is the root of Eq. 7.",
+    "The number of stages is at most 2 + log2 max(1/eps*, 1/eps0), where eps* is the root of "
+    "Eq. 7.",
     LEMMA_13,
     EQUATION_7,
     printed="A closed form in T, d, alpha and eps0, for T > 2 d/3, from an Eq. 7 that has "
     "log(log2(T)/delta) for log(1/delta').",
-    needs=(*measures.GOOD_EVENT, *measures.FEW_SMALL_MARGINS),
+    needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
 )
 def lemma_13(run: Run) -> Measurements:
-    require_few_small_margins(run)
-    require_good_event(run)
     bound = LEMMA_13(dimension=run.dimension, **noise(run))
     yield measures.stage_count(run, bound)
 
@@ -167,13 +179,12 @@ STAGES = Formula(
 )
 COROLLARY_14 = THEOREM_11.where(stages, STAGES, id="corollary-14")
 COROLLARY_14_REGRET = THEOREM_12.where(stages, STAGES, id="corollary-14-regret")
+IN_ADVANCE = (*LOW_NOISE, *GUARANTEE, admissible, enough_points)
 
 
 def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     """The bound on L, and the arguments of the bounds that use it for L, in K too."""
     known = {**noise(run), "dimension": run.dimension}
-    require_guarantee(run)
-    require(run.trace.size >= run.dimension, "it needs T >= d")
     stages = STAGES(**known)
     return stages, {**known, "width": run.width(stages)}
 
@@ -181,7 +192,7 @@ def in_advance(run: Run) -> tuple[float, dict[str, float]]:
 @about_algorithm_1(
     "corollary-14",
     "likely",
-    "For T >= d, the number of labels is at most of order d (T/d)^(2/(alpha + 2)), and the regret "
+    "The number of labels is at most of order d (T/d)^(2/(alpha + 2)), and the regret "
     "of order d (T/d)^(1/(alpha + 2)), up to logarithms and terms in eps0. The bounds are those "
     "of Theorems 11 and 12 with Theorem 1's bound in place of L, in K too.",
     COROLLARY_14,
@@ -189,7 +200,7 @@ def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     spends=(1, 1),
     printed="The same orders, with unnamed constants, for T > d and with a chance of failure of "
     "2 delta.",
-    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, "T >= d"),
+    needs=IN_ADVANCE,
     uses=("lemma-8", "margin-count", "theorem-11", "theorem-12", "lemma-13"),
 )
 def corollary_14(run: Run) -> Measurements:
@@ -228,26 +239,24 @@ THEOREM_28 = Formula(
 @about_algorithm_1(
     "theorem-28",
     "likely",
-    "For T >= d and all w at once, the excess risk of sgn w'x is at most (4 R + 22 log(1/delta') "
+    "For all w at once, the excess risk of sgn w'x is at most (4 R + 22 log(1/delta') "
     "+ 11 d log(2 e T/d))/T, where R is its regret on the pool. It is checked for the run's final "
     "w.",
     THEOREM_28,
     spends=(0, 2),
     printed="For one w, whose regret is at most a given level but for a chance delta: the same "
     "bound at that level, but for a chance 3 delta.",
-    needs=(*measures.SAMPLED, "T >= d"),
+    needs=(sampled, known_truth, named_model, enough_points, known_risk),
     uses=("lemma-27",),
 )
 def theorem_28(run: Run) -> Measurements:
-    own_regret = measures.final_regret(run)
-    require(run.trace.size >= run.dimension, "it needs T >= d")
     bound = THEOREM_28(
-        regret=own_regret,
+        regret=measures.final_regret(run),
         dimension=run.dimension,
         size=run.trace.size,
         delta_prime=run.delta_prime,
     )
-    yield measures.excess_risk(run, bound)
+    yield risk_row(run, bound)
 
 
 THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
@@ -256,7 +265,7 @@ THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
 @about_algorithm_1(
     "theorem-1",
     "likely",
-    "For T >= d, the excess risk is at most of order (d/T)^((alpha + 1)/(alpha + 2)), and the "
+    "The excess risk is at most of order (d/T)^((alpha + 1)/(alpha + 2)), and the "
     "number of labels of order d (T/d)^(2/(alpha + 2)), up to logarithms and terms in eps0. The "
     "number of stages is at most of order log(T/d). The paper's unnamed constants are those of "
     "its own lemmas here.",
@@ -265,14 +274,14 @@ THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
     COROLLARY_14,
     spends=(1, 3),
     printed="The same orders, with unnamed constants, and with a chance of failure of delta.",
-    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, "T >= d"),
+    needs=(*IN_ADVANCE, known_risk),
     uses=("lemma-13", "corollary-14", "theorem-28"),
 )
 def theorem_1(run: Run) -> Measurements:
     stages, known = in_advance(run)
     yield measures.stage_count(run, stages)
     yield measures.labels(run, COROLLARY_14(**known))
-    yield measures.excess_risk(run, THEOREM_1(**known))
+    yield risk_row(run, THEOREM_1(**known))
 
 
 # The exponents of Theorem 1, which hold up to logarithms. They are formulas with no claim.

@@ -7,7 +7,8 @@ In a total, K stands for K_L.
 from dataclasses import replace
 from functools import partial
 
-from bounds.framework.claims import Measurement, Measurements, Skipped, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula
 from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
@@ -29,19 +30,20 @@ from bounds.paper.algebra import (
     regret_of_queried,
     regret_of_remaining,
 )
-from bounds.paper.measures import (
-    FIT_OPEN,
-    against_dimension,
-    require_fits_in_class,
-    require_good_event,
-    require_guarantee,
-    require_truth_in_class,
-    true_margins,
+from bounds.paper.conditions import (
+    GOOD_EVENT,
+    GUARANTEE,
+    admissible,
+    distance_from_class,
+    fits_in_class,
+    rising_width,
 )
+from bounds.paper.measures import FIT_OPEN, against_dimension, true_margins
 from reference.active.kernel import KernelClass
 
 
-def require_finite_pseudo_dimension(run: Run) -> None:
+@condition("F has a finite pseudo-dimension V, so it is not a kernel class")
+def finite_pseudo_dimension(run: Run) -> None:
     require(not isinstance(run.function_class, KernelClass), "a kernel class has no finite V")
 
 
@@ -61,12 +63,10 @@ LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "
     spends=(1, 0),
     printed="The same, with the size of a cover of F on Q_l, and T_l, where K_l has Lemma 26's "
     "bound, and T.",
-    needs=(*measures.GUARANTEE, "F has a finite pseudo-dimension V"),
+    needs=(finite_pseudo_dimension, *GUARANTEE),
     uses=("lemma-26",),
 )
 def lemma_15(run: Run) -> Measurements:
-    require_finite_pseudo_dimension(run)
-    require_guarantee(run)
     margins = true_margins(run)
     for number, stage in run.stages.items():
         errors = stage.queried.total(((run.fits[number] - margins) / 2) ** 2)
@@ -84,18 +84,16 @@ def lemma_15(run: Run) -> Measurements:
     "lemma-16",
     "likely",
     "In every stage l, the fit's error |f_l - f*| is at most 2^-l on the points left unqueried. "
-    "This is the good event E. A stage that queries nothing must be repaired (erratum-1).",
+    "This is the good event E.",
     replace(ACCURACY, id="lemma-16"),
     provenance="reconstructed",
     spends=(1, 0),
     printed="E holds but for a chance delta, even if a stage queries nothing. That is false "
     "(erratum-1).",
-    needs=(*measures.GUARANTEE, *measures.FITS_IN_CLASS),
+    needs=(*GUARANTEE, fits_in_class),
     uses=("lemma-15",),
 )
 def lemma_16(run: Run) -> Measurements:
-    require_guarantee(run)
-    require_fits_in_class(run)
     return measures.fit_errors(run)
 
 
@@ -111,7 +109,7 @@ lemma_16.step(
     "The number of pseudo-labels that differ from the Bayes label, sgn(f* - 1/2), is 0.",
     provenance="legible",
     printed=measures.UNCHANGED,
-    needs=measures.GOOD_EVENT,
+    needs=GOOD_EVENT,
 )
 def lemma_17(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)
@@ -127,7 +125,7 @@ LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "recon
     "Q_l), which is at most Dim(F, P).",
     LEMMA_18,
     printed=measures.UNCHANGED,
-    needs=("every pick has D > eps_l",),
+    needs=(admissible,),
 )
 def lemma_18(run: Run) -> Measurements:
     for number, stage in run.stages.items():
@@ -154,15 +152,14 @@ THEOREM_19 = Formula(
 @about_algorithm_2(
     "theorem-19",
     "sure",
-    "The number of labels is at most 4^(L+1) K^2 Dim/3.",
+    "The number of labels is at most 4^(L+1) K^2 Dim/3, where K is the last stage's width.",
     THEOREM_19,
     printed=measures.UNCHANGED,
-    needs=("every pick has D > eps_l",),
+    needs=(admissible, rising_width),
     uses=("lemma-18",),
 )
 def theorem_19(run: Run) -> Measurements:
-    stages = len(run.stages)
-    yield labels_by_dimension(run, THEOREM_19, stages=stages, width=measures.last_width(run))
+    yield labels_by_dimension(run, THEOREM_19, **measures.totals(run))
 
 
 theorem_19.step(
@@ -182,29 +179,41 @@ THEOREM_20_PRINTED = Formula(
 )
 
 
+@condition("if omega = 0, then f* is in the class")
+def right_if_stopped_at_once(run: Run) -> None:
+    """Such a run has one function, and is right only if that is f*."""
+    require(run.omega or distance_from_class(run) == 0, "f* is not in the class")
+
+
+@condition("for the printed form, omega <= 16 K^2 Dim", late=True)
+def small_omega(run: Run) -> None:
+    least_dimension, _ = next(run.dimension_ranges(run.pool))
+    last_width = run.width(len(run.stages))
+    require(
+        run.omega / last_width / last_width <= 16 * least_dimension,
+        "the printed form needs omega <= 16 K^2 Dim, for certain",
+    )
+
+
 @about_algorithm_2(
     "theorem-20",
     "on-E",
-    "The regret is at most 2^(L+3) K^2 Dim + 2^(L-1) omega. It is the sum of |f* - 1/2| over the "
-    "wrongly labelled points. The paper's 2^(L+4) K^2 Dim follows if omega <= 16 K^2 Dim, so for "
-    "omega = Dim and K >= 1/4, and is then checked too.",
+    "The regret is at most 2^(L+3) K^2 Dim + 2^(L-1) omega, where K is the last stage's width. The "
+    "regret is the sum of |f* - 1/2| over the wrongly labelled points. The paper's printed form, "
+    "2^(L+4) K^2 Dim, follows for omega = Dim and K >= 1/4, and is checked too.",
     THEOREM_20,
     THEOREM_20_PRINTED,
     printed="On E, the regret is at most 2^(L+4) K^2 Dim, with Dim itself in the stopping rule.",
-    needs=(*measures.GOOD_EVENT, "f* is in the class"),
+    needs=(*GOOD_EVENT, right_if_stopped_at_once, admissible, rising_width, small_omega),
     uses=("lemma-17", "lemma-18", "final-model"),
 )
 def theorem_20(run: Run) -> Measurements:
-    require_good_event(run)
-    if run.omega == 0:  # the run stops at once, and is right only if its one function is f*
-        require_truth_in_class(run, within=0)
-    known = {"stages": len(run.stages), "width": measures.last_width(run)}
+    known = measures.totals(run)
     yield regret_by_dimension(run, THEOREM_20, omega=run.omega, **known)
-    least_dimension, _ = next(run.dimension_ranges(run.pool))
-    if run.omega / known["width"] / known["width"] <= 16 * least_dimension:
-        yield replace(regret_by_dimension(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
+    if skipped := small_omega.skips(_AS_PRINTED, run):
+        yield skipped
     else:
-        yield Skipped(_AS_PRINTED, "the printed form needs omega <= 16 K^2 Dim, for certain")
+        yield replace(regret_by_dimension(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
 
 
 theorem_20.step(

@@ -9,7 +9,8 @@ from typing import Any
 
 from sympy import Eq, Max, Min, Piecewise, floor, log
 
-from bounds.framework.claims import Measurements, Skipped, require
+from bounds.framework.claims import Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
@@ -38,24 +39,29 @@ from bounds.paper.algorithm_1_rates import (
     RATE_LABELS,
     RATE_RISK,
     THEOREM_28,
-    require_few_small_margins,
+    few_small_margins,
     survivors_step,
 )
 from bounds.paper.algorithm_2 import (
     THEOREM_19,
     THEOREM_20,
+    finite_pseudo_dimension,
     labels_by_dimension,
     regret_by_dimension,
-    require_finite_pseudo_dimension,
 )
-from bounds.paper.measures import (
-    STOPPING_RULE,
-    against_dimension,
-    noise,
-    require_fits_in_class,
-    require_good_event,
-    require_guarantee,
+from bounds.paper.conditions import (
+    GOOD_EVENT,
+    GUARANTEE,
+    LOW_NOISE,
+    admissible,
+    fits_in_class,
+    known_risk,
+    known_truth,
+    named_model,
+    risk_row,
+    sampled,
 )
+from bounds.paper.measures import STOPPING_RULE, against_dimension, noise
 
 # |f* - 1/2| is half the margin, which turns Algorithm 1's 2 into 3, and its d into 4 omega.
 _by_noise = 3 + log(Max(INVERSE_CRITICAL_MARGIN.subs(dimension, 4 * omega), 1 / epsilon0), 2)
@@ -70,19 +76,17 @@ LEMMA_21 = Formula(
 @about_algorithm_2(
     "lemma-21",
     "on-E",
-    "If margin-count holds too, the number of stages is at most 3 + log2 max(c, 1/eps0), where "
+    "The number of stages is at most 3 + log2 max(c, 1/eps0), where "
     "c^2 = (3 T/(4 omega))^(2/(alpha + 2)) + 3 log(1/delta')/(4 omega), and at most what the "
     "stopping rule allows (corrected by erratum-3).",
     LEMMA_21,
     STOPPING_RULE,
     printed="Lemma 13's bound with Dim for d, so with 2 + log2 in place of 3 + log2. That is "
     "false (erratum-3).",
-    needs=(*measures.GOOD_EVENT, *measures.FEW_SMALL_MARGINS),
+    needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
 )
 def lemma_21(run: Run) -> Measurements:
-    require_few_small_margins(run)
-    require_good_event(run)
     yield measures.stage_count(run, LEMMA_21(omega=run.omega, **noise(run)))
 
 
@@ -98,13 +102,12 @@ lemma_21.step(
 
 COROLLARY_22 = THEOREM_19.where(stages, LEMMA_21, id="corollary-22")
 COROLLARY_22_REGRET = THEOREM_20.where(stages, LEMMA_21, id="corollary-22-regret")
+IN_ADVANCE = (*LOW_NOISE, *GUARANTEE, admissible, fits_in_class)
 
 
 def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     """The bound on L, and the arguments of the bounds that use it for L, in K too."""
     known = {**noise(run), "omega": run.omega}
-    require_guarantee(run)
-    require_fits_in_class(run)
     stages = LEMMA_21(**known)
     return stages, {**known, "width": run.width(stages)}
 
@@ -120,7 +123,7 @@ def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     spends=(1, 1),
     printed="The same orders at omega = Dim < T, with unnamed constants, a chance of failure of "
     "2 delta, and no repair of an empty stage (erratum-1).",
-    needs=(*measures.GUARANTEE, *measures.FITS_IN_CLASS, *measures.LOW_NOISE),
+    needs=IN_ADVANCE,
     uses=("lemma-16", "margin-count", "theorem-19", "theorem-20", "lemma-21"),
 )
 def corollary_22(run: Run) -> Measurements:
@@ -167,38 +170,34 @@ THEOREM_28_GENERAL = replace(
 )
 
 
-def _capacity(run: Run) -> float:
-    """V. A run caps it at T, which is sound on the pool but not off it."""
+@condition("T >= V >= 1, where V bounds the pseudo-dimension on the whole domain")
+def small_capacity(run: Run) -> None:
+    """A run caps V at T, which is sound on the pool but not off it."""
     capacity, size = run.trace.pseudo_dimension or 0, run.trace.size
     uncapped = capacity < size or run.function_class.pseudo_dimension_bound <= size
     require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
-    return capacity
 
 
 @about_algorithm_2(
     "theorem-28-general",
     "likely",
-    "For T >= V >= 1 and all f in F at once, the excess risk of sgn(f - 1/2) is at most (4 R + 22 "
+    "For all f in F at once, the excess risk of sgn(f - 1/2) is at most (4 R + 22 "
     "log(1/delta') + 11 V log(2 e T/V))/T, where R is the sum of |2 f* - 1| over the pool's "
     "points that it gets wrong. It is checked for the run's final f.",
     THEOREM_28_GENERAL,
     spends=(0, 2),
     printed="The end of Appendix C puts V for d in Theorem 28.",
-    needs=(
-        *measures.SAMPLED,
-        "T >= V >= 1, with V bounding the pseudo-dimension on the whole domain",
-    ),
+    needs=(sampled, finite_pseudo_dimension, known_truth, named_model, small_capacity, known_risk),
     uses=("theorem-28",),
 )
 def theorem_28_general(run: Run) -> Measurements:
-    require_finite_pseudo_dimension(run)
     bound = THEOREM_28_GENERAL(
         regret=measures.final_regret(run),
-        pseudo_dimension=_capacity(run),
+        pseudo_dimension=run.trace.pseudo_dimension,
         size=run.trace.size,
         delta_prime=run.delta_prime,
     )
-    yield measures.excess_risk(run, bound)
+    yield risk_row(run, bound)
 
 
 # The regret sums |f* - 1/2| and the excess risk averages |2 f* - 1|: hence the 2.
@@ -213,9 +212,8 @@ THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
     "likely",
     "With omega = Dim, the excess risk is at most of order K^2 (Dim/T)^((alpha + 1)/(alpha + 2)) "
     "+ V/T, and the number of labels of order K^2 Dim (T/Dim)^(2/(alpha + 2)), up to logarithms "
-    "and terms in eps0. The number of stages is at most of order log(T/Dim). It needs T >= V >= "
-    "1, with V bounding the pseudo-dimension on the whole domain (corrected by erratum-1 and "
-    "erratum-6).",
+    "and terms in eps0. The number of stages is at most of order log(T/Dim). This is corrected "
+    "by erratum-1 and erratum-6.",
     THEOREM_3,
     LEMMA_21,
     COROLLARY_22,
@@ -223,20 +221,18 @@ THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
     printed="The same orders for T >= max(Dim, V), with unnamed constants and a chance of "
     "failure of delta. Those of N and L are false without the repair (erratum-1), and "
     "the proof charges half the excess risk (erratum-6).",
-    needs=(*measures.GUARANTEE, *measures.FITS_IN_CLASS, *measures.LOW_NOISE, "T >= V >= 1"),
+    needs=(finite_pseudo_dimension, *IN_ADVANCE, small_capacity, known_risk),
     uses=("lemma-21", "corollary-22", "theorem-28-general"),
 )
 def theorem_3(run: Run) -> Measurements:
-    require_finite_pseudo_dimension(run)
     stages, known = in_advance(run)
-    capacity = _capacity(run)
     yield measures.stage_count(run, stages)
     yield labels_by_dimension(run, COROLLARY_22, **known)
-    risk = measures.excess_risk(run)
-    if not isinstance(risk, Skipped):
-        bound = partial(THEOREM_3, pseudo_dimension=capacity, **known)
-        risk = against_dimension(run, risk, bound)
-    yield risk
+    if skipped := known_risk.skips("excess risk", run):
+        yield skipped
+    else:
+        bound = partial(THEOREM_3, pseudo_dimension=run.trace.pseudo_dimension, **known)
+        yield against_dimension(run, measures.excess_risk(run), bound)
 
 
 # Remark 5 is a rate, and so a formula with no claim.

@@ -13,6 +13,7 @@ from bounds.paper.algorithm_1 import THEOREM_11
 from bounds.paper.algorithm_1_rates import STAGES
 from bounds.paper.algorithm_2 import THEOREM_19
 from bounds.paper.algorithm_2_rates import LEMMA_21
+from bounds.paper.conditions import batched
 from bounds.paper.measures import against_dimension
 
 COROLLARY_2 = Formula(
@@ -26,7 +27,7 @@ COROLLARY_2 = Formula(
     "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L.",
     COROLLARY_2,
     printed="Only as the argument of Section 4.2. The corollary itself is corollary-2-rate.",
-    needs=("the run has a batch size",),
+    needs=(batched,),
 )
 def corollary_2(run: Run) -> Measurements:
     yield _billed_as_run(run)
@@ -50,12 +51,12 @@ COROLLARY_2_RATE = _billed(THEOREM_11).where(stages, STAGES, id="corollary-2-rat
 @about_algorithm_1(
     "corollary-2-rate",
     "likely",
-    "For T >= d, the number of labels billed in batches of B is at most Corollary 14's bound on "
+    "The number of labels billed in batches of B is at most Corollary 14's bound on "
     "N, plus B - 1 times Theorem 1's bound on L.",
     COROLLARY_2_RATE,
     spends=(1, 1),
     printed="Theorem 1's order for N, plus B times its order for L, with unnamed constants.",
-    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, "T >= d", "the run has a batch size"),
+    needs=(batched, *algorithm_1_rates.IN_ADVANCE),
     uses=("corollary-2", "corollary-14", "lemma-13"),
 )
 def corollary_2_rate(run: Run) -> Measurements:
@@ -70,7 +71,7 @@ def corollary_2_rate(run: Run) -> Measurements:
     "L.",
     replace(COROLLARY_2, id="remark-7"),
     printed="It says that Section 4.2 carries over to Algorithm 2, and gives no formula.",
-    needs=("the run has a batch size",),
+    needs=(batched,),
 )
 def remark_7(run: Run) -> Measurements:
     yield _billed_as_run(run)
@@ -87,12 +88,7 @@ REMARK_7_RATE = _billed(THEOREM_19).where(stages, LEMMA_21, id="remark-7-rate")
     REMARK_7_RATE,
     spends=(1, 1),
     printed="It says that Corollary 2 carries over to Algorithm 2, and gives no formula.",
-    needs=(
-        *measures.GUARANTEE,
-        *measures.FITS_IN_CLASS,
-        *measures.LOW_NOISE,
-        "the run has a batch size",
-    ),
+    needs=(batched, *algorithm_2_rates.IN_ADVANCE),
     uses=("remark-7", "corollary-22", "lemma-21"),
 )
 def remark_7_rate(run: Run) -> Measurements:

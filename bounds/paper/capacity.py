@@ -7,7 +7,8 @@ import numpy as np
 from sympy import E, Eq, Piecewise, floor, log
 
 from bounds.dimensions import covers, eluder
-from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.claims import Measurement, Measurements, define
+from bounds.framework.conditions import Condition, condition, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.symbols import dimension, pseudo_dimension, size
 from bounds.paper import measures
@@ -30,6 +31,12 @@ REMARK_6 = Formula(
 )
 
 
+@condition("the class is linear, a kernel class or finite")
+def built_in(function_class: FunctionClass) -> None:
+    known = isinstance(function_class, FiniteClass | RidgeClass)
+    require(known, "it needs a linear, kernel or finite class")
+
+
 @define(
     "remark-6",
     "sure",
@@ -40,11 +47,11 @@ REMARK_6 = Formula(
     REMARK_6,
     printed="Dim <= logdet(I + G) for a kernel class, and a ridge of 1/2 for the linear class. "
     "Both are false (erratum-5).",
-    needs=("the class is linear, a kernel class or finite",),
+    about="any class",
+    needs=(built_in,),
 )
 def remark_6(function_class: FunctionClass) -> Measurements:
-    known = isinstance(as_function_class(function_class), FiniteClass | RidgeClass)
-    require(known, "it needs a linear, kernel or finite class")
+    built_in(as_function_class(function_class))
     dimension = diversity_dimension(function_class)  # first, since it refuses a large class
     logdet = log_determinant(_features(function_class))
     if isinstance(function_class, RidgeClass):
@@ -78,14 +85,15 @@ LEMMA_23 = Formula(
 @define(
     "lemma-23",
     "sure",
-    "For every eta >= 1, Dim is at most 2^(1/eta) (dim_E floor(log2 T) (1 + log T) + T^(1 - "
+    "For every eta, Dim is at most 2^(1/eta) (dim_E floor(log2 T) (1 + log T) + T^(1 - "
     "1/eta)), where dim_E is the eluder dimension at the scale T^(-1/(2 eta)). This is Eq. 4, "
     "with its constant.",
     LEMMA_23,
     LEMMA_23_SCALE,
     printed="Dim is at most an unnamed constant times dim_E log^2 T + T^(1 - 1/eta), at the best "
     "eta.",
-    needs=("eta >= 1",),
+    about="class",
+    needs=(Condition("eta >= 1"),),
 )
 def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
     size = as_function_class(function_class).size
@@ -106,18 +114,24 @@ LEMMA_25 = Formula(
 )
 
 
+@condition("T >= d")
+def enough_rows(points: Floats) -> None:
+    require(len(points) >= points.shape[1], "it needs T >= d")
+
+
 @define(
     "lemma-25",
     "sure",
-    "Halfspaces through the origin label T >= d points in at most (e T/d)^d ways.",
+    "Halfspaces through the origin label T points in at most (e T/d)^d ways.",
     LEMMA_25,
     printed=measures.UNCHANGED,
-    needs=("T >= d",),
+    about="pool",
+    needs=(enough_rows,),
 )
 def lemma_25(pool: Any) -> Measurements:
     points = as_numbers(pool, "pool", axes=2)
     size, dimension = points.shape
-    require(size >= dimension, "it needs T >= d")
+    enough_rows(points)
     bound = LEMMA_25(size=size, dimension=dimension)
     yield Measurement("labellings", covers.count_labellings(points), bound, trivial=2**size)
 
@@ -134,11 +148,12 @@ LEMMA_26 = Formula(
 @define(
     "lemma-26",
     "sure",
-    "On T >= V >= 1 points, a class of pseudo-dimension at most V has a cover of at most (e T/(V "
+    "On T points, a class of pseudo-dimension at most V has a cover of at most (e T/(V "
     "r))^V functions, for any radius 0 < r <= 1 in the sup norm.",
     LEMMA_26,
     printed=measures.UNCHANGED,
-    needs=("T >= V >= 1",),
+    about="class",
+    needs=(Condition("T >= V >= 1"),),
 )
 def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
     as_number(radius, "radius", "(0, 1]")

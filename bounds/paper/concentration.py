@@ -11,12 +11,13 @@ import numpy as np
 from sympy import E, exp, log, sqrt
 
 from bounds.dimensions.covers import exact_length
-from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.claims import Measurement, Measurements, define
+from bounds.framework.conditions import Condition, condition, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import DELTA_PRIME
 from bounds.framework.symbols import confidence, delta, dimension, margin, regret, size
 from bounds.paper import measures
-from bounds.paper.measures import truth_field
+from bounds.paper.conditions import known_truth
 from reference.numerics.rational import as_fraction
 from reference.problems.problem import Problem, as_problem
 from reference.support.arrays import Floats, sign
@@ -31,20 +32,25 @@ LEMMA_24 = Formula(
 MAX_SIGNS = 18
 
 
+@condition("some coefficient a_t is not 0")
+def some_coefficient(squared_length: float) -> None:
+    require(squared_length > 0, "it needs a coefficient that is not 0")
+
+
 @define(
     "lemma-24",
     "sure",
-    "For fair signs sigma_t and a not 0, the chance that sum sigma_t a_t >= eps is at most "
+    "For fair signs sigma_t, the chance that sum sigma_t a_t >= eps is at most "
     "exp(-eps^2/(2 |a|^2)). This is Hoeffding's inequality, checked by enumerating the signs.",
     LEMMA_24,
     printed=measures.UNCHANGED,
-    needs=("eps >= 0, and a is not 0",),
+    needs=(Condition("eps >= 0"), some_coefficient),
 )
 def lemma_24(coefficients: Any, level: float) -> Measurements:
     squared_length = np.sum(as_numbers(coefficients, "coefficients", axes=1) ** 2)
     refuse_above(len(coefficients), MAX_SIGNS, of="signs to be enumerated", instead="use fewer")
     least = exact_length(level, "level")
-    require(squared_length > 0, "it needs a coefficient that is not 0")
+    some_coefficient(squared_length)
     sums = [Fraction(0)]
     for coefficient in map(as_fraction, coefficients):
         steps = coefficient, -coefficient
@@ -64,29 +70,46 @@ LEMMA_27 = Formula(
 MAX_SWEPT_POINTS = 20_000
 
 
+@condition("the problem has a pool, and each half of it has T >= d points")
+def two_samples(problem: Problem) -> None:
+    require(problem.pool is not None, "the problem has no pool")
+    require(problem.size // 2 >= problem.pool.shape[1], "it needs T >= d in each half of the pool")
+
+
+@condition("d <= 2, or else some weights are given")
+def weights_to_try(dimension: int, weights: Any) -> None:
+    require(dimension <= 2 or weights is not None, "above two dimensions it needs weights to try")
+
+
 @define(
     "lemma-27",
     "likely",
-    "For T >= d and all w at once, the regret of sgn w'x on a second sample is at most 3 R + 8 "
+    "For all w at once, the regret of sgn w'x on a second sample is at most 3 R + 8 "
     "log(1/delta') + 8 d log(2 e T/d), where R is its regret on the first. The samples are the "
     "two halves of the pool. For d <= 2 every w is tried; otherwise give some as the rows of "
     "`weights`.",
     LEMMA_27,
     spends=(0, 1),
     printed=measures.UNCHANGED,
-    needs=("both samples come from one distribution", "T >= d"),
+    needs=(
+        Condition("both samples come from one distribution"),
+        known_truth,
+        two_samples,
+        weights_to_try,
+    ),
     uses=("lemma-24", "lemma-25"),
 )
 def lemma_27(
     problem: Problem, weights: Any = None, delta_prime: float = DELTA_PRIME
 ) -> Measurements:
     problem = as_problem(problem)
-    margins = 2 * truth_field(problem.truth, "probabilities") - 1
-    require(problem.pool is not None, "the problem has no pool")
+    known_truth(problem)
+    two_samples(problem)
     size, dimension = problem.size // 2, problem.pool.shape[1]
-    require(size >= dimension, "it needs T >= d in each half of the pool")
+    weights_to_try(dimension, weights)
+    assert problem.truth is not None
+    margins = 2 * problem.truth.probabilities - 1
     if weights is None:
-        require(dimension <= 2, "above two dimensions it needs weights to try")
         weights = _every_labelling(problem.pool)
     candidates = as_numbers(np.atleast_2d(weights), "weights", axes=2)
     if candidates.shape[1] != dimension:
@@ -129,6 +152,16 @@ _QUADRATURE_ERROR = 1e-6
 _ONE_CHANGE_OF_FILTERS = threading.Lock()  # two threads would restore each other's warning filters
 
 
+@condition("xi is s-sub-Gaussian")
+def sub_gaussian(expect: Callable[..., Any], spread: float, level: float) -> None:
+    # The proof needs the last of these rates; the others catch a spread that is plainly too small.
+    rates = np.array([0.01, 0.1, 1, 2, level / spread]) / spread
+    require(
+        all(_is_dominated(expect, spread, rate) for rate in [*rates, *-rates]),
+        f"the distribution is not sub-Gaussian with s = {spread:g}",
+    )
+
+
 @define(
     "lemma-29",
     "sure",
@@ -137,17 +170,12 @@ _ONE_CHANGE_OF_FILTERS = threading.Lock()  # two threads would restore each othe
     "function on a grid.",
     LEMMA_29,
     printed=measures.UNCHANGED,
-    needs=("xi is s-sub-Gaussian",),
+    needs=(sub_gaussian,),
 )
 def lemma_29(distribution: Any, spread: float, delta: float) -> Measurements:
     upper_tail, expect = _tail_and_expectation(distribution)
     level = LEMMA_29(spread=spread, delta=delta)
-    # The proof needs the last of these rates; the others catch a spread that is plainly too small.
-    rates = np.array([0.01, 0.1, 1, 2, level / spread]) / spread
-    require(
-        all(_is_dominated(expect, spread, rate) for rate in [*rates, *-rates]),
-        f"the distribution is not sub-Gaussian with s = {spread:g}",
-    )
+    sub_gaussian(expect, spread, level)
     atom = distribution.pmf(level) if hasattr(distribution, "pmf") else 0
     tail = distribution.cdf(-level) + upper_tail(level) + atom
     yield Measurement("tail probability", float(tail), delta, trivial=1)

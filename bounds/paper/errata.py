@@ -17,7 +17,7 @@ from bounds.paper import measures
 from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_margin_count
 from bounds.paper.algorithm_2_rates import COROLLARY_22, LEMMA_21
 from bounds.paper.capacity import REMARK_6
-from bounds.paper.measures import require_good_event
+from bounds.paper.conditions import accurate_fits
 from reference.active.algorithms import fit, pseudo_label, select_queries, without
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
@@ -127,11 +127,12 @@ def _count_at_three_quarters(printed_level: float) -> Measurements:
     "not eps^alpha, so Lemma 21 needs 3 + log2 where it has 2 + log2. The count is of f* = 3/4 on "
     "100 points, with alpha = 4. The run is of F = {5/8, 3/4} and f* = 3/4 on 16 points, repaired, "
     "with K = 1, omega = 0.9, alpha = 50 and eps0 = delta' = 1/2.",
+    needs=(accurate_fits,),
 )
 def half_margin() -> Measurements:
     yield from _count_at_three_quarters(printed_level=0.25)
     run = _constants([5 / 8, 3 / 4], 3 / 4, 16, width=1, omega=0.9, empty_stage="repaired")
-    require_good_event(run)
+    accurate_fits(run)
     known = {"size": 16, "alpha": 50, "epsilon0": 0.5}
     printed = LEMMA_13(dimension=run.omega, delta_prime=0.5 / math.log2(16), **known)
     yield _named(PRINTED, measures.stage_count(run, printed))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from bounds.framework.claims import Measurement, Measurements, NotApplicableError, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.runs import about_any_run
 from bounds.framework.views import Run
 from reference.active.finite import FiniteClass
@@ -16,6 +17,24 @@ _OVERRULES = "the predictions contradict the run's own pseudo-labels; validate t
 _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
 
 
+@condition("the run gave pseudo-labels")
+def some_pseudo_labels(run: Run) -> None:
+    require(run.pseudo_labelled[0].size, "the run gave no pseudo-labels")
+
+
+@condition("with classifier='ridge', some hyperplane fits the pseudo-labels")
+def kept_by_ridge(run: Run) -> None:
+    """That classifier is ours. It labels every point, and has no soft margin."""
+    dropped = run.trace.final_rule == "ridge" and _is_inseparable(run)
+    require(not dropped, "no hyperplane fits the pseudo-labels, so ridge drops them")
+
+
+@condition("the trace names its final model, and the class is a built-in one", late=True)
+def built_in_model(run: Run) -> None:
+    known = run.final_margins is not None and class_name(run.function_class) is not None
+    require(known, "the trace has no final model in a built-in class")
+
+
 @about_any_run(
     "final-model",
     "sure",
@@ -25,23 +44,18 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
     "pseudo-label.",
     provenance="derived",
     printed="Only as the last line of each algorithm, which has no soft margin.",
-    needs=("the run gave pseudo-labels, and names its final model",),
+    needs=(some_pseudo_labels, kept_by_ridge, built_in_model),
 )
 def final_model(run: Run) -> Measurements:
     confident, pseudo_labels = run.pseudo_labelled
     _, given = run.labelling
-    require(confident.size, "the run gave no pseudo-labels")
-    if run.trace.final_rule == "ridge":  # ours: it labels every point, and has no soft margin
-        require(
-            not _is_inseparable(run), "no hyperplane fits the pseudo-labels, so ridge drops them"
-        )
     # A counted run has no way to write such a fault down.
     listed = isinstance(run.trace, Trace)
     if listed and (changed := confident.count(given[confident.atoms] * pseudo_labels < 0)):
         yield Measurement("pseudo-labels overruled", changed, 0, failure=_OVERRULES)
-    elif run.final_margins is None or class_name(run.function_class) is None:
-        raise NotApplicableError("the trace has no final model in a built-in class")
     else:
+        built_in_model(run)
+        assert run.final_margins is not None
         yield _contradictions(run, run.final_margins[confident.atoms])
 
 

@@ -1,127 +1,44 @@
-"""What the claims of both algorithms read from a run: conditions first, then quantities.
+"""The quantities that the claims of both algorithms read from a run.
 
-A condition raises if it is not met, and says why. A quantity is held against a given bound; one
-that depends on Dim is left out at first, and `against_dimension` puts it in.
+Each takes the claim's `conditions` for granted. A quantity is held against a given bound; one that
+depends on Dim is left out at first, and `against_dimension` puts it in.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sympy import Max, log
 
-from bounds.framework.claims import (
-    Measurement,
-    Measurements,
-    NotApplicableError,
-    Skipped,
-    UndecidedError,
-    require,
-)
+from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.formulas import Formula
-from bounds.framework.symbols import (
-    ACCURACY,
-    omega,
-    size,
-)
+from bounds.framework.symbols import ACCURACY, omega, size
 from bounds.framework.views import Points, Run, once
-from reference.active.finite import FiniteClass
-from reference.active.runs import class_name
-from reference.numerics.least_squares import least_squares_in_ball
-from reference.problems.problem import Truth
 from reference.support.arrays import Floats, sign
 
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
-_TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
 
-# The conditions below in words, and two answers to what the paper prints.
-GREEDY = ("every pick has the largest D",)
-GUARANTEE = ("f* is in the class, and K_l is one of the widths that depend on delta",)
-GOOD_EVENT = ("the good event E holds",)
-LOW_NOISE = ("the pool is a sample from a distribution that meets Eq. 2",)
-FEW_SMALL_MARGINS = ("the pool meets the bound of margin-count",)
-FITS_IN_CLASS = ("every stage's fit is in F, so a stage that queries nothing is repaired",)
-SAMPLED = ("the pool is a sample from the distribution",)
+# Two answers to what the paper prints.
 UNCHANGED, NOT_PRINTED = "The same.", "The paper has no such statement."
-
-
-def truth_field(truth: Truth | None, name: str) -> Any:
-    if truth is None:
-        raise NotApplicableError("the problem has no truth, so f* is unknown")
-    require(getattr(truth, name) is not None, f"the truth has no {name}")
-    return getattr(truth, name)
 
 
 @once
 def true_margins(run: Run) -> Floats:
     """m = 2 f* - 1 on the atoms."""
-    return np.asarray(2 * truth_field(run.truth, "probabilities") - 1)
+    assert run.truth is not None
+    return np.asarray(2 * run.truth.probabilities - 1)
 
 
 def noise(run: Run) -> dict[str, float]:
     """What every bound under Eq. 2 is given."""
-    constants = {name: truth_field(run.truth, name) for name in ("alpha", "epsilon0")}
+    constants = {name: getattr(run.truth, name) for name in ("alpha", "epsilon0")}
     return {**constants, "size": run.trace.size, "delta_prime": run.delta_prime}
 
 
-def require_truth_in_class(run: Run, within: float = _TRUTH_ROUNDING) -> None:
-    require(_distance_from_class(run) <= within, "f* is not in the class")
-
-
-@once
-def _distance_from_class(run: Run) -> float:
-    """A user's own class is taken at their word."""
-    margins, name = true_margins(run), class_name(run.function_class)
-    if isinstance(run.function_class, FiniteClass):
-        return float(np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min())
-    if name == "kernel":
-        weights = least_squares_in_ball(run.features, margins)
-    elif name == "linear":
-        weights = truth_field(run.truth, "weights")
-        if len(weights) != run.dimension:
-            raise ValueError(f"the truth has {len(weights)} weights for {run.dimension} features")
-        require(np.linalg.norm(weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
-    else:
-        return 0.0
-    return float(np.abs(run.features @ weights - margins).max())
-
-
-def require_guarantee(run: Run) -> None:
-    """What a claim needs in order to spend delta."""
-    require_truth_in_class(run)
-    width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
-    require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
-
-
-def require_greedy(run: Run) -> None:
-    require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
-
-
-def last_width(run: Run) -> float:
-    """K = K_L, which the sums over stages put for every K_l. Only a user's own width can fall."""
-    widths = [run.width(number) for number in run.stages]
-    require(widths == sorted(widths), "it needs a width that does not fall with l")
-    return widths[-1]
-
-
-def require_fits_in_class(run: Run) -> None:
-    """Erratum 1. In a linear or kernel class the constant 1/2 is the first function anyway."""
-    repaired = run.trace.empty_stage == "repaired"
-    harmless = repaired or class_name(run.function_class) in {"linear", "kernel"}
-    require(
-        harmless or all(stage.queried.size for stage in run.stages.values()),
-        "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",
-    )
-
-
-def require_good_event(run: Run) -> None:
-    """With no allowance for rounding, which is safe in a conclusion but not in a premise."""
-    verdicts = [measurement.holds(rounding=0) for measurement in fit_errors(run)]
-    require(False not in verdicts, "the good event E did not hold in this run")
-    if None in verdicts:
-        raise UndecidedError(FIT_OPEN)
+def totals(run: Run) -> dict[str, float]:
+    """What every bound on a sum over the stages is given: L, and K = K_L."""
+    return {"stages": len(run.stages), "width": run.width(len(run.stages))}
 
 
 @once
@@ -140,7 +57,6 @@ def fit_errors(run: Run) -> list[Measurement]:
 
 
 def wrong_pseudo_labels(run: Run) -> Measurements:
-    require_good_event(run)
     confident, pseudo_labels = run.pseudo_labelled
     wrong = confident.count(sign(true_margins(run)[confident.atoms]) != pseudo_labels)
     yield Measurement("wrong pseudo-labels", wrong, 0, trivial=confident.size)
@@ -183,37 +99,30 @@ def _regret(run: Run) -> Measurement:
     return Measurement("regret", span, math.nan, trivial=costs.sum(), doubt=doubt)
 
 
-def excess_risk(run: Run, bound: float = math.nan) -> Measurement | Skipped:
+def excess_risk(run: Run, bound: float = math.nan) -> Measurement:
     """Getting every point wrong costs the mean of |m|, which the pool estimates."""
-    risk = _excess_risk(run)
-    return risk if isinstance(risk, Skipped) else replace(risk, bound=bound)
+    worst = float(run.pool.total(np.abs(true_margins(run)))) / run.trace.size
+    return Measurement("excess risk", risk_of_run(run), bound, trivial=worst)
 
 
 @once
-def _excess_risk(run: Run) -> Measurement | Skipped:
-    classifier = run.classifier
-    try:
-        risk_of = truth_field(run.truth, "excess_risk")
-        require(classifier, "the trace has no final classifier that is defined off the pool")
-        risk = float(risk_of(classifier))
-    except (NotApplicableError, ValueError) as reason:  # the truth may not know this class
-        return Skipped("excess risk", str(reason))
-    worst = float(run.pool.total(np.abs(true_margins(run)))) / run.trace.size
-    return Measurement("excess risk", risk, math.nan, trivial=worst)
+def risk_of_run(run: Run) -> float:
+    assert run.truth is not None
+    assert run.truth.excess_risk is not None
+    assert run.classifier is not None
+    return float(run.truth.excess_risk(run.classifier))
 
 
 def final_regret(run: Run) -> float:
     """The sum of |m| where the final model itself is wrong, whatever the pseudo-labels were."""
     margins = true_margins(run)
-    if run.classifier is None or run.final_margins is None:
-        raise NotApplicableError("the trace has no final weights or function")
+    assert run.final_margins is not None
     return float(run.pool.total(np.abs(margins) * (sign(run.final_margins) != sign(margins))))
 
 
 def batch_size(run: Run) -> int:
     """B."""
-    if run.trace.batch_size is None:
-        raise NotApplicableError("the run had no batch_size")
+    assert run.trace.batch_size is not None
     return run.trace.batch_size
 
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from bounds.framework.claims import Claim, Measurement, Measurements, Number, require
+from bounds.framework.claims import Claim, Measurement, Measurements, Number, Subject
+from bounds.framework.conditions import require
 from bounds.framework.report import OTHER_ALGORITHM
 from bounds.framework.views import AnyTrace
 from reference.active.finite import FiniteClass
@@ -18,11 +18,6 @@ from reference.active.trace import Trace
 from reference.problems.problem import as_problem
 from reference.support.inputs import as_choice
 from reference.support.labels import plain
-
-
-@dataclass(frozen=True, kw_only=True)
-class Conjecture(Claim):
-    about: str
 
 
 def conjecture(about: str, measure: Callable[..., Any]) -> Claim:
@@ -53,7 +48,9 @@ def conjecture(about: str, measure: Callable[..., Any]) -> Claim:
 
     statement = "The observed value is at most the bound."
     adapted = of_class if about == "class" else of_run
-    return Conjecture("conjecture", "sure", statement, (), "derived", (0, 0), adapted, about=about)
+    return Claim(
+        "conjecture", "sure", statement, (), "derived", (0, 0), adapted, cast(Subject, about)
+    )
 
 
 def _measurements(result: Any) -> list[Measurement]:

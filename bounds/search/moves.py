@@ -63,7 +63,7 @@ def free_settings(goal: Goal, about: str, level: str) -> dict[str, Setting]:
     if about in _OF_A_RUN:
         picks = {"picks": Setting([None, "in order", "in order"])} if level != "greedy" else {}
         return _OF_A_RUN[about] | picks
-    ranges = {k: v for formula in goal.claim.formulas for k, v in formula._intervals.items()}
+    ranges = {k: v for formula in goal.claim.formulas for k, v in formula.intervals.items()}
     settings = {}
     for name in list(inspect.signature(goal.claim.measure).parameters)[1:]:
         low, high = np.clip(

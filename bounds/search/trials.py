@@ -1,6 +1,5 @@
 """One try: what a claim is about, and how near an instance comes to breaking it."""
 
-import inspect
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,19 +7,28 @@ from numbers import Integral
 
 import numpy as np
 
-from bounds.framework.claims import Claim, Measurement, NotApplicableError, UndecidedError
+from bounds.framework.claims import Claim, Measurement
+from bounds.framework.conditions import NotApplicableError, UndecidedError
 from bounds.framework.runs import DELTA_PRIME, RunClaim
 from bounds.framework.views import Points, Run
-from bounds.search.conjectures import Conjecture
 from bounds.search.instances import CLEARANCE, Instance
 from reference.active.algorithms import without
-from reference.active.finite import FiniteClass
 from reference.active.trace import Trace
 from reference.problems.problem import Problem, class_of_run
 from reference.support.limits import TooLargeError
 
 _NEAR_ZERO = 1e-12
 _MOST_POINTS_FOR_EXACT_DIM = 6
+
+# For what a claim is about: what its instances may be about, and whether their class is finite.
+_INSTANCES = {
+    "linear": [("linear", False)],
+    "nonlinear": [("nonlinear", True)],
+    "run": [("linear", False), ("nonlinear", True)],
+    "class": [("class", True)],
+    "any class": [("class", True), ("class", False)],
+    "pool": [("pool", False)],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +84,9 @@ class Goal:
             raise ValueError(
                 f"{claim.id} may fail by chance, so it has no worst case; see bounds.failure_rates"
             )
-        if isinstance(claim, Conjecture):
-            return [(claim.about, claim.about != "linear")]
-        if isinstance(claim, RunClaim):
-            both = [("linear", False), ("nonlinear", True)]
-            return [one for one in both if claim.algorithm in {None, one[0]}]
-        for first in list(inspect.signature(claim.measure).parameters.values())[:1]:
-            if first.name == "pool":
-                return [("pool", False)]
-            if first.name == "function_class":
-                return [("class", True)] + [("class", False)] * (first.annotation != FiniteClass)
-        raise ValueError(f"{claim.id} is not about a run or a class, so it cannot be searched")
+        if claim.about is None:
+            raise ValueError(f"{claim.id} is not about a run or a class, so it cannot be searched")
+        return _INSTANCES[claim.about]
 
     def attempt(self, instance: Instance) -> Trial | None:
         """None if the instance does not meet the claim's conditions."""
@@ -104,7 +104,7 @@ class Goal:
         else:
             arguments, keywords = [trace, problem], {}
         try:
-            parts = list(self.claim.measure(*arguments, **keywords))
+            parts = self.claim.measurements(*arguments, **keywords)
         except (NotApplicableError, UndecidedError, TooLargeError):
             return None
         self.met.update(part.quantity for part in parts)

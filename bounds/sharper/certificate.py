@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from bounds.framework.claims import NotApplicableError, require
+from bounds.framework.conditions import NotApplicableError, require
 from bounds.framework.runs import DELTA_PRIME
 from bounds.framework.views import AnyTrace, view
-from bounds.sharper.plausible import Ellipsoid, doubt_of_run, plausible
-from bounds.sharper.risk import risk_bound
+from bounds.paper.conditions import named_model
+from bounds.sharper.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
+from bounds.sharper.risk import large_sample, risk_bound
 from reference.support.arrays import Indices, read_only
 from reference.support.text import show_number
 
@@ -89,11 +90,14 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
     try:
         require(not run.repeats_a_point, "a point is used twice; validate the trace")
         require(run.is_finished, "the trace ends before the stopping rule")
-        truths, doubt = plausible(run), doubt_of_run(run)
+        linear_or_finite(run)
+        labelled(run)
     except NotApplicableError as reason:
         raise NotCoveredError(f"this run has no certificate: {reason}") from None
-    excess_risk = None
+    truths, doubt, excess_risk = plausible(run), doubt_of_run(run), None
     with suppress(NotApplicableError):
+        large_sample(run)
+        named_model(run)
         excess_risk = min(1.0, risk_bound(run))
     return Certificate(
         model="linear" if isinstance(truths, Ellipsoid) else "finite",

@@ -15,6 +15,7 @@ from bounds.framework.runs import DELTA_PRIME, about_algorithm_1
 from bounds.framework.symbols import LINEAR_WIDTH, NARROW_WIDTH, THRESHOLD, dimension, threshold
 from bounds.framework.views import Run
 from bounds.paper import measures
+from bounds.paper.conditions import GUARANTEE, LOW_NOISE, greedy
 from reference.counted.problems import MAX_SIZE, as_size
 from reference.support.inputs import as_choice, as_number, as_whole_number
 from reference.support.limits import refuse_above
@@ -57,11 +58,10 @@ STAGE_GREEDY_2 = Formula("stage-greedy-2", "T_l", _g(dimension, threshold), "der
     "From r = eps_l^2 and Y = 0, g counts the steps until r >= 1: step k adds log(1 + r) to Y, and "
     "raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.",
     STAGE_GREEDY_2,
-    needs=measures.GREEDY,
+    needs=(greedy,),
     ours=True,
 )
 def stage_greedy_2(run: Run) -> Measurements:
-    measures.require_greedy(run)
     # Rounding may have left a row a little longer than 1.
     longest = max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
     for number in run.stages:
@@ -104,14 +104,12 @@ def _forecast(
     "bounds.forecast_labels gives this number.",
     provenance="derived",
     spends=(1, 1),
-    needs=(*measures.GUARANTEE, *measures.LOW_NOISE, *measures.GREEDY),
+    needs=(*LOW_NOISE, *GUARANTEE, greedy),
     uses=("lemma-8", "stage-greedy-2"),
     ours=True,
 )
 def label_forecast(run: Run) -> Measurements:
     noise = measures.noise(run)
-    measures.require_guarantee(run)
-    measures.require_greedy(run)
     yield measures.labels(run, _forecast(run.threshold, dimension=run.dimension, **noise))
 
 

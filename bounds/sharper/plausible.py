@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from sympy import log
 
-from bounds.framework.claims import Measurement, Measurements, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import Condition, condition, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import about_algorithm_2, about_any_run
 from bounds.framework.symbols import delta
 from bounds.framework.views import Points, Run, once
-from bounds.paper.measures import require_truth_in_class, true_margins, truth_field
+from bounds.paper.conditions import known_truth, truth_in_class
+from bounds.paper.measures import true_margins
 from reference.active.finite import FiniteClass
 from reference.active.runs import class_name
 from reference.counted.runs import ridge
@@ -24,8 +26,9 @@ from reference.support.arrays import Floats, Indices, Mask, Signs, sign
 
 MAX_FEATURES = 1_000  # several d by d matrices are factored
 MODEL = (
-    "f* is in the class",
-    "no point is asked for twice, and no pick depends on an unasked label",
+    known_truth,
+    truth_in_class,
+    Condition("no point is asked for twice, and no pick depends on an unasked label"),
 )
 
 _SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
@@ -40,16 +43,28 @@ class Doubt:
     cost: float
 
 
-def require_linear(run: Run) -> None:
+@condition(f"the model is the linear one, with at most {MAX_FEATURES:,} features")
+def linear_model(run: Run) -> None:
     require(class_name(run.function_class) == "linear", "it is about the linear model")
     require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
 
 
-def require_linear_or_finite(run: Run) -> None:
+@condition("the class is finite")
+def finite_model(run: Run) -> None:
+    require(class_name(run.function_class) == "finite", "it is about a finite class")
+
+
+@condition(f"the class is finite, or else {linear_model.says}")
+def linear_or_finite(run: Run) -> None:
     name = class_name(run.function_class)
     require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
     if name == "linear":
-        require_linear(run)
+        linear_model(run)
+
+
+@condition("the trace gives every point a label")
+def labelled(run: Run) -> None:
+    require(run.labelling[1].all(), "the trace has no final classifier")
 
 
 @once
@@ -124,21 +139,14 @@ def _lengths(rows: Floats) -> Floats:
 @once
 def plausible_weights(run: Run) -> Ellipsoid:
     """S = beta^2 A^-1 B A^-1. H is stage 1's A, which no label affects, and B = A - I + H."""
-    require_linear(run)
     asked, positive = label_counts(run)
-    every, first = Points.counted(asked), run.stages[1].queried
+    every, first = Points.of_counts(asked), run.stages[1].queried
     root_a, root_h = design_root(run, every), design_root(run, first)
     root_b = design_root(run, every, first)
     growth = 2 * np.log(np.abs(np.diag(root_b) / np.diag(root_h))).sum()
     beta = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
     axes = beta * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_b.T))
     return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
-
-
-def true_weights(run: Run) -> Floats:
-    require_linear(run)
-    require_truth_in_class(run)
-    return np.asarray(truth_field(run.truth, "weights"))
 
 
 @about_any_run(
@@ -149,11 +157,11 @@ def true_weights(run: Run) -> Floats:
     "and B = A - I + H.",
     ELLIPSOID,
     spends=(1, 0),
-    needs=MODEL,
+    needs=(linear_model, *MODEL),
     ours=True,
 )
 def ellipsoid(run: Run) -> Measurements:
-    weights, found = true_weights(run), plausible_weights(run)
+    weights, found = run.true_weights, plausible_weights(run)
     distance = float(np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights)))
     yield Measurement("distance to w*", distance, 1, trivial=None if run.trace.label_count else 0)
 
@@ -166,13 +174,12 @@ def ellipsoid(run: Run) -> Measurements:
     "truth. It is checked for the run's own labelling.",
     provenance="derived",
     spends=(1, 0),
-    needs=MODEL,
+    needs=(linear_model, *MODEL, labelled),
     uses=("ellipsoid",),
     ours=True,
 )
 def certified_regret(run: Run) -> Measurements:
-    weights = true_weights(run)
-    return _against_doubt(run, run.features @ weights)
+    return _against_doubt(run, run.features @ run.true_weights)
 
 
 CERTIFIED_CLASS = Formula("certified-class", "the mean likelihood over f*'s", 1 / delta, "derived")
@@ -200,10 +207,9 @@ class Members:
 
 @once
 def plausible_members(run: Run) -> Members:
-    require(isinstance(run.function_class, FiniteClass), "it is about a finite class")
     assert isinstance(run.function_class, FiniteClass)
     values, (asked, positive) = run.function_class.values, label_counts(run)
-    up, down = Points.counted(positive), Points.counted(asked - positive)
+    up, down = Points.of_counts(positive), Points.of_counts(asked - positive)
     with np.errstate(divide="ignore"):
         logs = np.log(values[:, up.atoms]) @ up.copies
         logs += np.log1p(-values[:, down.atoms]) @ down.copies
@@ -226,11 +232,10 @@ def plausible_members(run: Run) -> Members:
     "their largest values over the truths in W.",
     CERTIFIED_CLASS,
     spends=(1, 0),
-    needs=MODEL,
+    needs=(*MODEL, finite_model, labelled),
     ours=True,
 )
 def certified_class(run: Run) -> Measurements:
-    require_truth_in_class(run)
     found = plausible_members(run)
     row = np.abs(2 * found.values - 1 - true_margins(run)).max(axis=1).argmin()
     odds, most = math.exp(min(found.log_odds[row], 700)), CERTIFIED_CLASS(delta=run.trace.delta)
@@ -239,16 +244,13 @@ def certified_class(run: Run) -> Measurements:
 
 
 def plausible(run: Run) -> Ellipsoid | Members:
-    require_linear_or_finite(run)
     finite = isinstance(run.function_class, FiniteClass)
     return plausible_members(run) if finite else plausible_weights(run)
 
 
 def doubt_of_run(run: Run) -> Doubt:
     """Of the run's own labelling, pseudo-labels and all."""
-    truths, (points, labels) = plausible(run), run.labelling
-    require(labels.all(), "the trace has no final classifier")
-    return truths.doubt(points, labels)
+    return plausible(run).doubt(*run.labelling)
 
 
 def _against_doubt(run: Run, margins: Floats) -> Measurements:

@@ -5,19 +5,27 @@ import math
 import numpy as np
 from sympy import Rational, log
 
-from bounds.framework.claims import Measurements, NotApplicableError, require
+from bounds.framework.claims import Measurements
+from bounds.framework.conditions import condition
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import about_any_run
 from bounds.framework.symbols import confidence, functions, regret, size
 from bounds.framework.views import Run
 from bounds.paper import measures
 from bounds.paper.concentration import LOG_LABELLINGS
-from bounds.sharper.plausible import MODEL, Ellipsoid, plausible, require_linear_or_finite
+from bounds.paper.conditions import (
+    enough_points,
+    known_risk,
+    known_truth,
+    named_model,
+    risk_row,
+    sampled,
+)
+from bounds.sharper.plausible import MODEL, Ellipsoid, linear_or_finite, plausible
 from reference.active.finite import FiniteClass
 from reference.support.arrays import Floats, sign
 
 _PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
-_SAMPLED = (*measures.SAMPLED, "T >= d, or else F is finite and was fixed before the pool")
 
 RISK_SHARP = Formula(
     "risk-sharp",
@@ -33,33 +41,37 @@ RISK_SHARP_FINITE = Formula(
 )
 
 
+@condition("T >= d, or else F is finite and was fixed before the pool")
+def large_sample(run: Run) -> None:
+    if not isinstance(run.function_class, FiniteClass):
+        enough_points(run)
+
+
 def _sample(run: Run) -> dict[str, float]:
     """What every bound here is given, but for the regret."""
     known = {"size": run.trace.size, "delta_prime": run.delta_prime}
     if isinstance(run.function_class, FiniteClass):
         return {**known, "functions": len(run.function_class.values)}
-    require(run.trace.size >= run.dimension, "it needs T >= d")
     return {**known, "dimension": run.dimension}
 
 
 @about_any_run(
     "risk-sharp",
     "likely",
-    "For T >= d and all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e "
+    "For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e "
     "T/d) + log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. "
     "A finite class has log |F| for d log(2 e T/d). This sharpens Theorem 28.",
     RISK_SHARP,
     RISK_SHARP_FINITE,
     spends=(0, 1),
-    needs=_SAMPLED,
+    needs=(sampled, known_truth, named_model, linear_or_finite, large_sample, known_risk),
     uses=("lemma-25",),
     ours=True,
 )
 def risk_sharp(run: Run) -> Measurements:
     own_regret = measures.final_regret(run)
-    require_linear_or_finite(run)
     bound = RISK_SHARP_FINITE if isinstance(run.function_class, FiniteClass) else RISK_SHARP
-    yield measures.excess_risk(run, bound(regret=own_regret, **_sample(run)))
+    yield risk_row(run, bound(regret=own_regret, **_sample(run)))
 
 
 _halvings = parameter("halvings", "j", within="[0, inf)")
@@ -88,8 +100,7 @@ def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
 def risk_bound(run: Run) -> float:
     """For the final model itself, which need not agree with the run's pseudo-labels."""
     truths, known = plausible(run), _sample(run)
-    if run.final_margins is None:
-        raise NotApplicableError("the trace has no final weights or function")
+    assert run.final_margins is not None
     cost = truths.doubt(run.pool, sign(run.final_margins[run.pool.atoms])).cost
     if not isinstance(truths, Ellipsoid):
         return RISK_SHARP_FINITE(regret=cost, **known)
@@ -107,10 +118,9 @@ def risk_bound(run: Run) -> float:
     "the rest shrinks by that factor, at the price of log((j + 1)(j + 2)).",
     CERTIFIED_RISK,
     spends=(1, 1),
-    needs=(*MODEL, *_SAMPLED),
+    needs=(*MODEL, sampled, linear_or_finite, large_sample, named_model, known_risk),
     uses=("certified-regret", "certified-class", "risk-sharp"),
     ours=True,
 )
 def certified_risk(run: Run) -> Measurements:
-    measures.require_truth_in_class(run)
-    yield measures.excess_risk(run, risk_bound(run))
+    yield risk_row(run, risk_bound(run))

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from bounds.framework.claims import Measurement, Measurements, require
+from bounds.framework.claims import Measurement, Measurements
+from bounds.framework.conditions import condition, require
 from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import NARROW_KERNEL_WIDTH, NARROW_WIDTH
 from bounds.framework.views import Points, Run
-from bounds.paper import measures
-from bounds.sharper.plausible import MODEL, design_root, label_counts, true_weights
+from bounds.paper.conditions import GOOD_EVENT, known_truth, named_model, truth_in_class
+from bounds.sharper.plausible import MODEL, design_root, label_counts, linear_model
 from reference.counted.runs import ridge
 from reference.support.arrays import sign
 
@@ -23,11 +24,11 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
     NARROW_WIDTH,
     NARROW_KERNEL_WIDTH,
     spends=(1, 0),
-    needs=MODEL,
+    needs=(linear_model, *MODEL),
     ours=True,
 )
 def narrow_width(run: Run) -> Measurements:
-    margins = true_weights(run) @ run.features.T
+    margins = run.true_weights @ run.features.T
     known = {"size": run.trace.size, "dimension": run.dimension, "delta": run.trace.delta}
     for number, stage in run.stages.items():
         whitened = run.features @ np.linalg.inv(design_root(run, stage.queried))
@@ -38,6 +39,11 @@ def narrow_width(run: Run) -> Measurements:
         yield Measurement("fit error over D", worst, bound, number, trivial)
 
 
+@condition("the run has classifier='ridge'")
+def ridge_classifier(run: Run) -> None:
+    require(run.trace.final_rule == "ridge", "the run had the paper's SVM")
+
+
 @about_algorithm_1(
     "consistent-ridge",
     "on-E",
@@ -45,14 +51,11 @@ def narrow_width(run: Run) -> Measurements:
     "it. Before it is scaled into the ball it is no further from w* than the plain ridge fit c to "
     "all labels, in the norm of their A.",
     provenance="derived",
-    needs=(*measures.GOOD_EVENT, "f* is in the class", "the run has classifier='ridge'"),
+    needs=(ridge_classifier, linear_model, known_truth, truth_in_class, *GOOD_EVENT, named_model),
     ours=True,
 )
 def consistent_ridge(run: Run) -> Measurements:
-    require(run.trace.final_rule == "ridge", "the run had the paper's SVM")
-    truth, weights = true_weights(run), run.trace.weights
-    measures.require_good_event(run)
-    require(run.final_margins is not None, "the trace has no final weights")
+    truth, weights = run.true_weights, run.trace.weights
     assert weights is not None
     assert run.final_margins is not None
     confident, pseudo_labels = run.pseudo_labelled
@@ -60,7 +63,7 @@ def consistent_ridge(run: Run) -> Measurements:
     yield Measurement("pseudo-labels contradicted", wrong, 0, trivial=confident.size)
 
     asked, positive = label_counts(run)
-    root = design_root(run, Points.counted(asked))
+    root = design_root(run, Points.of_counts(asked))
     final, target, plain = root @ weights, root @ truth, root @ ridge(run.features, asked, positive)
     if np.linalg.norm(weights) > 1 - _ROUNDING:  # the trace does not say by how much it was scaled
         final = final * max(1.0, float(final @ target / (final @ final)))

@@ -17,9 +17,9 @@ from bounds.catalogue import claim, formula
 from bounds.studies.framework import (
     Cell,
     Estimate,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     column,
@@ -54,7 +54,7 @@ _QUANTITIES = {
 }
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     return [
         {"problem": problem, "dimension": dimension, "noise": noise}
         | {"size": int(float(f"{size:.3g}")), "seed": 100 * series + place}
@@ -63,7 +63,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(problem: str, dimension: int, noise: str, size: int, seed: int) -> Iterator[Row]:
+def measure(problem: str, dimension: int, noise: str, size: int, seed: int) -> Iterator[Reading]:
     law: dict[str, Any] = {"margin": 0.25} if noise == "hard margin" else {"alpha": _ALPHAS[noise]}
     drawn: Any
     if problem == "fan":
@@ -90,7 +90,7 @@ def passive_ridge(problem: CountedProblem, labels: int, seed: int) -> Classifier
     return Classifier("queried-labels", ridge(problem.atoms.pool, asked, positive))
 
 
-def exponent(series: Rows, quantity: str) -> Estimate | None:
+def exponent(series: Readings, quantity: str) -> Estimate | None:
     """The least-squares slope against log2 T, of L or of a log2, with Student's interval."""
     kept = [row for row in series if row[quantity] > 0]
     if len(kept) < max(3, len(series) / 2):
@@ -102,7 +102,7 @@ def exponent(series: Rows, quantity: str) -> Estimate | None:
     return Estimate(float(line.slope), float(line.slope - reach), float(line.slope + reach))
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     fits: list[list[Cell]] = []
     rivals: list[list[Cell]] = []
     for (problem, dimension, noise), some in grouped(rows, "problem", "dimension", "noise").items():
@@ -131,7 +131,7 @@ def tables(rows: Rows) -> list[Table]:
     ]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(11, 8.4)
     grid = figure.subplots(3, 4, sharex=True)
     series = grouped(grouped(rows, "dimension")[2], "problem", "noise")
@@ -159,13 +159,13 @@ def draw(figure: Figure, rows: Rows) -> None:
     legend_below(figure, 7)
 
 
-def _dots(axes: Axes, series: Rows, quantity: str, **style: Any) -> None:
+def _dots(axes: Axes, series: Readings, quantity: str, **style: Any) -> None:
     kept = [row for row in series if row[quantity] > 0]
     style = {"marker": ".", "linestyle": ""} | style
     axes.plot(column(kept, "size"), column(kept, quantity), **style)
 
 
-def _bound(axes: Axes, series: Rows, quantity: str, color: str) -> None:
+def _bound(axes: Axes, series: Readings, quantity: str, color: str) -> None:
     axes.plot(column(series, "size"), column(series, f"{quantity}_bound"), color=color, linewidth=1)
 
 

@@ -9,9 +9,9 @@ from matplotlib.ticker import LogLocator
 
 from bounds.studies.framework import (
     Cell,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     column,
@@ -35,7 +35,7 @@ _METHODS = {
 _RIVALS = list(_METHODS)[1:]
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     largest, repeats = ({2: 20, 10: 18}, 24) if full else ({2: 16, 10: 16}, 12)
     return [
         {"dimension": dimension, "alpha": alpha, "size": 2**power, "seed": 100 * power + repeat}
@@ -46,7 +46,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(dimension: int, alpha: float, size: int, seed: int) -> Iterator[Row]:
+def measure(dimension: int, alpha: float, size: int, seed: int) -> Iterator[Reading]:
     problem: Any = linear(size, dimension, alpha=alpha, seed=seed)
     trace = fast.run_linear(problem.pool, problem.labels)
     rounds = [len(stage.queried) for stage in trace.stages if len(stage.queried)]
@@ -77,11 +77,11 @@ def least_certain(
     return asked
 
 
-def _ratios(rows: Rows) -> list[Cell]:
+def _ratios(rows: Readings) -> list[Cell]:
     return [estimate_median([row[name] / row["paper"] for row in rows]) for name in _RIVALS]
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     pooled: list[list[Cell]] = [
         [*setting, len(some), *_ratios(some)]
         for setting, some in grouped(rows, "dimension", "alpha").items()
@@ -105,7 +105,7 @@ def tables(rows: Rows) -> list[Table]:
     ]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(9, 6.4)
     figure.suptitle("Median excess risk, as the pool grows fourfold from point to point")
     grid = figure.subplots(2, 2)

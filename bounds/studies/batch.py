@@ -9,9 +9,9 @@ from bounds.catalogue import formula
 from bounds.studies.framework import (
     Cell,
     Estimate,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     column,
@@ -26,7 +26,7 @@ from reference.support.arrays import Indices
 _BATCH_SIZES = (10, 100, 300, 1000, 3000, 10_000)
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     size, seeds = (100_000, 8) if full else (30_000, 6)
     return [
         {"algorithm": algorithm, "size": size, "batch_size": batch_size, "seed": seed}
@@ -36,7 +36,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[Row]:
+def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[Reading]:
     problem: Any = linear(size, 2, seed=seed) if algorithm == 1 else ramps(size, seed=seed)
     batches = []
 
@@ -57,11 +57,11 @@ def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[R
     yield {**counts, **found, "violations": billed > bound}
 
 
-def _per_label(rows: Rows, name: str) -> Estimate:
+def _per_label(rows: Readings, name: str) -> Estimate:
     return estimate_median([row[name] / row["labels"] for row in rows])
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     cells: list[list[Cell]] = []
     for setting, some in grouped(rows, "algorithm", "batch_size").items():
         typical = [estimate_median(column(some, name)).value for name in ("labels", "rounds")]
@@ -73,7 +73,7 @@ def tables(rows: Rows) -> list[Table]:
     return [Table(caption, ["algorithm", "B", "labels N", "rounds", "billed/N", "bound/N"], cells)]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(9, 3.8)
     bill, rounds = figure.subplots(1, 2, sharex=True)
     for place, (algorithm, series) in enumerate(grouped(rows, "algorithm").items()):

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from bounds.studies.framework import (
     Cell,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     column,
@@ -45,23 +45,23 @@ _PAIRS = (
 )
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     counts = {"recovery": 10, "shapes": 20} if full else {"recovery": 3, "shapes": 3}
     return [{"experiment": name, "seed": seed} for name in counts for seed in range(counts[name])]
 
 
-def measure(experiment: str, seed: int) -> Iterator[Row]:
+def measure(experiment: str, seed: int) -> Iterator[Reading]:
     results = recovery_experiment(seed) if experiment == "recovery" else shapes_experiment(seed)
     return ({"quantity": name, "value": value} for name, value in results.items())
 
 
-def _values(rows: Rows) -> dict[tuple[str, str], list[float]]:
+def _values(rows: Readings) -> dict[tuple[str, str], list[float]]:
     """Over the seeds, in order."""
     groups = grouped(rows, "experiment", "quantity")
     return {key: column(some, "value") for key, some in groups.items()}
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     values = _values(rows)
     means: list[list[Cell]] = [
         [*key, len(found), estimate_mean(found)] for key, found in values.items()
@@ -81,7 +81,7 @@ def tables(rows: Rows) -> list[Table]:
     ]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 3.8)
     values = _values(rows)
     for axes, (experiment, methods) in zip(figure.subplots(1, 2), _METHODS.items(), strict=True):

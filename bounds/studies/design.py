@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from bounds.studies.framework import (
     Cell,
     Estimate,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     estimate_median,
@@ -32,7 +32,7 @@ _DESIGNS: tuple[str, ...] = ("greedy", "random", "exact", "classical")
 _SOLVED = 1e-6  # the certificates are computed in floating point
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     return [
         {"pool": pool, "budget": budget, "seed": seed}
         for seed in range(12 if full else 6)
@@ -49,7 +49,7 @@ def draw_pool(name: str, rng: np.random.Generator) -> Floats:
     return pool
 
 
-def measure(pool: str, budget: int, seed: int) -> Iterator[Row]:
+def measure(pool: str, budget: int, seed: int) -> Iterator[Reading]:
     rng = np.random.default_rng(seed)
     points = draw_pool(pool, rng)
     designs = compare_designs(points, budget)
@@ -73,11 +73,11 @@ def measure(pool: str, budget: int, seed: int) -> Iterator[Row]:
         }
 
 
-def _excess(rows: Rows) -> Estimate:
+def _excess(rows: Readings) -> Estimate:
     return estimate_median([row["g_value"] / row["least_g_value"] for row in rows])
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     cells: list[list[Cell]] = []
     for setting, some in grouped(rows, "pool", "budget").items():
         found = {name: _excess(same) for name, same in grouped(some, "design").items()}
@@ -90,7 +90,7 @@ def tables(rows: Rows) -> list[Table]:
     return [Table(caption, ["pool", "picks", *_DESIGNS, "logdet"], cells)]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 3.8)
     pools = grouped(rows, "pool")
     for axes, (pool, series) in zip(figure.subplots(1, len(pools)), pools.items(), strict=True):

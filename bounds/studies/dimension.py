@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from bounds.framework.claims import Measurement
 from bounds.paper.capacity import lemma_23_bound
-from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import legend_below, look
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
@@ -30,7 +30,7 @@ _QUANTITIES = ("lower end", "exact", "Remark 6", "Lemma 23")
 _ETAS = (1, 2, 4)
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     return [
         {"function_class": name, "size": 2**power}
         for name in (*_TABLES, _LINEAR, _KERNEL)
@@ -47,7 +47,7 @@ def _function_class(name: str, size: int) -> FunctionClass:
     return KernelClass(uniform_in_ball(rng, size, 1), GaussianKernel(bandwidth=0.6))
 
 
-def measure(function_class: str, size: int) -> Iterator[Row]:
+def measure(function_class: str, size: int) -> Iterator[Reading]:
     functions = _function_class(function_class, size)
     low, high = functions.dimension_bracket()
     found = {"lower end": low, "Remark 6": high}
@@ -62,7 +62,7 @@ def measure(function_class: str, size: int) -> Iterator[Row]:
         yield {"quantity": quantity, "value": value, "violations": broken}
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     cells: list[list[Cell]] = []
     for name, series in grouped(rows, "function_class").items():
         exact = max(column(grouped(series, "quantity")["exact"], "size"))
@@ -73,7 +73,7 @@ def tables(rows: Rows) -> list[Table]:
     return [Table(caption, ["class", "T", *_QUANTITIES], cells)]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 3.8)
     classes = grouped(rows, "function_class")
     panels = figure.subplots(1, len(classes), sharey=True)

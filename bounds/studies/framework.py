@@ -32,9 +32,9 @@ QUESTIONS = {
 DIGITS = 6
 _RESAMPLES = 2000
 
-Run = dict[str, Any]  # the keywords of one call of `measure`, as JSON can hold them
-Row = dict[str, Any]
-Rows = Sequence[Row]
+Job = dict[str, Any]  # the keywords of one call of `measure`, as JSON can hold them
+Reading = dict[str, Any]
+Readings = Sequence[Reading]
 Columns = Mapping[str, type]
 
 
@@ -68,10 +68,10 @@ class Study:
 
     name: str
     columns: Columns
-    runs: Callable[[bool], list[Run]]
-    measure: Callable[..., Iterable[Row]]
-    tables: Callable[[Rows], list[Table]]
-    draw: Callable[["Figure", Rows], None]
+    runs: Callable[[bool], list[Job]]
+    measure: Callable[..., Iterable[Reading]]
+    tables: Callable[[Readings], list[Table]]
+    draw: Callable[["Figure", Readings], None]
     revision: int = 1
 
 
@@ -81,7 +81,7 @@ def load_study(name: str) -> Study:
     return study
 
 
-def typed(row: Row, columns: Columns) -> Row:
+def typed(row: Reading, columns: Columns) -> Reading:
     """The row as it is stored. Rounding hides the last bits, which vary with the BLAS."""
     return {
         name: float(f"{float(row[name]):.{DIGITS}g}") if kind is float else kind(row[name])
@@ -89,16 +89,16 @@ def typed(row: Row, columns: Columns) -> Row:
     }
 
 
-def grouped(rows: Rows, *names: str) -> dict[Any, list[Row]]:
+def grouped(rows: Readings, *names: str) -> dict[Any, list[Reading]]:
     """The rows by their values in these columns, in order of first appearance."""
-    groups: dict[Any, list[Row]] = {}
+    groups: dict[Any, list[Reading]] = {}
     for row in rows:
         key = tuple(row[name] for name in names)
         groups.setdefault(key if len(names) > 1 else key[0], []).append(row)
     return groups
 
 
-def column(rows: Rows, name: str) -> list[Any]:
+def column(rows: Readings, name: str) -> list[Any]:
     return [row[name] for row in rows]
 
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from bounds.catalogue import claim
 from bounds.framework.claims import Measurement
 from bounds.pac.measuring import DELTA, curves
-from bounds.studies.framework import Cell, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import COLOURS, legend_below
 
 # Each claim is in its default setting, up to a size at which its bound is well below delta.
@@ -21,7 +21,7 @@ _LARGEST = {
 }
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     points = 60 if full else 12
     return [
         {"claim_id": name, "largest": largest, "step": largest // points}
@@ -29,7 +29,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(claim_id: str, largest: int, step: int) -> Iterator[Row]:
+def measure(claim_id: str, largest: int, step: int) -> Iterator[Reading]:
     plain = curves(claim(claim_id), range(step, largest + 1, step))[0]
     for samples, exact, bound in zip(plain.samples, plain.exact, plain.bound, strict=True):
         broken = not Measurement(plain.quantity, exact, bound).holds()
@@ -37,7 +37,7 @@ def measure(claim_id: str, largest: int, step: int) -> Iterator[Row]:
         yield {"claim": claim_id, **found}
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     cells: list[list[Cell]] = []
     for name, series in grouped(rows, "claim").items():
         useful = [row for row in series if row["bound"] < 1]
@@ -49,7 +49,7 @@ def tables(rows: Rows) -> list[Table]:
     return [Table(caption, ["claim", "m", "least ratio", "largest ratio"], cells)]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 5.6)
     grid = figure.subplots(2, 3, sharey=True)
     for axes, (name, series) in zip(grid.flat, grouped(rows, "claim").items(), strict=True):

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from bounds.plots import COLOURS as COLOURS
-from bounds.studies.framework import Cell, Estimate, Row, Rows, Study, Table, typed
+from bounds.studies.framework import Cell, Estimate, Reading, Readings, Study, Table, typed
 from reference.files.writing import write_csv, write_whole
 
 MARKERS = "osD^vP"
@@ -30,16 +30,16 @@ _STYLE = {
 }
 
 
-def write_rows(path: Path, study: Study, rows: Rows) -> None:
+def write_rows(path: Path, study: Study, rows: Readings) -> None:
     write_csv(path, list(study.columns), ([row[name] for name in study.columns] for row in rows))
 
 
-def read_rows(path: Path, study: Study) -> list[Row]:
+def read_rows(path: Path, study: Study) -> list[Reading]:
     with path.open(encoding="utf-8", newline="") as file:
         return [typed(row, study.columns) for row in csv.DictReader(file)]
 
 
-def write_figure(path: Path, study: Study, rows: Rows) -> None:
+def write_figure(path: Path, study: Study, rows: Readings) -> None:
     # No pyplot, which would choose a backend; and none of the user's own style.
     with matplotlib.style.context(["default", _STYLE]):
         figure, drawn, packed = Figure(layout="constrained"), io.BytesIO(), io.BytesIO()

@@ -15,9 +15,9 @@ from bounds.catalogue import formula
 from bounds.studies.framework import (
     Cell,
     Estimate,
-    Row,
-    Rows,
-    Run,
+    Job,
+    Reading,
+    Readings,
     Study,
     Table,
     column,
@@ -37,7 +37,7 @@ _SERIES = {1: list(_ALPHAS)[:-1], 2: list(_ALPHAS)[1:]}
 _FORMULAS = {"labels": "rate-labels", "stages": "rate-stages", "risk": "rate-risk"}
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     largest, repeats = (20, 12) if full else (18, 6)
     return [
         # Each size has seeds of its own, since the fit takes the sizes to be independent.
@@ -49,7 +49,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Row]:
+def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Reading]:
     noise = {"margin": 0.25} if problem == _MARGIN else {"alpha": _ALPHAS[problem]}
     drawn: Any = (
         ramps(size, seed=seed) if problem == _RAMPS else linear(size, 2, seed=seed, **noise)
@@ -62,14 +62,14 @@ def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Row]
     yield {"labels": trace.label_count, "stages": len(trace.stages), "risk": risk}
 
 
-def fitted_sizes(series: Rows) -> dict[int, list[Row]]:
+def fitted_sizes(series: Readings) -> dict[int, list[Reading]]:
     sizes = grouped(series, "size")
     small = [size for size, rows in sizes.items() if np.median(column(rows, "labels")) <= size / 2]
     kept = {size: rows for size, rows in sizes.items() if small and size >= min(small)}
     return kept if len(kept) >= 3 else {}
 
 
-def exponent(sizes: dict[int, list[Row]], quantity: str) -> Estimate | None:
+def exponent(sizes: dict[int, list[Reading]], quantity: str) -> Estimate | None:
     """The slope against log2 T of: mean log2 N; mean L; the median of log2 of the excess risk."""
     samples = [np.array(column(rows, quantity)) for rows in sizes.values()]
     if not samples or not all(sample.all() for sample in samples):
@@ -83,7 +83,7 @@ def _theory(problem: str, quantity: str) -> float:
     return formula(_FORMULAS[quantity])(alpha=_ALPHAS[problem])
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     fits: list[list[Cell]] = []
     ends: list[list[Cell]] = []
     for (algorithm, problem), series in grouped(rows, "algorithm", "problem").items():
@@ -113,7 +113,7 @@ def tables(rows: Rows) -> list[Table]:
     ]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 6.4)
     grid = figure.subplots(2, 3, sharex=True, sharey="col")
     for (algorithm, problem), series in grouped(rows, "algorithm", "problem").items():

@@ -12,7 +12,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bounds.studies.framework import QUESTIONS, Columns, Row, Run, Study, Table, load_study, typed
+from bounds.studies.framework import (
+    QUESTIONS,
+    Columns,
+    Job,
+    Reading,
+    Study,
+    Table,
+    load_study,
+    typed,
+)
 from bounds.studies.presentation import caption, markdown, write_figure, write_rows
 from bounds.studies.workers import local_processes
 from reference.files.disk import FilePath, naming, quoted, read_json
@@ -35,15 +44,15 @@ class Folder:
     manifest: dict[str, Any]
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[Job]:
         return list(self.manifest["runs"])
 
-    def load(self) -> dict[int, list[Row]]:
+    def load(self) -> dict[int, list[Reading]]:
         """The rows of each finished run, by its place in `runs`."""
         places = range(len(self.runs))
         return {place: self._load(place) for place in places if self._file(place).exists()}
 
-    def save(self, place: int, rows: list[Row]) -> None:
+    def save(self, place: int, rows: list[Reading]) -> None:
         # Two studies started at the same instant can both have found the folder empty.
         if _read_manifest(self.path) != self.manifest:
             raise ValueError(f"another study has taken {self.path}; {_ELSEWHERE}")
@@ -56,7 +65,7 @@ class Folder:
     def _stamp(self, place: int) -> dict[str, Any]:
         return {**{key: self.manifest[key] for key in _IDENTITY}, "run": self.runs[place]}
 
-    def _load(self, place: int) -> list[Row]:
+    def _load(self, place: int) -> list[Reading]:
         from reference.files.formats import check_envelope
 
         try:
@@ -129,7 +138,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     return dict(document)
 
 
-def _checked(rows: Any, columns: Columns) -> list[Row]:
+def _checked(rows: Any, columns: Columns) -> list[Reading]:
     def fits(value: Any, kind: type) -> bool:
         if kind is float:
             return type(value) in {int, float} and math.isfinite(value)
@@ -150,7 +159,7 @@ class Results:
     run_count: int
     reused: int
     files: dict[str, Path]
-    rows: list[Row] = field(repr=False)
+    rows: list[Reading] = field(repr=False)
     tables: list[Table] = field(repr=False)
 
     @property
@@ -207,10 +216,13 @@ def conduct(
 
 
 def _finish(
-    folder: Folder, finished: dict[int, list[Row]], executor: Executor | None, workers: int | None
+    folder: Folder,
+    finished: dict[int, list[Reading]],
+    executor: Executor | None,
+    workers: int | None,
 ) -> None:
     study, runs = folder.study, folder.runs
-    places: dict[Future[list[Row]], int] = {}
+    places: dict[Future[list[Reading]], int] = {}
 
     def collect(source: Executor) -> None:
         report_progress(f"{study.name} runs", len(finished), len(runs))
@@ -243,7 +255,9 @@ def _finish(
             future.cancel()
 
 
-def measured(measure: Callable[..., Iterable[Row]], columns: Columns, run: Run) -> list[Row]:
+def measured(
+    measure: Callable[..., Iterable[Reading]], columns: Columns, run: Job
+) -> list[Reading]:
     """What a worker does. A row need not repeat the keywords of its run."""
     return [typed(run | row, columns) for row in measure(**run)]
 

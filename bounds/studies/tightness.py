@@ -8,7 +8,17 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import check, claim, failure_rate, likely_outcomes
 from bounds.framework.report import Report
-from bounds.studies.framework import Cell, Estimate, Row, Rows, Run, Study, Table, column, grouped
+from bounds.studies.framework import (
+    Cell,
+    Estimate,
+    Job,
+    Reading,
+    Readings,
+    Study,
+    Table,
+    column,
+    grouped,
+)
 from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
 from reference.problems import linear, ramps
@@ -26,7 +36,7 @@ _LEFT_OUT = {
 }
 
 
-def runs(full: bool) -> list[Run]:
+def runs(full: bool) -> list[Job]:
     """A run is a block of seeds, which keeps the rows few."""
     blocks, seeds = (2, 50) if full else (1, 25)
     return [
@@ -37,7 +47,7 @@ def runs(full: bool) -> list[Run]:
     ]
 
 
-def measure(problem: str, delta: float, first_seed: int, seeds: int) -> Iterator[Row]:
+def measure(problem: str, delta: float, first_seed: int, seeds: int) -> Iterator[Reading]:
     return tally([_report(problem, delta, first_seed + offset) for offset in range(seeds)])
 
 
@@ -57,7 +67,7 @@ def _report(name: str, delta: float, seed: int) -> Report:
     return Report(tuple(row for row in rows if _LEFT_OUT.isdisjoint({row.id, row.quantity})))
 
 
-def tally(reports: Sequence[Report]) -> Iterator[Row]:
+def tally(reports: Sequence[Report]) -> Iterator[Reading]:
     """A row for each quantity. `decided` and `failures` are its claim's, if that is likely."""
     outcomes = [likely_outcomes(report) for report in reports]
     checks = [vars(row) for report in reports for row in report if row.observed is not None]
@@ -77,7 +87,7 @@ def tally(reports: Sequence[Report]) -> Iterator[Row]:
         }
 
 
-def _closeness(rows: Rows) -> dict[tuple[str, str], tuple[float, float]]:
+def _closeness(rows: Readings) -> dict[tuple[str, str], tuple[float, float]]:
     """At the least delta: each quantity's largest ratio, and its share of vacuous checks."""
     strictest = grouped(rows, "delta")[min(column(rows, "delta"))]
     return {
@@ -86,11 +96,11 @@ def _closeness(rows: Rows) -> dict[tuple[str, str], tuple[float, float]]:
     }
 
 
-def _total(rows: Rows, name: str) -> int:
+def _total(rows: Readings, name: str) -> int:
     return int(sum(column(rows, name)))
 
 
-def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, Estimate]]:
+def _rates(rows: Readings) -> dict[tuple[str, str], dict[float, Estimate]]:
     rates: dict[tuple[str, str], dict[float, Estimate]] = {}
     for (problem, claim_id, delta), some in grouped(rows, "problem", "claim", "delta").items():
         blocks = [same[0] for same in grouped(some, "first_seed").values()]
@@ -102,7 +112,7 @@ def _rates(rows: Rows) -> dict[tuple[str, str], dict[float, Estimate]]:
     return rates
 
 
-def tables(rows: Rows) -> list[Table]:
+def tables(rows: Readings) -> list[Table]:
     deltas = list(grouped(rows, "delta"))
     closeness: list[list[Cell]] = [
         [*key, claim(key[0]).kind, ratio, f"{vacuous:.0%}"]
@@ -130,7 +140,7 @@ def tables(rows: Rows) -> list[Table]:
     ]
 
 
-def draw(figure: Figure, rows: Rows) -> None:
+def draw(figure: Figure, rows: Readings) -> None:
     figure.set_size_inches(10, 7)
     ratios, failures = figure.subplots(1, 2, width_ratios=(3, 2))
     ordered = sorted(_closeness(rows).items(), key=lambda item: item[1][0])

@@ -6,7 +6,8 @@ Lengths are |u|^2 = sum_i u_i^2 / p_i unless they are said to be L1.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bounds.framework.claims import Measurement, Measurements, define, require
+from bounds.framework.claims import Measurement, Measurements, define
+from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula, parameter
 from reference.crowd.walk import PerturbedWalk
 from reference.support.arrays import Floats
@@ -18,12 +19,18 @@ _CHANGE = np.array([[-0.01, 0.01, 0], [0, 0, 0], [0, 0, 0]])
 _SYMMETRIC_CHANGE = np.array([[-0.01, 0.01, 0], [0.01, -0.01, 0], [0, 0, 0]])
 
 
+@condition("the walk mixes fast enough for its laws to be computed in floating point")
+def computable(rounding: float) -> None:
+    require(rounding < 1e-5, "the walk mixes too slowly, or is too uneven, for floating point")
+
+
 @define(
     "walk-stationary",
     "sure",
     "The walk's stationary law p is proportional to D^1/2 v_n (Eq. 7), and so to the degrees, "
     "where v_n is the top eigenvector of D^-1/2 W D^-1/2.",
     provenance="legible",
+    needs=(computable,),
 )
 def stationary(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change)
@@ -46,13 +53,19 @@ FIRST_ORDER = Formula(
 )
 
 
+@condition("the norm of dA is below the spectral gap")
+def small_change(perturbation: float, gap: float) -> None:
+    require(perturbation < gap, "it needs |dA| below the spectral gap; make the change smaller")
+
+
 @define(
     "walk-first-order",
     "sure",
     "When a graph changes by dW, the shift phat - p of its stationary law is within |dA|^2 / (gap "
     "(gap - |dA|)) of delta = D^1/2 G D^-1/2 dP' p, which is Eq. 8 corrected. Here dA = D^-1/2 dW "
-    "D^-1/2, and its norm must be below the spectral gap.",
+    "D^-1/2.",
     FIRST_ORDER,
+    needs=(computable, small_change),
 )
 def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change)
@@ -63,8 +76,16 @@ def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = Non
 def _second_order(walk: PerturbedWalk) -> float:
     perturbation = float(np.linalg.norm(walk.normalised(walk.change), 2))
     gap = min(2.0, float(1 - walk.spectrum[0][-2]))
-    require(perturbation < gap, "it needs |dA| below the spectral gap; make the change smaller")
+    small_change(perturbation, gap)
     return FIRST_ORDER(perturbation=perturbation, spectral_gap=gap)
+
+
+@condition("the printed and the corrected form differ by more than twice the second-order bound")
+def forms_differ(walk: PerturbedWalk, allowed: float) -> None:
+    require(
+        walk.length(walk.printed_shift() - walk.first_order_shift()) > 2 * allowed,
+        "the two forms are too close to tell apart; use unequal degrees and a small change",
+    )
 
 
 @define(
@@ -75,18 +96,22 @@ def _second_order(walk: PerturbedWalk) -> float:
     "slides is damaged text, which may be the cause. It is right if all degrees are equal, or if "
     "dP is read as D^-1/2 dW D^-1/2.",
     provenance="derived",
+    needs=(computable, small_change, forms_differ),
 )
 def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change)
     allowed = _second_order(walk) + rounding
-    require(
-        walk.length(walk.printed_shift() - walk.first_order_shift()) > 2 * allowed,
-        "the two forms are too close to tell apart; use unequal degrees and a small change",
-    )
+    forms_differ(walk, allowed)
     printed_error = _error(walk, walk.printed_shift())
     yield Measurement(
         "error allowed, below the printed form's", allowed, printed_error, strict=True
     )
+
+
+@condition("the columns of the change dW sum to zero, as its rows do")
+def balanced(walk: PerturbedWalk) -> None:
+    sums = np.abs(walk.change.sum(axis=0))
+    require((sums <= 1e-12 * walk.degrees).all(), "the columns of the change do not sum to 0")
 
 
 @define(
@@ -95,11 +120,11 @@ def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -
     "If both the rows and the columns of a graph's change dW sum to zero, as when it is symmetric, "
     "then the stationary law does not move at all.",
     provenance="derived",
+    needs=(computable, balanced),
 )
 def symmetric(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change, _SYMMETRIC_CHANGE)
-    balanced = np.abs(walk.change.sum(axis=0)) <= 1e-12 * walk.degrees
-    require(balanced.all(), "the columns of the change do not sum to 0")
+    balanced(walk)
     yield Measurement("L1 of phat - p", _l1(walk.perturbed_law() - walk.law()), rounding)
 
 
@@ -115,6 +140,7 @@ ONE_STEP = Formula("walk-one-step", "|delta - dP' p|, for s = |delta|", modulus 
     "at most lambda_max |delta|, where lambda_max = max |lambda_k| over k < n. It recovers the "
     "share 1 - lambda_k of mode k.",
     ONE_STEP,
+    needs=(computable,),
 )
 def one_step(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change)
@@ -140,6 +166,7 @@ CONTRACTION = Formula(
     "leaves at most tau times the L1 distance to the new one, where tau is the largest total "
     "variation between two rows of the new transition matrix.",
     CONTRACTION,
+    needs=(computable,),
 )
 def contracts(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Measurements:
     walk, rounding = _walk(weights, change)
@@ -164,9 +191,11 @@ def _walk(
         weights, change = _WEIGHTS, example
     walk = PerturbedWalk(dense(weights, "weights"), dense(change, "change"))
     chains = walk.transitions, walk.transitions + walk.transition_change
-    condition = max(np.linalg.cond(np.eye(len(chain)) - chain + 1 / len(chain)) for chain in chains)
-    rounding = float(2e-12 * condition / np.sqrt(walk.degrees.min() / walk.degrees.sum()))
-    require(rounding < 1e-5, "the walk mixes too slowly, or is too uneven, for floating point")
+    conditioning = max(
+        np.linalg.cond(np.eye(len(chain)) - chain + 1 / len(chain)) for chain in chains
+    )
+    rounding = float(2e-12 * conditioning / np.sqrt(walk.degrees.min() / walk.degrees.sum()))
+    computable(rounding)
     return walk, rounding
 
 

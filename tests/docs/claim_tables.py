@@ -31,9 +31,10 @@ def _ids(entries):
 def _paper_claims():
     def row(claim):
         kind = ", ".join(filter(None, [claim.kind, claim.failure_probability]))
-        return [f"`{claim.id}`", kind, claim.provenance, _escaped(claim.statement)]
+        needs = _escaped("; ".join(claim.needs))
+        return [f"`{claim.id}`", kind, claim.provenance, _escaped(claim.statement), needs]
 
-    return _table(["claim", "kind", "formula", "statement"], map(row, PAPER))
+    return _table(["claim", "kind", "formula", "statement", "conditions"], map(row, PAPER))
 
 
 def _worst_cases():

@@ -6,7 +6,6 @@ from hypothesis import settings
 import bounds
 from bounds.catalogue import CLAIMS
 from bounds.framework.report import Report, Row
-from bounds.framework.runs import RunClaim
 from tests.bounds.paper import generated
 from tests.bounds.paper.search import Tally, search
 from tests.examples import is_lively
@@ -21,7 +20,7 @@ def test_claims_hold_on_runs_that_are_not_vacuous(algorithm):
     search(getattr(generated, f"counted_{algorithm}_runs")(), 3 * examples // 2, tally)
     assert tally.lively >= tally.runs / 2
     for claim in CLAIMS.values():
-        about = isinstance(claim, RunClaim) and claim.algorithm in {algorithm, None}
+        about = claim.about in {algorithm, "run"}
         if about and claim.kind != "likely" and claim.id != "consistent-ridge":  # these use the SVM
             share = 1 / 2 if claim.id in MAIN else 1 / 4
             assert tally.could_fail[claim.id] >= share * tally.runs, claim.id

@@ -67,7 +67,7 @@ def test_no_truth_in_the_ellipsoid_costs_more_than_is_certified(seed, size, spre
 def test_both_bounds_on_regret_can_be_attained():
     # In one dimension with c = 0, the truth -0.3 makes each of five labels +1 cost 0.3.
     found = Ellipsoid(np.ones((1, 1)), np.zeros(1), np.array([[0.3]]))
-    _, *regrets = found.regret_bounds(Points.counted(np.array([5])), np.ones(1))
+    _, *regrets = found.regret_bounds(Points.of_counts(np.array([5])), np.ones(1))
     assert regrets == pytest.approx([1.5, 1.5])
 
 

@@ -1,0 +1,139 @@
+"""The conditions that several claims about runs share. The others stand beside their claims."""
+
+from typing import Any
+
+import numpy as np
+
+from bounds.framework.claims import Measurement
+from bounds.framework.conditions import (
+    Condition,
+    NotApplicableError,
+    Skipped,
+    UndecidedError,
+    condition,
+    require,
+)
+from bounds.framework.views import Run, once
+from bounds.paper.measures import FIT_OPEN, excess_risk, fit_errors, risk_of_run, true_margins
+from reference.active.finite import FiniteClass
+from reference.active.runs import class_name
+from reference.numerics.least_squares import least_squares_in_ball
+
+_TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
+
+admissible = Condition("every pick has a diversity D above the stage's threshold eps_l")
+sampled = Condition("the pool is a random sample from the distribution of new points")
+
+
+@condition("every pick has the largest diversity D, and the trace says so")
+def greedy(run: Run) -> None:
+    require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
+
+
+@condition("the width K_l does not fall with l")
+def rising_width(run: Run) -> None:
+    """The sums over stages put K_L for every K_l. Only a user's own width can fall."""
+    widths = [run.width(number) for number in run.stages]
+    require(widths == sorted(widths), "it needs a width that does not fall with l")
+
+
+@condition("the width is 'paper', 'finite' or 'narrow', each of which depends on delta")
+def guaranteed_width(run: Run) -> None:
+    width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
+    require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
+
+
+@condition("the problem has a truth, which gives f*")
+def known_truth(run_or_problem: Any) -> None:
+    require(run_or_problem.truth is not None, "the problem has no truth, so f* is unknown")
+
+
+def require_in_truth(run: Run, name: str) -> None:
+    require(getattr(run.truth, name) is not None, f"the truth has no {name}")
+
+
+@condition("f* is in the class; in the linear model, the truth gives w*, and |w*| <= 1")
+def truth_in_class(run: Run) -> None:
+    require(distance_from_class(run) <= _TRUTH_ROUNDING, "f* is not in the class")
+
+
+@once
+def distance_from_class(run: Run) -> float:
+    """A user's own class is taken at their word."""
+    margins, name = true_margins(run), class_name(run.function_class)
+    if isinstance(run.function_class, FiniteClass):
+        return float(np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min())
+    if name == "kernel":
+        weights = least_squares_in_ball(run.features, margins)
+    elif name == "linear":
+        require_in_truth(run, "weights")
+        weights = run.true_weights
+        require(np.linalg.norm(weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
+    else:
+        return 0.0
+    return float(np.abs(run.features @ weights - margins).max())
+
+
+@condition("the good event E holds, which means that every stage's fit is accurate")
+def accurate_fits(run: Run) -> None:
+    """With no allowance for rounding, which is safe in a conclusion but not in a premise."""
+    verdicts = [measurement.holds(rounding=0) for measurement in fit_errors(run)]
+    require(False not in verdicts, "the good event E did not hold in this run")
+    if None in verdicts:
+        raise UndecidedError(FIT_OPEN)
+
+
+@condition("the pool is a random sample that meets Eq. 2, and the truth gives alpha and eps0")
+def known_noise(run: Run) -> None:
+    require_in_truth(run, "alpha")
+    require_in_truth(run, "epsilon0")
+
+
+@condition("every stage's fit is in F, so a stage that queries nothing is repaired (erratum-1)")
+def fits_in_class(run: Run) -> None:
+    """In a linear or kernel class the constant 1/2 is the first function anyway."""
+    repaired = run.trace.empty_stage == "repaired"
+    harmless = repaired or class_name(run.function_class) in {"linear", "kernel"}
+    require(
+        harmless or all(stage.queried.size for stage in run.stages.values()),
+        "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",
+    )
+
+
+@condition("the pool has at least as many points as features, T >= d")
+def enough_points(run: Run) -> None:
+    require(run.trace.size >= run.dimension, "it needs T >= d")
+
+
+@condition("the trace names its final model, by its weights or as a function of the class")
+def named_model(run: Run) -> None:
+    named = run.classifier is not None and run.final_margins is not None
+    require(named, "the trace has no final weights or function")
+
+
+@condition(
+    "for the excess risk, the truth has an excess_risk that takes the run's final classifier",
+    late=True,
+)
+def known_risk(run: Run) -> None:
+    usable = run.classifier is not None
+    require_in_truth(run, "excess_risk")
+    require(usable, "the trace has no final classifier that is defined off the pool")
+    try:
+        risk_of_run(run)
+    except ValueError as reason:  # the truth may not know this class
+        raise NotApplicableError(str(reason)) from None
+
+
+def risk_row(run: Run, bound: float) -> Measurement | Skipped:
+    return known_risk.skips("excess risk", run) or excess_risk(run, bound)
+
+
+@condition("the run has a batch size B")
+def batched(run: Run) -> None:
+    require(run.trace.batch_size is not None, "the run had no batch_size")
+
+
+GOOD_EVENT = (known_truth, accurate_fits)
+GUARANTEE = (known_truth, truth_in_class, guaranteed_width)  # what it takes to spend delta
+LOW_NOISE = (known_truth, known_noise)
