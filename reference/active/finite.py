@@ -24,6 +24,7 @@ class FiniteClass(Brief):
     Runs use floats. Dimensions are exact, and take a `Fraction` or `Decimal` at its own value.
     """
 
+    _kind_name = "finite"
     _shown = ("values",)
 
     def __init__(self, values: Any, *, pseudo_dimension_bound: int | None = None) -> None:
@@ -40,6 +41,11 @@ class FiniteClass(Brief):
     @property
     def size(self) -> int:
         return int(self.values.shape[1])
+
+    @property
+    def given_values(self) -> NDArray[Any]:
+        """The table as it was given: exact numbers as objects, or else `values`."""
+        return self._given
 
     def exact_values(self) -> NDArray[np.object_]:
         """The table as `Fraction`s."""
@@ -70,6 +76,10 @@ class FiniteClass(Brief):
         ]
         kind = "pseudo-labels" if len(confident) else "queried-labels"
         return kind, self._model(errors.index(min(errors)))
+
+    def model_of(self, row: int) -> Model:
+        """The function in this row, as a fit."""
+        return self._model(row)
 
     def _model(self, row: int) -> Model:
         return Model(margins=2 * self.values[row] - 1, function=row)

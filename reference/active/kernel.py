@@ -17,6 +17,8 @@ class KernelClass(RidgeClass):
     its fit is kernel ridge regression. So this is `RidgeClass` on such features.
     """
 
+    _kind_name = "kernel"
+
     def __init__(self, pool: Any, kernel: Kernel) -> None:
         if not callable(kernel):
             raise ValueError(f"kernel must be a function of two arrays of rows, not {kernel!r}")

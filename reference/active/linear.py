@@ -18,6 +18,7 @@ _MANY_FEATURES = 100
 class RidgeClass(Brief):
     """Algorithm 1's view of a pool: diversity x' A^-1 x, a ridge fit, and an SVM at the end."""
 
+    _kind_name = "linear"
     _shown = ("features",)
 
     def __init__(self, pool: Any) -> None:
@@ -66,6 +67,10 @@ class RidgeClass(Brief):
             kind, weights = "soft-margin", soft_margin(signed)
         return kind, self._model(weights / max(1.0, float(np.linalg.norm(weights))))
 
+    def model_of(self, weights: Floats) -> Model:
+        """The function with these weights, as a fit."""
+        return self._model(weights)
+
     def _model(self, weights: Floats) -> Model:
         return Model(margins=self.features @ weights, weights=weights)
 
@@ -90,6 +95,8 @@ class LinearClass(RidgeClass):
 
     The supremum that defines D^2 is exactly x' A^-1 x here, so only the fit differs.
     """
+
+    _kind_name = "linear"
 
     def fit(self, queried: Indices, labels: Signs) -> Model:
         return self._model(least_squares_in_ball(self.features[queried], labels))

@@ -68,6 +68,11 @@ class Classifier(Record):
     def __post_init__(self) -> None:
         self._freeze(np.float64, "weights")
 
+    @property
+    def names_a_model(self) -> bool:
+        """Whether more is known of it than its kind and its labels on the pool."""
+        return any(part is not None for part in (self.weights, self.function, self._margins_at))
+
     def predict(self, points: Any) -> Signs:
         """Labels in {-1, +1} for rows that are scaled as the pool was."""
         rows = as_numbers(points, "points", axes=2)
