@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,15 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     assert "On linear-d10-large, fast allocates" in notes
     assert "On unit-rows-d128, validate takes" in notes
     assert "On 200 points of rank 2, the classical design takes" in notes
+
+
+def test_designs_are_timed_on_a_system_that_does_not_report_memory(monkeypatch):
+    monkeypatch.setitem(sys.modules, "resource", None)
+    monkeypatch.setattr(benchmark_designs, "SIZE", 200)
+    monkeypatch.setattr(benchmark_designs, "RANK", 2)
+    line = benchmark_designs.measure_designs(full=True)
+    assert "the relaxed design takes" in line
+    assert "MB" not in line
 
 
 def test_other_stages_are_marked_and_fail_the_run(monkeypatch, capsys):
