@@ -26,7 +26,7 @@ def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floa
     [0.5, 1.0]
     """
     function_class = as_function_class(function_class)
-    queried = as_indices(queried, "queried", function_class.size, repeats=True)
+    queried = as_indices(queried, "queried", function_class.size, repeats=True, any_order=True)
     return diversity_of(function_class, queried)
 
 
@@ -61,7 +61,8 @@ def selection_inputs(
     function_class: FunctionClass, candidates: ArrayLike, threshold: float
 ) -> tuple[Indices, float]:
     """The candidates in pool order, and eps_l^2, which a pick's score must exceed."""
-    positions = as_indices(candidates, "candidates", as_function_class(function_class).size)
+    size = as_function_class(function_class).size
+    positions = as_indices(candidates, "candidates", size, any_order=True)
     threshold = as_number(threshold, "threshold", "[0, inf]")
     return np.sort(positions), threshold * threshold
 

@@ -114,7 +114,7 @@ def colouring_formula(colours: Sequence[int]) -> DNF:
 
 def _ends(edge: Any, vertices: int) -> list[int]:
     try:
-        first, second = as_indices(edge, "edge", vertices, repeats=True).tolist()
+        first, second = as_indices(edge, "edge", vertices, repeats=True, any_order=True).tolist()
     except ValueError:
         raise ValueError(
             f"the edge {edge!r} must be a pair of vertices from 0 to {vertices - 1}"

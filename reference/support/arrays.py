@@ -41,6 +41,27 @@ def refuse_masked(values: Any, name: str) -> None:
         raise ValueError(f"{name} row {row} holds a masked value, and none may be missing")
 
 
+def as_array(values: Any, name: str, dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """`np.asarray`, with an error that names the cause. It may return `values` itself."""
+    refuse_masked(values, name)
+    if isinstance(values, set | frozenset):
+        if len(values) > 1:
+            raise ValueError(f"{name} is a set, which has no order; give a list")
+        values = list(values)
+    try:
+        array = np.asarray(values, dtype)
+    except ValueError:
+        raise ValueError(f"the rows of {name} differ in length") from None
+    except (TypeError, RuntimeError) as error:
+        raise ValueError(
+            f"numpy cannot read {name} ({error}); give an array or a list. "
+            "Convert a tensor with .detach().cpu(), and one of bfloat16 with .float() too"
+        ) from None
+    if array.dtype.isbuiltin == 2:  # a type that another library has added to numpy
+        raise ValueError(f"{name} holds {array.dtype}; convert it with .astype(numpy.float32)")
+    return array
+
+
 def fill_masked(values: Any, missing: Any) -> Any:
     """`values` with `missing` in each masked place."""
     if _first_masked_row(values) is None:
@@ -91,8 +112,7 @@ class Record(Brief):
     def _freeze(self, dtype: DTypeLike, *names: str) -> None:
         for name in names:
             if (values := getattr(self, name)) is not None:
-                refuse_masked(values, name)
-                object.__setattr__(self, name, read_only(values, dtype))
+                object.__setattr__(self, name, read_only(as_array(values, name), dtype))
 
     def __post_init__(self) -> None:
         """Subclasses freeze their arrays here."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Floats, Indices, read_only, refuse_masked
+from reference.support.arrays import Floats, Indices, as_array, read_only
 from reference.support.limits import refuse_above
 
 MAX_CELLS = 500_000_000
@@ -48,11 +48,7 @@ def dense(values: Any, name: str) -> NDArray[Any]:
         of=f"cells for {name}",
         instead="use fewer rows or columns",
     )
-    refuse_masked(values, name)
-    try:
-        return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
-    except ValueError:
-        raise ValueError(f"the rows of {name} differ in length") from None
+    return as_array(values.toarray() if hasattr(values, "toarray") else values, name)
 
 
 def as_unit_ball_pool(pool: Any) -> Floats:
@@ -92,10 +88,13 @@ def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
     return numbers
 
 
-def as_indices(values: Any, name: str, size: int, *, repeats: bool = False) -> Indices:
-    """Positions in a pool of `size` points."""
-    refuse_masked(values, name)
-    array = np.asarray(list(values) if isinstance(values, set | frozenset) else values)
+def as_indices(
+    values: Any, name: str, size: int, *, repeats: bool = False, any_order: bool = False
+) -> Indices:
+    """Positions in a pool of `size` points. They may come as a set only if `any_order` will do."""
+    if any_order and isinstance(values, set | frozenset):
+        values = list(values)
+    array = as_array(values, name)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise ValueError(f"{name} must be a flat list of whole numbers: positions in the pool")
     if (outside := array[(array < 0) | (array >= size)]).size:

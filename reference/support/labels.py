@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Indices, Signs, fill_masked
+from reference.support.arrays import Indices, Signs, as_array, fill_masked
+from reference.support.missing import DASHES, is_missing
 
 _MOST_VALUES_LISTED = 8
 
@@ -16,7 +17,9 @@ def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDAr
     """One label for each of `count` points, by position. No label is looked at."""
     labels = fill_masked(labels, None)
     # In a plain list, one stray string must not turn all the numbers into strings.
-    array = np.array(labels, dtype=None if isinstance(labels, np.ndarray) else object)
+    array = np.array(
+        labels if isinstance(labels, np.ndarray) else as_array(labels, "labels", object)
+    )
     if array.shape not in {(count,), (count, 1)}:
         raise ValueError(f"labels has shape {array.shape}; it needs {count}, one for each {each}")
     return array.reshape(count)
@@ -57,6 +60,12 @@ class LabelCode:
                     f"labels holds {value!r} at a point that was asked for: it is missing or masked"
                 )
         met = tuple(dict.fromkeys([*self.met, *values]))
+        for value in met[len(self.met) :]:
+            if value != self.positive and _is_written_gap(value):
+                raise ValueError(
+                    f"labels holds {value!r} at a point that was asked for, which means that the "
+                    "label is missing; if it is a class, give that class another name"
+                )
         # 0 and -1 would both mean -1. A stored learner that has already met both may go on.
         one_sign = set(met) == {-1, 0} != set(self.met)
         if self.positive is None and (one_sign or not set(met) <= {-1, 0, 1}):
@@ -82,6 +91,14 @@ def _is_missing(value: Any) -> bool:
         return value is None or not isinstance(value, Hashable) or bool(value != value)
     except TypeError:  # pandas.NA has no truth value
         return True
+
+
+def _is_written_gap(value: Hashable) -> bool:
+    """As in a table, a dash or "none" can be the name of a class."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return (
+        isinstance(text, str) and is_missing(text) and text.strip().lower() not in {*DASHES, "none"}
+    )
 
 
 def _listed(values: Iterable[Hashable]) -> str:

@@ -1,4 +1,4 @@
-"""A table's cells as they were read: where each was, and whether it is a number or missing."""
+"""A table's cells as they were read: where each was, and whether it is a number."""
 
 import difflib
 import re
@@ -98,10 +98,6 @@ def refuse_shape(rows: int, columns: int) -> None:
 
 # One cell. People write numbers as 0.5, 0,5, 1/3, 1,234.5 and 1.234,5.
 
-DASHES = {"-", "\N{MINUS SIGN}", "\N{EN DASH}", "\N{EM DASH}"}
-_MISSING = {"", "--", ".", "?", "na", "n/a", "n.a.", "<na>", "nan", "none", "null", "missing"}
-_MISSING |= {*DASHES, "\\n"}  # databases write \N
-_SPREADSHEET_ERROR = re.compile(r"#(n/a|[a-z/0]+[!?])")
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _RATIO = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")
 _DRESSED = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9., ]*[^0-9]{0,8}")
@@ -138,12 +134,6 @@ def is_number(cell: str) -> bool:
 def is_dressed_number(cell: str) -> bool:
     """Whether the cell is a number with something around it, as in $5, 5 kg or (5)."""
     return _DRESSED.fullmatch(cell) is not None
-
-
-def is_missing(cell: str) -> bool:
-    """Whether the cell is one of the usual ways to write that there is no value."""
-    cell = cell.lower()
-    return cell in _MISSING or _SPREADSHEET_ERROR.fullmatch(cell) is not None
 
 
 def folded(text: str) -> str:

@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from reference.files.disk import note, quoted
 from reference.files.tables.cells import (
-    DASHES,
     Table,
     folded,
     is_dressed_number,
-    is_missing,
     is_number,
     listed,
     plain_number,
 )
 from reference.support.arrays import Floats, Signs
+from reference.support.missing import DASHES, is_missing
 from reference.support.progress import report_progress
 
 _BOOLEANS = {"true": "1", "false": "0"}

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from reference.files.tables.cells import folded, is_missing, is_number
+from reference.files.tables.cells import folded, is_number
+from reference.support.missing import is_missing
 
 SPACES = " "
 ONE_COLUMN = "\0"  # a separator that no text holds

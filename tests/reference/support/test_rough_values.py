@@ -1,0 +1,93 @@
+"""Sets, blank labels and tensors, wherever an array is taken."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import reference
+from reference import FiniteClass, Learner, LinearClass, conformance, crowd, pac, run_linear
+
+POOL = [[1.0], [0.9], [0.8], [0.7]]
+TRACE = run_linear(POOL, [1, 1, 0, 0])
+
+ORDERED = {
+    "picks": lambda given: conformance.validate_picks(POOL, given),
+    "ordering": lambda given: reference.ordering_sum(LinearClass(POOL), given),
+    "told indices": lambda given: Learner.linear(POOL, batch_size=2).tell(given, [1, 0]),
+    "told labels": lambda given: Learner.linear(POOL, batch_size=2).tell([0, 1], given),
+    "selector": lambda given: run_linear(POOL, [1] * 4, select=lambda *_: given),
+    "labels": lambda given: run_linear(POOL[:2], given),
+    "oracle": lambda given: run_linear(POOL[:2], lambda _: given),
+    "stage": lambda given: replace(TRACE.stages[0], queried=given),
+    "truth": lambda given: reference.Truth(given),
+    "PAC labels": lambda given: pac.learn_conjunction([[0], [1]], given),
+}
+
+
+@pytest.mark.parametrize("name", ORDERED)
+@pytest.mark.parametrize("kind", [set, frozenset])
+def test_a_set_is_refused_where_order_matters(name, kind):
+    with pytest.raises(ValueError, match="a set, which has no order"):
+        ORDERED[name](kind([1, 0]))
+
+
+def test_a_set_will_do_where_order_does_not_matter():
+    linear = LinearClass(POOL)
+    assert reference.select(linear, {3, 1}, 0).tolist() == [1, 3]
+    assert reference.squared_diversity(linear, {0, 1})[0] == pytest.approx(1 / 2.81)
+    assert pac.colour_graph(2, {frozenset([0, 1])}) == (0, 1)
+    learner = Learner.linear(POOL, batch_size=1)
+    learner.tell({0}, [1])
+    assert learner.ask().tolist() == [1]
+
+
+@pytest.mark.parametrize("blank", ["", " \t", "\N{NBSP}", b"", np.str_(""), "nan", "N/A", "?"])
+def test_a_blank_answer_is_missing_and_leaves_the_learner_as_it_was(blank):
+    learner = Learner.linear(POOL, batch_size=2, positive="spam")
+    before = pickle.dumps(learner)
+    with pytest.raises(ValueError, match="missing"):
+        learner.tell([0, 1], ["spam", blank])
+    assert pickle.dumps(learner) == before
+    learner.tell([0, 1], ["spam", "ham"])
+    learner.tell([2, 3], ["ham", "spam"])
+    assert learner.trace.stages[0].labels.tolist() == [1, -1, -1, 1]
+    for labels in (["spam", blank], lambda _: ["spam", blank]):
+        with pytest.raises(ValueError, match="missing"):
+            run_linear(POOL[:2], labels, positive="spam")
+
+
+@pytest.mark.parametrize("words", [("+", "-"), ("some", "None"), ("NA", "EU")])
+def test_a_dash_none_and_the_positive_label_are_classes_as_in_a_table(words):
+    assert run_linear(POOL[:2], words, positive=words[0]).stages[0].labels.tolist() == [1, -1]
+
+
+class Tensor:
+    """It fails as torch's does if it requires a gradient, or holds bfloat16."""
+
+    def __init__(self, error):
+        self.error = error
+
+    def __array__(self, *_, **__):
+        raise self.error
+
+
+TAKERS = {
+    **ORDERED,
+    "pool": lambda given: run_linear(given, [1]),
+    "rows": lambda given: run_linear([given, given], [1, 1]),
+    "values": FiniteClass,
+    "design": reference.g_optimal_design,
+    "scaling": reference.scale_to_unit_ball,
+    "new points": TRACE.classifier.predict,
+    "kernel": lambda given: reference.KernelClass(POOL, lambda *_: given),
+    "crowd": lambda given: crowd.fit([[1]], given, components=1, sweeps=2, seed=0),
+}
+
+
+@pytest.mark.parametrize("name", TAKERS)
+@pytest.mark.parametrize("error", [RuntimeError("requires grad"), TypeError("BFloat16")])
+def test_a_tensor_that_numpy_cannot_read_is_told_how_to_be_converted(name, error):
+    with pytest.raises(ValueError, match=rf"\({error}\).*\.detach\(\)\.cpu\(\).*\.float\(\)"):
+        TAKERS[name](Tensor(error))
