@@ -24,7 +24,7 @@ from bounds.commands.sources import (
 )
 from reference import fast
 from reference.active import runs
-from reference.active.finite import FiniteClass
+from reference.active.kinds import kind_of
 from reference.active.linear import LinearClass
 from reference.active.trace import Trace
 from reference.files.cases import Case
@@ -164,7 +164,7 @@ def _positive(labels: Labels) -> Any:
 
 def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
     assert isinstance(trace.width, str | float)
-    finite = inputs.problem.function_class
+    finite = kind_of(inputs.problem.function_class).finite
     return Case(
         id=name,
         algorithm=trace.algorithm,
@@ -174,7 +174,7 @@ def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
         pseudo_dimension=trace.pseudo_dimension,
         empty_stage=trace.empty_stage,
         pool=inputs.problem.pool,
-        values=finite.values if isinstance(finite, FiniteClass) else None,
+        values=finite.values if finite is not None else None,
         labels=inputs.problem.labels,
     )
 

@@ -16,6 +16,7 @@ import scipy
 from numpy.typing import NDArray
 
 from reference.active.finite import FiniteClass
+from reference.active.kinds import kind_of
 from reference.numerics.convex import SolverError
 from reference.numerics.rational import as_fraction
 from reference.support.arrays import Floats
@@ -146,12 +147,12 @@ def count_labellings(points: Floats) -> int:
 
 def exact_table(function_class: Any, *, instead: str) -> NDArray[Any]:
     """The values of a finite class as fractions, if it is small enough for an exact search."""
-    if not isinstance(function_class, FiniteClass):
+    if (finite := kind_of(function_class, "functions").finite) is None:
         raise ValueError(
             f"function_class must be a FiniteClass(values), not {type(function_class).__name__}"
         )
-    refuse_above(function_class.values.size, MAX_CELLS, of="values in the search", instead=instead)
-    return function_class.exact_values()
+    refuse_above(finite.values.size, MAX_CELLS, of="values in the search", instead=instead)
+    return finite.exact_values()
 
 
 def exact_length(value: Any, name: str) -> Fraction:

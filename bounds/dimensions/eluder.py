@@ -143,7 +143,7 @@ def eluder_dimension_bracket(function_class: FiniteClass, scale: float | Fractio
     with suppress(TooLargeError):
         sequence = eluder_sequence(function_class, scale)
         return EluderBracket(len(sequence.points), len(sequence.points), sequence)
-    values, least = function_class._given, exact_length(scale, "scale")
+    values, least = function_class.given_values, exact_length(scale, "scale")
     refuse_above(values.size, MAX_BRACKET_CELLS, of="values", instead="use part of the class")
     columns = reported(range(function_class.size), "points compared")
     distinct = {tuple(values[:, x].tolist()): x for x in columns}
@@ -151,13 +151,14 @@ def eluder_dimension_bracket(function_class: FiniteClass, scale: float | Fractio
         x for one, x in distinct.items() if as_fraction(max(one)) - as_fraction(min(one)) > least
     )
     sequence = _long_sequence(function_class, wide, least**2)
-    high = _most_points(function_class.restrict(np.array(wide)), float(least)) if wide else 0
+    # The eluder dimension is the table's alone, whatever diversity a subclass gives it.
+    high = _most_points(FiniteClass(values[:, wide]), float(least)) if wide else 0
     return EluderBracket(len(sequence.points), high, sequence)
 
 
 def _most_points(on_wide: FiniteClass, scale: float) -> int:
     """No point or pair serves twice; and with gaps of e or more, each adds e^2/(1 + e^2) to Dim."""
-    values = on_wide.exact_values() if on_wide._given.dtype == object else on_wide.values
+    values = on_wide.exact_values() if on_wide.given_values.dtype == object else on_wide.values
     steps = np.diff(np.sort(values, axis=0), axis=0)
     gap = max(scale, float(steps[steps > 0].min())) ** 2
     by_diversity = (
@@ -188,7 +189,7 @@ def _long_sequence(function_class: FiniteClass, wide: list[int], least: Fraction
     for place, pair in steps:
         pair_of_rows = int(left[pair]), int(right[pair])
         f, g = (
-            map(as_fraction, function_class._given[row, [*kept, points[place]]])
+            map(as_fraction, function_class.given_values[row, [*kept, points[place]]])
             for row in pair_of_rows
         )
         *before, here = ((one - other) ** 2 for one, other in zip(f, g, strict=True))

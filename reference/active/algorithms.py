@@ -13,9 +13,9 @@ from math import ldexp, log, sqrt
 import numpy as np
 
 from reference.active import sharper
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
+from reference.active.kinds import kind_of
 from reference.active.linear import RidgeClass
+from reference.active.overrides import truly_named
 from reference.active.protocol import FunctionClass, Model
 from reference.active.selection import Selector
 from reference.active.trace import Settings, Stage, Trace
@@ -107,7 +107,6 @@ def should_stop(algorithm: Algorithm, number: int, left: int) -> bool:
 def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
     """Train on the pseudo-labels, and label with the result every point that has none."""
     if algorithm.settings.final_rule == "ridge":
-        assert isinstance(algorithm.function_class, RidgeClass)
         return sharper.conclude_with_ridge(algorithm.settings, algorithm.function_class, stages)
     confident = np.concatenate([stage.confident for stage in stages])
     pseudo_labels = np.concatenate([stage.pseudo_labels for stage in stages])
@@ -117,10 +116,11 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
         confident.copy(), pseudo_labels.copy(), queried, labels
     )
     kind, model = as_final_model(final, algorithm.settings.size)
+    settings = truly_named(algorithm.settings, algorithm.function_class, model)
     predictions = sign(model.margins)
     predictions[confident] = pseudo_labels
     return Trace(
-        **algorithm.settings.recorded(len(stages)),
+        **settings.recorded(len(stages)),
         stages=tuple(stages),
         final=kind,
         weights=model.weights,
@@ -159,19 +159,18 @@ def algorithm_2(settings: Settings, function_class: FunctionClass, select: Selec
 
 def stage_width(settings: Settings, function_class: FunctionClass) -> Callable[[int], float]:
     """K_l as a function of l. In every width, `size` is T, the size of the original pool."""
-    size, delta = settings.size, settings.delta
+    size, delta, kind = settings.size, settings.delta, kind_of(function_class, "functions")
     if callable(settings.width):
         return settings.width
     if not isinstance(settings.width, str):
         assert not isinstance(settings.width, tuple)
         return partial(constant_width, width=settings.width)
     if settings.width == "narrow":
-        is_kernel = isinstance(function_class, KernelClass)
-        dimension = None if is_kernel else function_class.pseudo_dimension_bound
+        dimension = None if kind.name == "kernel" else function_class.pseudo_dimension_bound
         return partial(sharper.narrow_width, size=size, delta=delta, dimension=dimension)
-    if settings.width == "finite" and isinstance(function_class, FiniteClass):
-        return partial(finite_width, functions=len(function_class.values), delta=delta)
-    if settings.pseudo_dimension is None or isinstance(function_class, KernelClass):
+    if settings.width == "finite" and kind.finite is not None:
+        return partial(finite_width, functions=len(kind.finite.values), delta=delta)
+    if settings.pseudo_dimension is None or kind.name == "kernel":
         return partial(linear_width, size=size, delta=delta)
     return partial(
         covering_width, size=size, delta=delta, pseudo_dimension=settings.pseudo_dimension

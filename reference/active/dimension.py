@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.active.finite import FiniteClass
-from reference.active.linear import LinearClass, RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class, select
 from reference.numerics.rational import ExactDiversity, squared_gaps
@@ -55,6 +54,7 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
     D^2 depends on the earlier points but not on their order, so the best sum over a set A is
     g(A) = max over x in A of g(A - x) + D(x, A - x)^2. Equal points are only counted.
 
+    >>> from reference import FiniteClass
     >>> diversity_dimension(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]))
     Fraction(5, 4)
     """
@@ -64,6 +64,7 @@ def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
 def widest_ordering(function_class: FunctionClass) -> Indices:
     """Returns an ordering of a small pool whose `ordering_sum` is Dim(F, P).
 
+    >>> from reference import FiniteClass
     >>> widest_ordering(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]])).tolist()
     [0, 1]
     """
@@ -73,6 +74,7 @@ def widest_ordering(function_class: FunctionClass) -> Indices:
 def greedy_ordering(function_class: FunctionClass) -> Indices:
     """Returns the whole pool in the order of greedy's picks, with points of no diversity last.
 
+    >>> from reference import FiniteClass
     >>> greedy_ordering(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]])).tolist()
     [1, 0]
     """
@@ -86,13 +88,14 @@ def ordering_sum(function_class: FunctionClass, ordering: ArrayLike) -> Fraction
 
     ordering: positions in the pool, each at most once. Any such sum is at most Dim(F, P).
 
+    >>> from reference import FiniteClass
     >>> ordering_sum(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]), [1, 0])
     Fraction(6, 5)
     """
     points = as_indices(ordering, "ordering", as_function_class(function_class).size)
     refuse_search(size := len(points), MAX_SUMMED_POINTS, of="points in the ordering")
-    if isinstance(function_class, FiniteClass):
-        gaps = comb(len(function_class.values), 2) * size
+    if (finite := kind_of(function_class, "squared_diversity").finite) is not None:
+        gaps = comb(len(finite.values), 2) * size
         refuse_search(gaps, MAX_SUMMED_GAPS, of="pairs of functions times points")
     if not size:
         return 0
@@ -140,10 +143,10 @@ def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, f
 
 
 def _diversity(function_class: FunctionClass) -> Diversity:
-    if isinstance(function_class, FiniteClass):
-        return ExactDiversity(*squared_gaps(function_class.exact_values()))
-    if type(function_class) is LinearClass:
-        function_class = function_class._in_span()
+    if (finite := kind_of(function_class, "squared_diversity").finite) is not None:
+        return ExactDiversity(*squared_gaps(finite.exact_values()))
+    if (kind := kind_of(function_class, "picks")).ridge is not None and kind.name == "linear":
+        function_class = kind.ridge._in_span()
 
     def in_floats(counts: Sequence[int], points: list[int]) -> list[float]:
         queried = np.arange(function_class.size).repeat(counts)
@@ -153,8 +156,9 @@ def _diversity(function_class: FunctionClass) -> Diversity:
 
 
 def _equal_points(function_class: FunctionClass) -> list[list[int]]:
-    if isinstance(function_class, FiniteClass):
-        return distinct_columns(function_class.values, function_class.exact_values)
-    if isinstance(function_class, RidgeClass):
-        return distinct_points(function_class.size, map(bytes, function_class.features))
+    kind = kind_of(function_class, "squared_diversity")
+    if kind.finite is not None:
+        return distinct_columns(kind.finite.values, kind.finite.exact_values)
+    if kind.ridge is not None:
+        return distinct_points(function_class.size, map(bytes, kind.ridge.features))
     return distinct_points(function_class.size, range(function_class.size))

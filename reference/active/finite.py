@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.active.information import ROUNDING, dimension_range
+from reference.active.kinds import kind_of
+from reference.active.overrides import bracket_of_any_class, restrict_own_diversity, same_diversity
 from reference.active.protocol import Model
 from reference.active.selection import TIE
 from reference.numerics.rational import as_fraction
@@ -86,6 +88,9 @@ class FiniteClass(Brief):
 
     def dimension_bracket(self) -> tuple[float, float]:
         """Below, any one ordering. Above, a linear class that holds every difference f - g."""
+        is_own = kind_of(self, "squared_diversity").name is None
+        if is_own and not same_diversity(self, FiniteClass(self.values)):
+            return bracket_of_any_class(self)
         # Subtracting before rounding keeps small gaps accurate, and equal rows exactly equal.
         exact = self.exact_values() if self._given.dtype == object else self.values
         offsets = (exact - exact[0]).astype(float)
@@ -101,6 +106,7 @@ class FiniteClass(Brief):
         restricted.values = np.take(self.values, points, axis=1)
         exact = self._given.dtype == object
         restricted._given = self._given[:, points] if exact else restricted.values
+        restrict_own_diversity(restricted, points)
         return restricted
 
 

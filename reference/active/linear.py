@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from reference.active.information import dimension_range
+from reference.active.kinds import kind_of
+from reference.active.overrides import bracket_of_any_class, restrict_own_diversity, same_diversity
 from reference.active.protocol import Model
 from reference.numerics.least_squares import least_squares_in_ball
 from reference.numerics.svm import hard_margin, soft_margin
@@ -23,6 +25,13 @@ class RidgeClass(Brief):
 
     def __init__(self, pool: Any) -> None:
         self._keep(as_unit_ball_pool(pool))
+
+    @classmethod
+    def of_any_scale(cls, features: Floats) -> Self:
+        """The class on rows that need not lie in the unit ball. They are not checked."""
+        made = cls.__new__(cls)
+        made._keep(features)
+        return made
 
     def _keep(self, features: Floats) -> None:
         self.features = np.asfortranarray(features)  # whole columns are what numpy scans fastest
@@ -75,11 +84,15 @@ class RidgeClass(Brief):
         return Model(margins=self.features @ weights, weights=weights)
 
     def dimension_bracket(self) -> tuple[float, float]:
+        is_own = kind_of(self, "squared_diversity").name is None
+        if is_own and not same_diversity(self, RidgeClass.of_any_scale(self.features)):
+            return bracket_of_any_class(self)
         return dimension_range(self.features, self.squared_diversity(np.arange(0)).max(initial=0))
 
     def restrict(self, points: Indices) -> Self:
         restricted = copy(self)
         restricted._keep(self.features[points])
+        restrict_own_diversity(restricted, points)
         return restricted
 
     def _in_span(self) -> Self:

@@ -7,8 +7,7 @@ from typing import Any
 from reference.active import selection
 from reference.active.algorithms import Algorithm, algorithm_1, algorithm_2, run
 from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
+from reference.active.kinds import kind_of
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.active.selection import Selector, as_function_class
@@ -118,9 +117,10 @@ def checked_algorithm_2(
 ) -> Algorithm:
     function_class = as_function_class(function_class)
     width = _width(width, ["paper", "finite", "narrow"])
-    if width == "finite" and not isinstance(function_class, FiniteClass):
+    name = kind_of(function_class, "functions").name
+    if width == "finite" and name != "finite":
         raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
-    if width == "narrow" and not isinstance(function_class, KernelClass):
+    if width == "narrow" and name != "kernel":
         raise ValueError("width='narrow' needs Algorithm 1 or a KernelClass; use width='paper'")
     settings = replace(
         _settings("nonlinear", function_class, delta, width, batch_size, positive, select),
@@ -146,7 +146,7 @@ def _settings(
     return Settings(
         algorithm=algorithm,
         size=function_class.size,
-        function_class=class_name(function_class),
+        function_class=kind_of(function_class, "functions").name,
         width=width,
         selection=as_choice(level, "select.selection", ["greedy", "admissible"]),
         delta=as_number(delta, "delta", "(0, 1]"),
@@ -176,6 +176,4 @@ def _omega(omega: str | float, function_class: FunctionClass) -> float:
 
 
 def class_name(function_class: FunctionClass) -> str | None:
-    """What a trace calls the class; None for a user's own."""
-    names = {FiniteClass: "finite", KernelClass: "kernel", RidgeClass: "linear"}
-    return next((name for kind, name in names.items() if isinstance(function_class, kind)), None)
+    return kind_of(function_class, "functions").name

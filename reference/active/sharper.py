@@ -10,7 +10,8 @@ from math import log, sqrt
 
 import numpy as np
 
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
+from reference.active.protocol import FunctionClass
 from reference.active.trace import Settings, Stage, Trace
 from reference.numerics.least_squares import nearest_consistent
 from reference.support.arrays import Floats, sign
@@ -48,8 +49,12 @@ class OwnWidth:
         return self.given[stage]
 
 
-def conclude_with_ridge(settings: Settings, linear: RidgeClass, stages: Sequence[Stage]) -> Trace:
+def conclude_with_ridge(
+    settings: Settings, function_class: FunctionClass, stages: Sequence[Stage]
+) -> Trace:
     """Refit on all the labels, and label every point by the result, pseudo-labelled or not."""
+    linear = kind_of(function_class, "functions").ridge
+    assert linear is not None
     queried = np.concatenate([stage.queried for stage in stages])
     refit = linear.fit(queried, np.concatenate([stage.labels for stage in stages]))
     kind, weights = consistent_ridge(

@@ -2,22 +2,24 @@
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
 from reference.active.information import ROUNDING, dimension_range
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
+from reference.active.protocol import FunctionClass
 from reference.support.arrays import Floats, Indices
 
 _SUMMED_SINGLY = 16
 
 
 def dimension_bracket(
-    function_class: RidgeClass | FiniteClass, atoms: Indices, copies: Indices
+    function_class: FunctionClass, atoms: Indices, copies: Indices
 ) -> tuple[float, float]:
     """The class's own (low, high), as it would be with every copy written out in this order."""
-    if isinstance(function_class, RidgeClass):
-        points = function_class.features[atoms]
+    kind = kind_of(function_class, "functions")
+    if kind.ridge is not None:
+        points = kind.ridge.features[atoms]
         return dimension_range(np.sqrt(copies)[:, None] * points, (points**2).sum(axis=1).max())
-    offsets = function_class.values[:, atoms] - function_class.values[0, atoms]
+    assert kind.finite is not None
+    offsets = kind.finite.values[:, atoms] - kind.finite.values[0, atoms]
     widest, centred = np.ptp(offsets, axis=0) ** 2, offsets - offsets.mean(axis=0)
     _, high = dimension_range((np.sqrt(2.0 * copies) * centred).T, widest.max())
     rising = np.argsort(widest)

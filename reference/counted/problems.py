@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.active.finite import FiniteClass
+from reference.active.kinds import Kind, kind_of
 from reference.active.linear import RidgeClass
 from reference.active.trace import Classifier
 from reference.counted.dimension import dimension_bracket
@@ -49,9 +50,8 @@ class CountedProblem(Brief):
     @cached_property
     def dimension_bracket(self) -> tuple[float, float]:
         """(low, high) around Dim(F, P): the class's own bracket, with each atom weighted."""
-        function_class = self.atoms.function_class or RidgeClass(self.atoms.pool)
-        assert isinstance(function_class, RidgeClass | FiniteClass)
         present = np.flatnonzero(self.counts)
+        function_class = self.atoms.function_class or RidgeClass(self.atoms.pool)
         return dimension_bracket(function_class, present, self.counts[present])
 
 
@@ -68,13 +68,12 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
     if not isinstance(atoms, Problem) or atoms.truth is None:
         raise ValueError("atoms must be a Problem with a truth, from which labels can be drawn")
     _refuse_atoms(atoms.size)
-    if atoms.function_class is None:
-        _refuse_features(RidgeClass(atoms.pool).features.shape[1])
-    elif isinstance(atoms.function_class, FiniteClass):
-        gaps = math.comb(len(atoms.function_class.values), 2) * atoms.size
+    kind = countable_kind(atoms)
+    if kind.ridge is not None:
+        _refuse_features(kind.ridge.features.shape[1])
+    if kind.finite is not None:
+        gaps = math.comb(len(kind.finite.values), 2) * atoms.size
         refuse_above(gaps, MAX_GAPS, of="pairs of functions times atoms", instead="use fewer")
-    else:
-        raise ValueError("a counted pool's function_class must be a FiniteClass")
     weights = as_numbers(masses, "masses", axes=1)
     if len(weights) != atoms.size or weights.min() < 0 or weights.max() == 0:
         raise ValueError(f"masses must be {atoms.size} numbers, none negative and not all 0")
@@ -85,10 +84,23 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
     return CountedProblem(replace(atoms, truth=truth), chances, counts)
 
 
+def countable_kind(atoms: Problem) -> Kind:
+    """Counting restates a class's diversity and fits, so it serves only those that it knows."""
+    if atoms.function_class is None:
+        return kind_of(RidgeClass(atoms.pool))
+    if (kind := kind_of(atoms.function_class)).finite is None:
+        raise ValueError(
+            "a counted pool's function_class must be a FiniteClass that does not override "
+            "squared_diversity, fit or final_model"
+        )
+    return kind
+
+
 def _excess_risk(atoms: Problem, masses: Floats, classifier: Classifier) -> float:
     assert atoms.truth is not None
-    if isinstance(atoms.function_class, FiniteClass) and classifier.function is not None:
-        labels = sign(atoms.function_class.values[classifier.function] - 0.5)
+    finite = kind_of(atoms.function_class, "functions").finite
+    if finite is not None and classifier.function is not None:
+        labels = sign(finite.values[classifier.function] - 0.5)
     else:
         labels = classifier.predict(atoms.pool)
     margins = 2 * atoms.truth.probabilities - 1

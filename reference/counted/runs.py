@@ -9,14 +9,14 @@ import numpy as np
 
 from reference.active import algorithms
 from reference.active.algorithms import Algorithm, is_confident, should_stop, threshold
-from reference.active.finite import FiniteClass
+from reference.active.kinds import Kind
 from reference.active.linear import RidgeClass
 from reference.active.protocol import Model
 from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import TIE
 from reference.active.sharper import consistent_ridge
 from reference.active.trace import Width
-from reference.counted.problems import CountedProblem, generator
+from reference.counted.problems import CountedProblem, countable_kind, generator
 from reference.counted.sampling import binomial
 from reference.counted.selection import select_rounds
 from reference.counted.trace import CountedStage, CountedTrace
@@ -52,15 +52,14 @@ def run(
     """
     eta = as_number(eta, "eta", "[0, 1)")
     algorithm = _checked(problem, eta, delta, width, classifier, omega, empty_stage, batch_size)
-    function_class, rng = algorithm.function_class, generator(seed, "labels")
-    assert isinstance(function_class, RidgeClass | FiniteClass)
+    kind, rng = countable_kind(problem.atoms), generator(seed, "labels")
     pool, stages = problem.counts, []
     for number in count(1):
-        rounds = select_rounds(function_class, pool, threshold(algorithm, number), eta)
+        rounds = select_rounds(kind, pool, threshold(algorithm, number), eta)
         queried = np.zeros_like(pool)
         np.add.at(queried, *rounds.T)
         positive = binomial(rng, queried, problem.truth.probabilities)
-        model = _fit(algorithm, queried, positive)
+        model = _fit(algorithm, kind, queried, positive)
         confident = (pool - queried) * is_confident(algorithm, number, model.margins)
         parts = queried, positive, confident, sign(model.margins), rounds
         stages.append(
@@ -69,28 +68,28 @@ def run(
         pool = pool - queried - confident
         if should_stop(algorithm, number, int(pool.sum())):
             break
-    kind, model = _final_model(function_class, stages, classifier)
+    final, model = _final_model(kind, stages, classifier)
     return CountedTrace(
         **algorithm.settings.recorded(len(stages)),
         eta=eta,
         stages=tuple(stages),
-        final=kind,
+        final=final,
         weights=model.weights,
         function=model.function,
         predictions=sign(model.margins),
     )
 
 
-def _fit(algorithm: Algorithm, queried: Indices, positive: Indices) -> Model:
-    function_class, seen = algorithm.function_class, queried > 0
+def _fit(algorithm: Algorithm, kind: Kind, queried: Indices, positive: Indices) -> Model:
+    seen = queried > 0
     if not seen.any() and not algorithm.fits_empty_stage:
         return Model(margins=np.zeros(len(queried)))
-    if isinstance(function_class, RidgeClass):
-        return function_class._model(ridge(function_class.features, queried, positive))
-    assert isinstance(function_class, FiniteClass)
+    if kind.ridge is not None:
+        return kind.ridge.model_of(ridge(kind.ridge.features, queried, positive))
+    assert kind.finite is not None
     # The raw loss is this plus a constant near T_l / 4, beside which all functions would tie.
-    losses = (function_class.values[:, seen] - positive[seen] / queried[seen]) ** 2 @ queried[seen]
-    return function_class._model(int(np.argmax(losses <= losses.min() * (1 + TIE))))
+    losses = (kind.finite.values[:, seen] - positive[seen] / queried[seen]) ** 2 @ queried[seen]
+    return kind.finite.model_of(int(np.argmax(losses <= losses.min() * (1 + TIE))))
 
 
 def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
@@ -102,7 +101,7 @@ def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
 
 
 def _final_model(
-    function_class: RidgeClass | FiniteClass, stages: Sequence[CountedStage], classifier: str
+    countable: Kind, stages: Sequence[CountedStage], classifier: str
 ) -> tuple[str, Model]:
     """The class's own `final_model`, with each atom weighted by its copies."""
     queried = np.sum([stage.queried for stage in stages], axis=0)
@@ -110,26 +109,28 @@ def _final_model(
     # An atom's copies are pseudo-labelled together, so this is their number, with their sign.
     votes = np.sum([stage.confident * stage.pseudo_labels for stage in stages], axis=0)
     kind = "pseudo-labels" if votes.any() else "queried-labels"
-    if isinstance(function_class, FiniteClass):
-        signs = sign(function_class.values - 0.5)
+    _, finite, linear = countable
+    if finite is not None:
+        signs = sign(finite.values - 0.5)
         agreements = list(zip(signs @ votes, signs @ (2 * positive - queried), strict=True))
-        return kind, function_class._model(agreements.index(max(agreements)))
+        return kind, finite.model_of(agreements.index(max(agreements)))
+    assert linear is not None
     if classifier == "ridge":
-        points = function_class.features
+        points = linear.features
         kind, weights = consistent_ridge(
             ridge(points, queried, positive),
             np.sqrt(queried)[:, None] * points,
             [(np.asarray(stage.weights), points[stage.confident > 0]) for stage in stages],
         )
-        return kind, function_class._model(weights)
-    signed = (sign(votes)[:, None] * function_class.features)[votes != 0]
+        return kind, linear.model_of(weights)
+    signed = (sign(votes)[:, None] * linear.features)[votes != 0]
     if not votes.any():
-        weights = ridge(function_class.features, queried, positive)
+        weights = ridge(linear.features, queried, positive)
     elif (separator := hard_margin(signed)) is not None:
         weights = separator
     else:
         kind, weights = "soft-margin", soft_margin(signed, np.abs(votes[votes != 0]))
-    return kind, function_class._model(weights / max(1.0, float(np.linalg.norm(weights))))
+    return kind, linear.model_of(weights / max(1.0, float(np.linalg.norm(weights))))
 
 
 def _checked(

@@ -8,24 +8,22 @@ import math
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
-from reference.active.linear import RidgeClass
+from reference.active.kinds import Kind
 from reference.active.selection import TIE, best_pick
 from reference.support.arrays import Floats, Indices
 from reference.support.progress import report_progress
 
 
-def select_rounds(
-    function_class: RidgeClass | FiniteClass, counts: Indices, threshold: float, eta: float
-) -> Indices:
+def select_rounds(kind: Kind, counts: Indices, threshold: float, eta: float) -> Indices:
     """A row for each round: an atom, and how many of its copies are picked."""
     atoms = np.flatnonzero(counts)
     left, floor = counts[atoms].tolist(), threshold * threshold
     diversity: _LinearScores | _FiniteScores
-    if isinstance(function_class, FiniteClass):
-        diversity = _FiniteScores(function_class.values[:, atoms])
+    if kind.finite is not None:
+        diversity = _FiniteScores(kind.finite.values[:, atoms])
     else:
-        diversity = _LinearScores(function_class.features[atoms])
+        assert kind.ridge is not None
+        diversity = _LinearScores(kind.ridge.features[atoms])
     rounds = []
     while (scores := diversity.scores()).max() > floor:
         atom = best_pick(scores, floor)

@@ -49,7 +49,7 @@ class CountedTrace(Settings):
     function: int | None
     predictions: Signs
 
-    _shown = (*Trace._shown, "eta")
+    _shown = ("algorithm", "size", "delta", "width", "stages", "label_count", "final", "eta")
 
     def __post_init__(self) -> None:
         self._freeze(np.float64, "weights")

@@ -4,26 +4,18 @@ Pickled learners name `reference.fast.selection.select`, so it has to stay in th
 """
 
 from collections.abc import Hashable
-from inspect import getattr_static
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from reference.active import runs, selection
-from reference.active.finite import FiniteClass
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.selection import Selector
 from reference.active.trace import Trace, Width
 from reference.fast.finite import finite_picks
 from reference.fast.linear import linear_picks
 from reference.support.arrays import Indices
-
-# What a subclass may override and still be served here, since no pick depends on it.
-_AFTER_THE_PICKS = {
-    *("fit", "final_model", "_model", "dimension_bracket", "pseudo_dimension_bound"),
-    "exact_values",
-}
 
 
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
@@ -38,24 +30,15 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     positions, floor = selection.selection_inputs(function_class, candidates, threshold)
     if not len(positions):
         return positions
-    if isinstance(function_class, RidgeClass) and _picks_as(RidgeClass, function_class):
-        return positions[linear_picks(function_class, positions, floor)]
-    if isinstance(function_class, FiniteClass) and _picks_as(FiniteClass, function_class):
-        return positions[finite_picks(function_class.restrict(positions).values, floor)]
+    kind = kind_of(function_class, "picks")
+    if kind.ridge is not None:
+        return positions[linear_picks(kind.ridge, positions, floor)]
+    if kind.finite is not None:
+        return positions[finite_picks(kind.finite.restrict(positions).values, floor)]
     return selection.select(function_class, positions, threshold)
 
 
 select.selection = "greedy"  # type: ignore[attr-defined]
-
-
-def _picks_as(base: type, function_class: FunctionClass) -> bool:
-    """Whether all that a pick could depend on is the base's own, on the class and the instance."""
-    members = {name for name in vars(base) if not name.startswith("__")} - _AFTER_THE_PICKS
-    return all(
-        getattr_static(function_class, name) is vars(base)[name] for name in members
-    ) and not any(
-        hasattr(type(function_class), name) for name in ("features", "values", "__copy__")
-    )
 
 
 def run_linear(

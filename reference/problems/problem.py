@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from reference.active.kinds import kind_of
 from reference.active.linear import LinearClass, RidgeClass
 from reference.active.protocol import FunctionClass
-from reference.active.runs import class_name
 from reference.active.selection import as_function_class
 from reference.active.trace import Classifier, Settings
 from reference.support.arrays import Brief, Floats, read_only
@@ -104,14 +104,14 @@ def class_of_run(settings: Settings, problem: Problem) -> FunctionClass:
         raise ValueError(
             f"the trace is of {settings.size} points, but the problem has {problem.size}"
         )
-    given = problem.function_class
+    given, kind = problem.function_class, kind_of(problem.function_class, "functions")
     if settings.algorithm == "linear":
         if problem.pool is not None:
             return RidgeClass(problem.pool)
-        if isinstance(given, RidgeClass) and class_name(given) == "linear":
-            return RidgeClass(given.features)
+        if kind.ridge is not None and kind.name == "linear":
+            return RidgeClass(kind.ridge.features)
         raise ValueError("a trace of Algorithm 1 needs the pool, not a function class")
-    if given is not None and settings.function_class in {None, class_name(given)}:
+    if given is not None and settings.function_class in {None, kind.name}:
         return given
     if problem.pool is not None and settings.function_class == "linear":
         return LinearClass(problem.pool)

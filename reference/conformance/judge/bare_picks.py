@@ -1,12 +1,12 @@
 """`validate_picks`: is this list of picks greedy? It needs no labels, stages or threshold."""
 
 import math
-from copy import copy
 from typing import Any
 
 import numpy as np
 
 from reference.active.finite import FiniteClass
+from reference.active.kinds import kind_of
 from reference.active.linear import RidgeClass
 from reference.active.protocol import FunctionClass
 from reference.conformance.judge.picks import PickJudge
@@ -72,22 +72,18 @@ def validate_picks(
     return with_float32_note(judge_at, allowance)
 
 
-class _AnyScale(RidgeClass):
-    def __init__(self, features: Floats) -> None:
-        self._keep(features)
-
-
 def _with_ridge_one(pool: Any, ridge: float) -> FunctionClass:
     """A class with the same scores at ridge 1: every value is divided by the ridge's root."""
-    if isinstance(pool, FiniteClass):
-        finite = copy(pool)
-        finite.values = _divided(pool.values, ridge)
+    kind = kind_of(pool, "squared_diversity")
+    if kind.finite is not None:
+        finite = FiniteClass(kind.finite.values)
+        finite.values = _divided(finite.values, ridge)
         return finite
-    if isinstance(pool, FunctionClass) and not isinstance(pool, RidgeClass):
+    if kind.name is None and isinstance(pool, FunctionClass):
         if ridge != 1:
             raise ValueError("a class of your own computes its own diversities; leave out ridge")
         return pool
-    points = pool.features if isinstance(pool, RidgeClass) else as_numbers(pool, "pool", axes=2)
+    points = kind.ridge.features if kind.ridge is not None else as_numbers(pool, "pool", axes=2)
     instead = "project the pool to fewer columns"
     refuse_above(min(points.shape), MAX_FEATURES, of="features", instead=instead)
     points = _divided(points, ridge)
@@ -97,7 +93,7 @@ def _with_ridge_one(pool: Any, ridge: float) -> FunctionClass:
             f"the pool does not have full rank, so at ridge {ridge:.3g} rounding error would "
             f"decide between picks; the ridge must be at least {least:.3g}"
         )
-    return _AnyScale(points)
+    return RidgeClass.of_any_scale(points)
 
 
 def _has_low_rank(points: Floats) -> bool:

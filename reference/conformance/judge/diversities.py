@@ -8,8 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.conformance.judge.sweep import Sweep
 from reference.support.arrays import Floats, Indices
@@ -25,11 +24,12 @@ def picked_and_best(
 
     One more step follows the picks. Nothing is picked there, and that scores 0.
     """
-    if isinstance(function_class, FiniteClass):
-        yield _of_pairs(function_class.values.take(points, axis=1), count)
+    kind = kind_of(function_class, "squared_diversity")
+    if kind.finite is not None:
+        yield _of_pairs(kind.finite.values.take(points, axis=1), count)
         return
-    if isinstance(function_class, RidgeClass):
-        sweep = Sweep(function_class.features[points])
+    if kind.ridge is not None:
+        sweep = Sweep(kind.ridge.features[points])
         yield from sweep.steps(0, count, np.arange(len(points)))
         left = sweep.scores(count)
     else:
@@ -42,14 +42,15 @@ def picked_and_best(
 
 def scores_left(function_class: FunctionClass, points: Indices, count: int) -> Floats:
     """The scores of `points[count:]`, once the points before them are picked."""
-    if isinstance(function_class, FiniteClass):
+    kind = kind_of(function_class, "squared_diversity")
+    if kind.finite is not None:
         scores = np.zeros(len(points) - count)
-        for gaps in _squared_gaps(function_class.values.take(points, axis=1)):
+        for gaps in _squared_gaps(kind.finite.values.take(points, axis=1)):
             ratios = gaps[:, count:] / (1 + gaps[:, :count].sum(axis=1, keepdims=True))
             np.maximum(scores, ratios.max(axis=0), out=scores)
         return scores
-    if isinstance(function_class, RidgeClass):
-        sweep = Sweep(function_class.features[points])
+    if kind.ridge is not None:
+        sweep = Sweep(kind.ridge.features[points])
         sweep.add(0, count)
         return sweep.scores(count)
     # A user's class is its own definition.

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
+from reference.active.kinds import kind_of
 from reference.active.linear import LinearClass, RidgeClass
 from reference.active.trace import Stage, Trace
 from reference.conformance.judge import optima
@@ -24,19 +24,20 @@ def judge_final(replay: Replay, trace: Trace) -> None:
         return
     run, function_class = _as_one_stage(trace.stages), replay.function_class
     fits: Iterable[Fit]
-    if isinstance(function_class, FiniteClass):
+    _, finite, linear = kind_of(function_class, "final_model")
+    if finite is not None:
         # With no pseudo-labels every function makes no error on them, so both names are true.
         kinds = ["pseudo-labels"] if len(run.confident) else ["queried-labels", "pseudo-labels"]
-        fits = _fewest_errors(replay, function_class.values, run, trace.function)
-    elif isinstance(function_class, RidgeClass):
-        given = given_weights(function_class, trace.weights, "final-model")
+        fits = _fewest_errors(replay, finite.values, run, trace.function)
+    elif linear is not None:
+        given = given_weights(linear, trace.weights, "final-model")
         if len(run.confident) and trace.final_rule == "ridge":
-            kinds, fits = ridge_fits(replay, function_class.features, trace, run, given)
+            kinds, fits = ridge_fits(replay, linear.features, trace, run, given)
             run = replace(run, confident=NOTHING, pseudo_labels=NOTHING)  # none is kept
         elif len(run.confident):
-            kinds, fits = svm_fits(replay, function_class.features, run, given, trace.predictions)
+            kinds, fits = svm_fits(replay, linear.features, run, given, trace.predictions)
         else:
-            kinds, fits = ["queried-labels"], _refits(replay, function_class, run, given)
+            kinds, fits = ["queried-labels"], _refits(replay, linear, run, given)
     else:
         kind, model = function_class.final_model(
             *(one.copy() for one in (run.confident, run.pseudo_labels, run.queried, run.labels))

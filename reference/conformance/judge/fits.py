@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
+from reference.active.kinds import kind_of
 from reference.active.linear import LinearClass, RidgeClass
 from reference.active.protocol import Model
 from reference.active.trace import Stage, Trace
@@ -34,21 +33,22 @@ def stage_fits(replay: Replay, stage: Stage) -> Iterable[Fit]:
     function_class = replay.function_class
     if replay.settings.empty_stage == "paper" and not len(stage.queried):
         return [_constant_half(replay, stage)]
-    if isinstance(function_class, FiniteClass):
-        return _best_rows(replay, function_class.values, stage)
-    if isinstance(function_class, RidgeClass):
-        given = given_weights(function_class, stage.weights, "fit")
-        return linear_fits(replay, function_class, stage.queried, stage.labels, given, "fit")
+    kind = kind_of(function_class, "fit")
+    if kind.finite is not None:
+        return _best_rows(replay, kind.finite.values, stage)
+    if kind.ridge is not None:
+        given = given_weights(kind.ridge, stage.weights, "fit")
+        return linear_fits(replay, kind.ridge, stage.queried, stage.labels, given, "fit")
     model = function_class.fit(stage.queried.copy(), stage.labels.copy())
     return [own_fit(replay, model, stage, "fit")]
 
 
 def _constant_half(replay: Replay, stage: Stage) -> Fit:
-    function_class, is_half = replay.function_class, True
-    if isinstance(function_class, FiniteClass) and stage.function is not None:
-        row = given_row(function_class.values, stage.function, "fit")
-        is_half = bool((function_class.values[row] == 0.5).all())
-    if isinstance(function_class, RidgeClass) and stage.weights is not None:
+    kind, is_half = kind_of(replay.function_class, "functions"), True
+    if kind.finite is not None and stage.function is not None:
+        row = given_row(kind.finite.values, stage.function, "fit")
+        is_half = bool((kind.finite.values[row] == 0.5).all())
+    if kind.ridge is not None and stage.weights is not None:
         is_half = bool((np.abs(stage.weights) <= replay.tolerance.margin).all())
     if not is_half:
         raise BrokenRuleError(
@@ -56,7 +56,7 @@ def _constant_half(replay: Replay, stage: Stage) -> Fit:
             "the stage gives a model, but it queries nothing, so with empty_stage 'paper' its fit "
             "is the constant 1/2",
         )
-    return Fit("the constant 1/2 of an empty stage", np.zeros(function_class.size))
+    return Fit("the constant 1/2 of an empty stage", np.zeros(replay.function_class.size))
 
 
 def _best_rows(replay: Replay, values: Floats, stage: Stage) -> Iterable[Fit]:
@@ -94,7 +94,7 @@ def linear_fits(
     fits = [Fit("the ridge fit", features @ weights)]
     if given is not None:
         fits.append(Fit("the ridge fit", features @ given))
-        if isinstance(linear, KernelClass):  # its last features are rounding error
+        if kind_of(linear, "functions").name == "kernel":  # its last features are rounding error
             judge_closeness(replay, fits[1].margins, fits[0].margins, "the margin of point", rule)
         else:
             judge_closeness(replay, given, weights, "weight", rule)
@@ -163,7 +163,8 @@ def given_weights(linear: RidgeClass, weights: Floats | None, rule: str) -> Floa
     count = linear.features.shape[1]
     if weights is None:
         return None
-    if isinstance(linear, KernelClass):  # its rank can differ by rounding between machines
+    if kind_of(linear, "functions").name == "kernel":
+        # Its rank can differ by rounding between machines.
         return np.append(weights, np.zeros(count))[:count]
     _judge_count(weights, count, rule)
     return weights

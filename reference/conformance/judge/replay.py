@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.runs import class_name
+from reference.active.kinds import Part, kind_of
 from reference.active.trace import Stage, Trace
 from reference.conformance.judge import rules
 from reference.conformance.judge.final import gives_output, judge_final
@@ -34,6 +34,7 @@ from reference.support.labels import LabelCode
 
 LEVELS = ("greedy", "admissible")
 SETTINGS = ("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage")
+_PARTS: tuple[Part, ...] = ("squared_diversity", "fit", "final_model")
 FLOAT32_NOTE = "This run would conform at tolerance 'float32', which is for single precision."
 
 
@@ -264,8 +265,10 @@ def pass_notes(replay: Replay, trace: Trace) -> list[str]:
     notes = []
     if any(gaps.values()):
         notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
-    if class_name(replay.function_class) is None:
+    if kind_of(replay.function_class, "functions").name is None:
         notes.append("The diversities and fits are the class's own, and were taken as given.")
+    elif own := [part for part in _PARTS if kind_of(replay.function_class, part).name is None]:
+        notes.append(f"Taken as given, since the class overrides it: {', '.join(own)}.")
     return notes
 
 

@@ -8,9 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from math import log, sqrt
 
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.trace import Settings
 from reference.support.inputs import as_choice_or_positive, as_number
@@ -25,19 +23,19 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
         return settings.width
     log_size = log(settings.size)
     log_union = log(stage) + log(stage + 1) - log(settings.delta)  # of l (l + 1) / delta
+    kind = kind_of(function_class, "functions")
     if settings.width == "finite":
-        if not isinstance(function_class, FiniteClass):
+        if kind.finite is None:
             raise ValueError("a trace with width 'finite' needs the FiniteClass that it ran on")
-        return sqrt(1 + 2 * (log_union + log(len(function_class.values))))
+        return sqrt(1 + 2 * (log_union + log(len(kind.finite.values))))
     if settings.width == "narrow":
         square = 2 * (log(2) + log_union + log_size)
         if settings.algorithm == "linear":
-            assert isinstance(function_class, RidgeClass)
-            square = _within_ellipsoid(square, function_class.features.shape[1], log_union)
-        elif not isinstance(function_class, KernelClass):
+            square = _within_ellipsoid(square, _feature_count(function_class), log_union)
+        elif kind.name != "kernel":
             raise ValueError("a trace with width 'narrow' needs Algorithm 1 or a KernelClass")
         return sqrt(square)
-    if settings.algorithm == "linear" or isinstance(function_class, KernelClass):
+    if settings.algorithm == "linear" or kind.name == "kernel":
         return 1 + sqrt(2 * (log(2) + log_union + log_size))
     dimension = settings.pseudo_dimension or 1
     log_cover = dimension * (1 + 2 * log_size - log(dimension))  # of (e T / (V gamma))^V
@@ -46,6 +44,13 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
     if square <= 0:
         raise ValueError(f"pseudo_dimension {dimension:g} gives no K_l; it need not exceed size")
     return sqrt(square)
+
+
+def _feature_count(function_class: FunctionClass) -> int:
+    """Algorithm 1's d."""
+    linear = kind_of(function_class, "functions").ridge
+    assert linear is not None
+    return int(linear.features.shape[1])
 
 
 def _within_ellipsoid(square: float, dimension: int, log_union: float) -> float:
@@ -73,8 +78,7 @@ def confident_margin(settings: Settings, stage: int) -> float:
 def fewest_to_go_on(replay: Replay, stage: int) -> float:
     """omega 4^(l-1): with fewer points left after stage l, the run stops. At omega = 0 it must."""
     if replay.settings.algorithm == "linear":
-        assert isinstance(replay.function_class, RidgeClass)
-        omega = float(replay.function_class.features.shape[1])
+        omega = float(_feature_count(replay.function_class))
     else:
         omega = replay.settings.omega or 0.0
     return omega * 2.0 ** (stage - 1) * 2.0 ** (stage - 1) if omega else float("inf")

@@ -1,0 +1,51 @@
+"""What a built-in class does differently once a user has overridden a part of it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from reference.active.information import ROUNDING
+from reference.active.kinds import kind_of
+from reference.active.protocol import FunctionClass, Model
+from reference.active.trace import Settings
+from reference.support.arrays import Floats, Indices, sign
+from reference.support.class_checks import diversity_of
+
+_COMPARED_SIZES = (0, 1, 2, 4, 16, 64, 256)
+
+
+def same_diversity(own: FunctionClass, base: FunctionClass) -> bool:
+    """Whether the override only computes the base's D^2 in another way, as far as a few Q show."""
+    for size in {min(size, base.size) for size in _COMPARED_SIZES}:
+        queried = np.linspace(0, base.size - 1, size).astype(np.int64)
+        found, expected = diversity_of(own, queried), diversity_of(base, queried)
+        if not np.allclose(found, expected, rtol=1e-9, atol=0):
+            return False
+    return True
+
+
+def bracket_of_any_class(function_class: FunctionClass) -> tuple[float, float]:
+    """Any point may come first, and no point's D^2 is ever more than it is with Q empty."""
+    scores = diversity_of(function_class, np.arange(0))
+    return float(scores.max(initial=0)) * (1 - ROUNDING), float(scores.sum()) * (1 + ROUNDING)
+
+
+def restrict_own_diversity(restricted: object, points: Indices) -> None:
+    """A function that was set on the instance still counts positions in the whole pool."""
+    whole: Callable[[Indices], Floats] | None = vars(restricted).get("squared_diversity")
+    if whole is not None:
+        vars(restricted)["squared_diversity"] = lambda queried: whole(points[queried])[points]
+
+
+def truly_named(settings: Settings, function_class: FunctionClass, final: Model) -> Settings:
+    """A trace of the "linear" class predicts by sign(w'x). An output that does not is not named."""
+    ridge = kind_of(function_class, "functions").ridge
+    if ridge is None or settings.function_class != "linear" or final.weights is None:
+        return settings
+    if kind_of(ridge, "final_model").name is not None:
+        return settings
+    fits = np.shape(final.weights) == ridge.features.shape[1:]
+    if fits and np.array_equal(sign(ridge.features @ final.weights), sign(final.margins)):
+        return settings
+    return replace(settings, function_class=None)
