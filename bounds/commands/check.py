@@ -9,6 +9,14 @@ from typing import Any
 
 import bounds
 import reference
+from bounds.commands.algorithm_flags import (
+    ALGORITHM_FLAGS,
+    BOTH_ALGORITHMS,
+    ONLY_ALGORITHM_1,
+    ONLY_ALGORITHM_2,
+    add_algorithm_arguments,
+    flag,
+)
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.commands.sources import (
@@ -16,12 +24,11 @@ from bounds.commands.sources import (
     apart_from,
     given_flags,
     problem_for,
-    word_or_number,
 )
 from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, summary
 from reference import counted
 from reference.active.trace import Trace
-from reference.conformance.judge.replay import SETTINGS
+from reference.files.cases import prescribed_by
 from reference.files.traces import load_trace
 from reference.files.writing import check_outputs
 from reference.problems import bumps, linear, logistic_grid, ramps
@@ -35,20 +42,18 @@ SUMMARY = "Run both algorithms, or read a trace, and print observed against boun
 
 _NOISE_FLAGS = ["alpha", "margin"]
 _DRAWING_FLAGS = ["dimension", *_NOISE_FLAGS]
-_LINEAR_FLAGS = [*_DRAWING_FLAGS, "classifier"]
-_RUN_FLAGS = ["delta", "width", "batch_size"]
-_NONLINEAR_FLAGS = ["omega", "empty_stage"]
-_BUILTIN_FLAGS = ["problem", "size", "seed", "fast", *_LINEAR_FLAGS, *_RUN_FLAGS, *_NONLINEAR_FLAGS]
+_LINEAR_FLAGS = [*_DRAWING_FLAGS, *ONLY_ALGORITHM_1]
+_BUILTIN_FLAGS = ["problem", "size", "seed", "fast", *_DRAWING_FLAGS, *ALGORITHM_FLAGS]
 
 # How to make a problem, its default size, and its own flags. The ordinary sizes give several stages
 # under the paper's width, and the counted ones leave no theorem vacuous.
 _PROBLEMS: dict[str, tuple[Callable[..., Any], int, list[str]]] = {
     "linear": (partial(linear, dimension=2), 10_000, _LINEAR_FLAGS),
-    "ramps": (ramps, 20_000, _NONLINEAR_FLAGS),
-    "logistic": (logistic_grid, 10_000, _NONLINEAR_FLAGS),
-    "bumps": (bumps, 20_000, _NONLINEAR_FLAGS),
+    "ramps": (ramps, 20_000, ONLY_ALGORITHM_2),
+    "logistic": (logistic_grid, 10_000, ONLY_ALGORITHM_2),
+    "bumps": (bumps, 20_000, ONLY_ALGORITHM_2),
     "ladder": (partial(counted.ladder, dimension=2), 10**15, _LINEAR_FLAGS),
-    "fan": (counted.fan, 10**15, _NOISE_FLAGS + _NONLINEAR_FLAGS),
+    "fan": (counted.fan, 10**15, _NOISE_FLAGS + ONLY_ALGORITHM_2),
 }
 _ORDINARY, _COUNTED = ["linear", "ramps"], ["ladder", "fan"]
 _COUNTED_ALPHA = 2.0  # at 1, Theorem 1 allows more labels than any counted pool has
@@ -68,7 +73,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("built-in problems").add_argument
+    group = parser.add_argument_group("built-in problems")
+    add = group.add_argument
     add(
         "--problem",
         choices=_PROBLEMS,
@@ -85,13 +91,7 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--alpha", type=float, help="the noise exponent (default: linear 1; ladder and fan 2)")
     add("--margin", type=float, help="a hard margin, in place of --alpha")
-    add("--delta", type=float, help="the chance of failure allowed (default: 0.05)")
-    add("--width", type=word_or_number, help="K_l: paper (default), narrow, finite or a number")
-    add("--classifier", choices=["svm", "ridge"], help="Algorithm 1's last step (default: svm)")
-    add("--batch-size", type=int, metavar="B", help="ask for labels in batches of this size")
-    add("--omega", type=word_or_number, help="Algorithm 2: bound (default), exact or a number")
-    add("--empty-stage", choices=["paper", "repaired"], help="Algorithm 2 (default: paper)")
-    add("--fast", action="store_true", help="make the same picks sooner")
+    add_algorithm_arguments(group)
 
 
 def _size(text: str) -> int:
@@ -119,9 +119,8 @@ def execute(arguments: argparse.Namespace) -> int:
         _refuse_flags(arguments, _BUILTIN_FLAGS, "is for the built-in problems, not for a trace")
         trace = load_trace(arguments.trace)
         problem, case = problem_for(arguments, trace)
-        if case is not None and (
-            others := [n for n in SETTINGS if getattr(case, n) != getattr(trace, n)]
-        ):
+        prescribed = {} if case is None else prescribed_by(case)
+        if others := [name for name in prescribed if getattr(trace, name) != prescribed[name]]:
             tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")
         runs = {arguments.trace: (arguments.trace, trace, problem)}
     described, reports = {}, {}
@@ -159,14 +158,14 @@ def _file_flags() -> list[str]:
 def _refuse_flags(arguments: argparse.Namespace, names: list[str], reason: str) -> None:
     for name in names:
         if (value := getattr(arguments, name)) is not None and value is not False:
-            raise ValueError(f"--{name.replace('_', '-')} {reason}")
+            raise ValueError(f"{flag(name)} {reason}")
 
 
 def _chosen(arguments: argparse.Namespace) -> list[str]:
     if (name := arguments.problem) is not None:
-        for flag in given_flags(arguments, _LINEAR_FLAGS + _NONLINEAR_FLAGS):
-            if flag not in _PROBLEMS[name][2]:
-                raise ValueError(f"--{flag.replace('_', '-')} does not apply to {name}")
+        for given in given_flags(arguments, _LINEAR_FLAGS + ONLY_ALGORITHM_2):
+            if given not in _PROBLEMS[name][2]:
+                raise ValueError(f"{flag(given)} does not apply to {name}")
         return [name]
     if arguments.size is not None:
         names = _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
@@ -185,7 +184,7 @@ def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, An
     make, size, own = _PROBLEMS[name]
     given = partial(given_flags, arguments)
     drawing = {"size": size, **given(["size", "seed", *set(own) & set(_DRAWING_FLAGS)])}
-    settings = given([*_RUN_FLAGS, *set(own) - set(_DRAWING_FLAGS)])
+    settings = given([*BOTH_ALGORITHMS, *set(own) - set(_DRAWING_FLAGS)])
     if name in _COUNTED:
         problem = make(**drawing, **({} if given(_NOISE_FLAGS) else {"alpha": _COUNTED_ALPHA}))
         return f"the {name} problem", counted.run(problem, **settings, **given(["seed"])), problem

@@ -8,12 +8,19 @@ import contextvars
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bounds.commands.algorithm_flags import (
+    ALGORITHM_FLAGS,
+    ONLY_ALGORITHM_1,
+    ONLY_ALGORITHM_2,
+    add_algorithm_arguments,
+    flag,
+)
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.commands.sources import (
     add_reading_arguments,
@@ -26,8 +33,8 @@ from reference import fast
 from reference.active import runs
 from reference.active.kinds import kind_of
 from reference.active.linear import LinearClass
-from reference.active.trace import Trace
-from reference.files.cases import Case
+from reference.active.trace import RULE_SETTINGS, Trace
+from reference.files.cases import Case, prescribed_by
 from reference.files.disk import quoted
 from reference.files.tables.cells import listed
 from reference.files.tables.columns import Labels
@@ -43,29 +50,20 @@ SUMMARY = "Run an algorithm on your own table, asking its label column for label
 
 _HINT = "this is the plain reference; --fast makes the same picks sooner"
 _SECONDS_BEFORE_HINT = 10.0
-_SETTINGS = ("delta", "width", "classifier", "batch_size", "omega", "empty_stage")
-_OWN_TO_ALGORITHM_2 = ("values", "bandwidth", "omega", "empty_stage")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pool", metavar="POOL", help="CSV, TSV, .npy or .npz; one point to a row")
     add_reading_arguments(parser)
-    add = parser.add_argument_group("the algorithm").add_argument
+    group = parser.add_argument_group("the algorithm")
+    add = group.add_argument
     add(
         "--algorithm",
         choices=["linear", "nonlinear"],
         help="Algorithm 1 or 2 (default: linear, or nonlinear with --values or --bandwidth)",
     )
     add("--values", metavar="FILE", help="a finite class, one function to a row")
-    add("--delta", type=float, default=0.05, help="the chance of failure allowed (default: 0.05)")
-    add(
-        "--width", type=word_or_number, default="paper", help="K_l: paper, narrow, finite, a number"
-    )
-    add("--classifier", choices=["svm", "ridge"], help="linear: the last step (default: svm)")
-    add("--omega", type=word_or_number, help="nonlinear: bound (default), exact or a number")
-    add("--empty-stage", choices=["paper", "repaired"], help="nonlinear (default: paper)")
-    add("--batch-size", type=int, metavar="B", help="count labels in batches of this size")
-    add("--fast", action="store_true", help="make the same picks sooner")
+    add_algorithm_arguments(group)
     add = parser.add_argument_group("files to write").add_argument
     add("--trace", metavar="OUT.json", help="the record of the run")
     add("--write-case", metavar="OUT.json", help="the scaled pool and settings, as a case")
@@ -87,8 +85,8 @@ def execute(arguments: argparse.Namespace) -> int:
         raise ValueError(
             "a case cannot hold --width narrow or --classifier ridge; leave out --write-case"
         )
-    if nonlinear and arguments.classifier is not None:
-        raise ValueError("--classifier belongs to Algorithm 1; leave it out")
+    if nonlinear and (strays := [*given_flags(arguments, ONLY_ALGORITHM_1)]):
+        raise ValueError(f"{flag(strays[0])} belongs to Algorithm 1; leave it out")
     check_outputs([arguments.trace, arguments.write_case], [arguments.pool, arguments.values])
     inputs = read_inputs(chosen_source(arguments, Source()), Source())
     assert inputs.labels is not None
@@ -119,17 +117,16 @@ def _is_nonlinear(arguments: argparse.Namespace) -> bool:
         return True
     if arguments.algorithm == "nonlinear":
         return True
-    for name in _OWN_TO_ALGORITHM_2:
+    for name in ("values", "bandwidth", *ONLY_ALGORITHM_2):
         if getattr(arguments, name) is not None:
-            flag = name.replace("_", "-")
-            raise ValueError(f"--{flag} belongs to Algorithm 2; use --algorithm nonlinear")
+            raise ValueError(f"{flag(name)} belongs to Algorithm 2; use --algorithm nonlinear")
     return False
 
 
 def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trace:
     problem = inputs.problem
     twin = fast if arguments.fast else runs
-    settings = given_flags(arguments, _SETTINGS)
+    settings = given_flags(arguments, ALGORITHM_FLAGS)
     run: Callable[..., Trace] = twin.run_nonlinear if nonlinear else twin.run_linear
     subject = (problem.function_class or LinearClass(problem.pool)) if nonlinear else problem.pool
     with _hinting(None if arguments.fast else _HINT):
@@ -163,20 +160,19 @@ def _positive(labels: Labels) -> Any:
 
 
 def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
-    assert isinstance(trace.width, str | float)
     finite = kind_of(inputs.problem.function_class).finite
-    return Case(
+    held = RULE_SETTINGS.keys() & {field.name for field in fields(Case)}
+    case = Case(
         id=name,
-        algorithm=trace.algorithm,
-        delta=trace.delta,
-        width=trace.width,
-        omega=trace.omega,
-        pseudo_dimension=trace.pseudo_dimension,
-        empty_stage=trace.empty_stage,
+        **{setting: getattr(trace, setting) for setting in held},
         pool=inputs.problem.pool,
         values=finite.values if finite is not None else None,
         labels=inputs.problem.labels,
     )
+    for setting, value in prescribed_by(case).items():
+        if getattr(trace, setting) != value:
+            raise ValueError(f"a case cannot hold this {setting}; leave out --write-case")
+    return case
 
 
 _SCALINGS = {

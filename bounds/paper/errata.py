@@ -97,7 +97,9 @@ def empty_stage() -> Measurements:
 )
 def endless_run() -> Measurements:
     corrected = _constants([0.75], 0.75, 4, omega="exact")
-    algorithm = checked_algorithm_2(corrected.function_class, "exact", "paper", _DELTA, "paper")
+    algorithm = checked_algorithm_2(
+        corrected.function_class, omega="exact", empty_stage="paper", delta=_DELTA, width="paper"
+    )
     pool = np.arange(4)
     for number in range(1, _PATIENCE + 1):
         queried = select_queries(algorithm, number, pool)

@@ -59,9 +59,16 @@ class Learner(Brief):
         select: Selector | None = None,
     ) -> Self:
         """Returns a learner for Algorithm 1, with the arguments of `run_linear`."""
-        return cls(
-            checked_algorithm_1(pool, delta, width, batch_size, positive, select, classifier)
+        algorithm = checked_algorithm_1(
+            pool,
+            delta=delta,
+            width=width,
+            classifier=classifier,
+            batch_size=batch_size,
+            positive=positive,
+            select=select,
         )
+        return cls(algorithm)
 
     @classmethod
     def nonlinear(
@@ -78,7 +85,14 @@ class Learner(Brief):
     ) -> Self:
         """Returns a learner for Algorithm 2, with the arguments of `run_nonlinear`."""
         algorithm = checked_algorithm_2(
-            function_class, omega, empty_stage, delta, width, batch_size, positive, select
+            function_class,
+            omega=omega,
+            empty_stage=empty_stage,
+            delta=delta,
+            width=width,
+            batch_size=batch_size,
+            positive=positive,
+            select=select,
         )
         return cls(algorithm)
 

@@ -47,7 +47,15 @@ def run_linear(
     >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
     [(260, 807), (579, 37), (303, 0)]
     """
-    algorithm = checked_algorithm_1(pool, delta, width, batch_size, positive, select, classifier)
+    algorithm = checked_algorithm_1(
+        pool,
+        delta=delta,
+        width=width,
+        classifier=classifier,
+        batch_size=batch_size,
+        positive=positive,
+        select=select,
+    )
     return _run(algorithm, labels)
 
 
@@ -77,7 +85,14 @@ def run_nonlinear(
     (721, 1)
     """
     algorithm = checked_algorithm_2(
-        function_class, omega, empty_stage, delta, width, batch_size, positive, select
+        function_class,
+        omega=omega,
+        empty_stage=empty_stage,
+        delta=delta,
+        width=width,
+        batch_size=batch_size,
+        positive=positive,
+        select=select,
     )
     return _run(algorithm, labels)
 
@@ -89,17 +104,17 @@ def _run(algorithm: Algorithm, labels: Any) -> Trace:
 
 def checked_algorithm_1(
     pool: Any,
-    delta: float,
+    *,
     width: Width,
-    batch_size: int | None = None,
-    positive: Hashable = None,
-    select: Selector | None = None,
     classifier: str = "svm",
+    select: Selector | None = None,
+    **shared: Any,
 ) -> Algorithm:
+    """Takes the keywords of `run_linear`. Those that both algorithms share go to `_settings`."""
     linear = RidgeClass(pool)
     width = _width(width, ["paper", "narrow"])
     settings = replace(
-        _settings("linear", linear, delta, width, batch_size, positive, select),
+        _settings("linear", linear, width, select, **shared),
         final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]),
     )
     return algorithm_1(settings, linear, select or selection.select)
@@ -107,14 +122,14 @@ def checked_algorithm_1(
 
 def checked_algorithm_2(
     function_class: FunctionClass,
+    *,
     omega: str | float,
     empty_stage: str,
-    delta: float,
     width: Width,
-    batch_size: int | None = None,
-    positive: Hashable = None,
     select: Selector | None = None,
+    **shared: Any,
 ) -> Algorithm:
+    """Takes the keywords of `run_nonlinear`."""
     function_class = as_function_class(function_class)
     width = _width(width, ["paper", "finite", "narrow"])
     name = kind_of(function_class, "functions").name
@@ -123,7 +138,7 @@ def checked_algorithm_2(
     if width == "narrow" and name != "kernel":
         raise ValueError("width='narrow' needs Algorithm 1 or a KernelClass; use width='paper'")
     settings = replace(
-        _settings("nonlinear", function_class, delta, width, batch_size, positive, select),
+        _settings("nonlinear", function_class, width, select, **shared),
         empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
         pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
         omega=_omega(omega, function_class),
@@ -134,11 +149,12 @@ def checked_algorithm_2(
 def _settings(
     algorithm: str,
     function_class: FunctionClass,
-    delta: float,
     width: Width,
-    batch_size: int | None,
-    positive: Hashable,
     select: Selector | None,
+    *,
+    delta: float,
+    batch_size: int | None = None,
+    positive: Hashable = None,
 ) -> Settings:
     if select is not None and not callable(select):
         raise ValueError("select must be a function of (function_class, candidates, threshold)")

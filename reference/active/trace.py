@@ -1,7 +1,7 @@
 """The record of a run. All indices are positions in the original pool."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,10 @@ class Stage(Record):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Settings(Record):
-    """A run's settings. `omega`, `pseudo_dimension` and `empty_stage` are Algorithm 2's."""
+    """A run's settings. `omega`, `pseudo_dimension` and `empty_stage` are Algorithm 2's.
+
+    A trace's writer and the judge take their lists of settings from these fields.
+    """
 
     algorithm: str  # "linear" is Algorithm 1, "nonlinear" is Algorithm 2
     size: int
@@ -51,6 +54,15 @@ class Settings(Record):
         if not callable(self.width):
             return dict(vars(self))
         return vars(self) | {"width": tuple(map(self.width, range(1, stage_count + 1)))}
+
+
+# Each setting that decides which runs the definition allows, with its default. The others only
+# describe a run.
+RULE_SETTINGS = {
+    setting.name: setting.default
+    for setting in fields(Settings)
+    if setting.name not in {"function_class", "selection", "batch_size", "positive"}
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,16 @@ def run(
     (True, True)
     """
     eta = as_number(eta, "eta", "[0, 1)")
-    algorithm = _checked(problem, eta, delta, width, classifier, omega, empty_stage, batch_size)
+    algorithm = _checked(
+        problem,
+        eta,
+        classifier,
+        omega,
+        empty_stage,
+        delta=delta,
+        width=width,
+        batch_size=batch_size,
+    )
     kind, rng = countable_kind(problem.atoms), generator(seed, "labels")
     pool, stages = problem.counts, []
     for number in count(1):
@@ -136,12 +146,10 @@ def _final_model(
 def _checked(
     problem: CountedProblem,
     eta: float,
-    delta: float,
-    width: Width,
     classifier: str,
     omega: str | float,
     empty_stage: str,
-    batch_size: int | None,
+    **shared: Any,
 ) -> Algorithm:
     """The algorithm as it would be on the atoms, but with the T and the Dim of the whole pool."""
     if not isinstance(problem, CountedProblem):
@@ -156,14 +164,12 @@ def _checked(
     if finite is None:
         if (omega, empty_stage) != ("bound", "paper"):
             raise ValueError("omega and empty_stage are Algorithm 2's, and need a finite class")
-        on_atoms = checked_algorithm_1(
-            problem.atoms.pool, delta, width, batch_size, classifier=classifier
-        )
+        on_atoms = checked_algorithm_1(problem.atoms.pool, classifier=classifier, **shared)
         settings = replace(on_atoms.settings, size=problem.size, selection=selection)
         return algorithms.algorithm_1(settings, RidgeClass(problem.atoms.pool), on_atoms.select)
     if classifier != "svm":
         raise ValueError("classifier is Algorithm 1's, and this problem has a finite class")
-    on_atoms = checked_algorithm_2(finite, 1.0, empty_stage, delta, width, batch_size)
+    on_atoms = checked_algorithm_2(finite, omega=1.0, empty_stage=empty_stage, **shared)
     omega = as_choice_or_positive(omega, "omega", ["bound"])
     settings = replace(
         on_atoms.settings,

@@ -3,19 +3,21 @@
 Pickled learners name `reference.fast.selection.select`, so it has to stay in this module.
 """
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Callable
+from inspect import signature
+from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
 from reference.active import runs, selection
 from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
-from reference.active.selection import Selector
-from reference.active.trace import Trace, Width
+from reference.active.trace import Trace
 from reference.fast.finite import finite_picks
 from reference.fast.linear import linear_picks
 from reference.support.arrays import Indices
+
+Runner = TypeVar("Runner", bound=Callable[..., Trace])
 
 
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
@@ -41,60 +43,33 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
 select.selection = "greedy"  # type: ignore[attr-defined]
 
 
-def run_linear(
-    pool: Any,
-    labels: Any,
-    *,
-    delta: float = 0.05,
-    width: Width = "paper",
-    classifier: str = "svm",
-    batch_size: int | None = None,
-    positive: Hashable = None,
-    select: Selector | None = None,
-) -> Trace:
+def _with_signature_of(plain: Runner) -> Callable[[Callable[..., Trace]], Runner]:
+    """Shows the plain function's arguments to `help`, `inspect.signature` and type checkers."""
+
+    def decorate(wrapper: Callable[..., Trace]) -> Runner:
+        vars(wrapper)["__signature__"] = signature(plain)
+        wrapper.__annotations__ = plain.__annotations__
+        return cast(Runner, wrapper)
+
+    return decorate
+
+
+@_with_signature_of(runs.run_linear)
+def run_linear(*arguments: Any, **settings: Any) -> Trace:
     """Algorithm 1, with the arguments of `reference.run_linear`. Returns the same `Trace`.
 
     >>> trace = run_linear([[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]], [1, 1, -1], width=1)
     >>> trace.stages[0].queried.tolist(), trace.predictions.tolist()
     ([1, 2], [1, 1, -1])
     """
-    return runs.run_linear(
-        pool,
-        labels,
-        delta=delta,
-        width=width,
-        classifier=classifier,
-        batch_size=batch_size,
-        positive=positive,
-        select=_fast_by_default(select),
-    )
+    return runs.run_linear(*arguments, **_fast_by_default(settings))
 
 
-def run_nonlinear(
-    function_class: FunctionClass,
-    labels: Any,
-    *,
-    omega: str | float = "bound",
-    empty_stage: str = "paper",
-    delta: float = 0.05,
-    width: Width = "paper",
-    batch_size: int | None = None,
-    positive: Hashable = None,
-    select: Selector | None = None,
-) -> Trace:
+@_with_signature_of(runs.run_nonlinear)
+def run_nonlinear(*arguments: Any, **settings: Any) -> Trace:
     """Algorithm 2, with the arguments of `reference.run_nonlinear`. Returns the same `Trace`."""
-    return runs.run_nonlinear(
-        function_class,
-        labels,
-        omega=omega,
-        empty_stage=empty_stage,
-        delta=delta,
-        width=width,
-        batch_size=batch_size,
-        positive=positive,
-        select=_fast_by_default(select),
-    )
+    return runs.run_nonlinear(*arguments, **_fast_by_default(settings))
 
 
-def _fast_by_default(given: Selector | None) -> Selector:
-    return select if given is None else given
+def _fast_by_default(settings: dict[str, Any]) -> dict[str, Any]:
+    return settings | {"select": select} if settings.get("select") is None else settings

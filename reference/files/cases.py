@@ -8,6 +8,7 @@ import numpy as np
 
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
+from reference.active.trace import RULE_SETTINGS
 from reference.files.disk import FilePath, naming, read_json
 from reference.files.tables.cells import refuse_shape
 from reference.files.writing import write_json
@@ -132,6 +133,11 @@ class Case(Record):
 def kind_of(case: Case) -> str:
     """The case's algorithm, or "kernel" for Algorithm 2 on a kernel class."""
     return "kernel" if case.kernel and case.algorithm == "nonlinear" else case.algorithm
+
+
+def prescribed_by(case: Case) -> dict[str, Any]:
+    """The settings of any run on the case. One that a case cannot hold is at its default."""
+    return {name: getattr(case, name, default) for name, default in RULE_SETTINGS.items()}
 
 
 def _as_signs(labels: Any, size: int) -> Floats:

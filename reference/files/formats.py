@@ -216,8 +216,9 @@ def check_settings(document: object, name: str) -> dict[str, Any]:
 _RUN_WIDTH = Field(description="The rule for K_l, one number for every stage, or one for each.")
 
 
-def trace_version(width: object, final_rule: str | None) -> int:
+def trace_version(settings: Mapping[str, Any]) -> int:
     """The earliest version that can hold these settings."""
+    width, final_rule = settings["width"], settings["final_rule"]
     return 2 if isinstance(width, list | tuple) or width == "narrow" or final_rule == "ridge" else 1
 
 
@@ -285,7 +286,7 @@ class _Trace(Document):
         if isinstance(widths := given["width"], list) and len(widths) != len(self.stages):
             wanted = f"{len(self.stages)} long, with one entry for each stage"
             raise ValueError(f"width {_must_be(wanted, len(widths))}")
-        if self.version < (needed := trace_version(widths, given["final_rule"])):
+        if self.version < (needed := trace_version(given)):
             wanted = f"{needed} with this width or final_rule"
             raise ValueError(f"version {_must_be(wanted, self.version)}")
         return self

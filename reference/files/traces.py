@@ -3,18 +3,15 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
-from reference.active.trace import Stage, Trace
+from reference.active.trace import Settings, Stage, Trace
 from reference.files.disk import FilePath, naming, read_json
 from reference.files.writing import write_json
 
-_SETTINGS = (
-    *("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage"),
-    *("function_class", "selection", "batch_size"),
-)
 _STAGE = ("queried", "labels", "confident", "pseudo_labels", "threshold", "weights", "function")
 _OUTPUT = ("final", "weights", "function", "predictions")
 _DEEPEST_SOURCE = 8
@@ -45,16 +42,24 @@ def trace_to_json(trace: Trace) -> dict[str, Any]:
 
     if not isinstance(trace, Trace):
         raise ValueError(f"trace must be a Trace, not {type(trace).__name__}")
-    version = trace_version(trace.width, trace.final_rule)
-    document = {"format": "poolproof-trace", "version": version} | _present(trace, _SETTINGS)
-    if trace.final_rule != "svm":
-        document["final_rule"] = trace.final_rule
-    if trace.positive is not None:
-        document["positive"] = trace.positive if _is_scalar(trace.positive) else str(trace.positive)
+    version = trace_version(vars(trace))
+    document = {"format": "poolproof-trace", "version": version} | _settings_to_json(trace)
     if trace.source is not None:
         document["source"] = _copy_source(trace.source)
     document["stages"] = [_stage_to_json(stage, trace) for stage in trace.stages]
     return document | _present(trace, _OUTPUT)
+
+
+def _settings_to_json(trace: Trace) -> dict[str, Any]:
+    """A setting at its default is left out, so a file that uses nothing new does not change."""
+    defaults = {setting.name: setting.default for setting in fields(Settings)}
+    defaults["selection"] = None  # a trace always says which level it claims
+    del defaults["positive"]  # a user's label may be any object
+    given = tuple(name for name, default in defaults.items() if getattr(trace, name) != default)
+    document = _present(trace, given)
+    if trace.positive is not None:
+        document["positive"] = trace.positive if _is_scalar(trace.positive) else str(trace.positive)
+    return document
 
 
 def _stage_to_json(stage: Stage, trace: Trace) -> dict[str, Any]:

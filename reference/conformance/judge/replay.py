@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from reference.active.kinds import Part, kind_of
-from reference.active.trace import Stage, Trace
+from reference.active.trace import RULE_SETTINGS, Stage, Trace
 from reference.conformance.judge import rules
 from reference.conformance.judge.final import gives_output, judge_final
 from reference.conformance.judge.fits import judge_confident, stage_fits
@@ -26,14 +26,13 @@ from reference.conformance.judge.rules import (
     as_tolerance,
 )
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
-from reference.files.cases import Case
+from reference.files.cases import Case, prescribed_by
 from reference.files.traces import trace_from_json
 from reference.problems.problem import Problem, as_problem, class_of_run
 from reference.support.inputs import as_choice, as_number
 from reference.support.labels import LabelCode
 
 LEVELS = ("greedy", "admissible")
-SETTINGS = ("algorithm", "size", "delta", "width", "omega", "pseudo_dimension", "empty_stage")
 _PARTS: tuple[Part, ...] = ("squared_diversity", "fit", "final_model")
 FLOAT32_NOTE = "This run would conform at tolerance 'float32', which is for single precision."
 
@@ -128,8 +127,7 @@ def as_trace(value: object) -> Trace:
 
 def settings_of_case(trace: Trace, case: Case, tolerance: Tolerance) -> Trace:
     """The trace with the case's own settings, from which it may differ by rounding only."""
-    settings = {name: getattr(case, name) for name in SETTINGS}
-    settings["final_rule"] = "svm"  # a case has no other
+    settings = prescribed_by(case)
     if case.algorithm == "nonlinear" and trace.function_class is not None:
         settings["function_class"] = "kernel" if case.kernel else "finite"
     if case.kernel:
@@ -280,9 +278,12 @@ def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
 
 def settings_notes(trace: Trace, problem: Problem) -> list[str]:
     """Without a case a trace names its own rules, so the reader has to see them."""
-    given = (f"{name} {value}" for name in SETTINGS if (value := getattr(trace, name)) is not None)
-    ridge = ", final_rule ridge" if trace.final_rule == "ridge" else ""
-    notes = [f"Judged by the trace's own settings: {', '.join(given)}{ridge}."]
+    given = [
+        f"{name} {getattr(trace, name)}"
+        for name, default in RULE_SETTINGS.items()
+        if getattr(trace, name) != default
+    ]
+    notes = [f"Judged by the trace's own settings: {', '.join(given)}."]
     if problem.labels is None:
         notes.append("The labels could not be checked, since the problem has none.")
     return notes

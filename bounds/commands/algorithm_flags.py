@@ -1,0 +1,36 @@
+"""The flags that `check` and `run` share. Each is a keyword of `run_linear` or `run_nonlinear`."""
+
+import argparse
+from inspect import signature
+from typing import Any
+
+from bounds.commands.sources import word_or_number
+from reference import run_linear, run_nonlinear
+
+# A flag that is left out is not passed on, so the defaults are those of the functions.
+_FLAGS: dict[str, dict[str, Any]] = {
+    "delta": {"type": float, "help": "the chance of failure allowed"},
+    "width": {"type": word_or_number, "help": "K_l: paper, narrow, finite or a number"},
+    "classifier": {"choices": ["svm", "ridge"], "help": "Algorithm 1's last step"},
+    "batch_size": {"type": int, "metavar": "B", "help": "ask for labels in batches of this size"},
+    "omega": {"type": word_or_number, "help": "Algorithm 2: bound, exact or a number"},
+    "empty_stage": {"choices": ["paper", "repaired"], "help": "Algorithm 2's fit to no labels"},
+}
+_LINEAR, _NONLINEAR = signature(run_linear).parameters, signature(run_nonlinear).parameters
+
+ALGORITHM_FLAGS = list(_FLAGS)
+ONLY_ALGORITHM_1 = [name for name in _FLAGS if name not in _NONLINEAR]
+ONLY_ALGORITHM_2 = [name for name in _FLAGS if name not in _LINEAR]
+BOTH_ALGORITHMS = [name for name in _FLAGS if name in _LINEAR and name in _NONLINEAR]
+
+
+def add_algorithm_arguments(group: argparse._ActionsContainer) -> None:
+    for name, options in _FLAGS.items():
+        default = {**_LINEAR, **_NONLINEAR}[name].default
+        text = options["help"] + ("" if default is None else f" (default: {default})")
+        group.add_argument(flag(name), **options | {"help": text})
+    group.add_argument("--fast", action="store_true", help="make the same picks sooner")
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
