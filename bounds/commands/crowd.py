@@ -25,7 +25,7 @@ from bounds.commands.output import print_json, print_table, say
 from bounds.commands.sources import apart_from, layout_of
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
-from reference.crowd.posterior import AGREEMENT, kept_sweeps, predictive, sample
+from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, predictive, sample
 from reference.crowd.queries import check_ranking
 from reference.files.disk import naming, note, quoted, read_bytes
 from reference.files.tables.cells import listed
@@ -103,6 +103,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 _MODEL = ("components", "alpha", "variance", "sweeps", "chains", "seed", "raw")
 _RANKING = ("queries", "method", "utility")
+_LEAST_KAPPA = 0.2  # the share of the way from chance to full agreement that a fit must come
 
 
 def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -121,6 +122,7 @@ def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
     prior = Prior(arguments.components, arguments.alpha, arguments.variance)
     posterior = sample(data, prior, arguments.sweeps, arguments.chains, arguments.seed)
     weights = posterior.weights if to_table is None else posterior.weights @ to_table
+    _warn_of_a_poor_fit(posterior)
     counts = np.bincount(data.labellers)
     report: dict[str, Any] = {
         "settings": {name: getattr(arguments, name) for name in (*_MODEL, *_RANKING)},
@@ -215,6 +217,17 @@ def _check_ranking(data: Observations, asked: list[int], arguments: argparse.Nam
         )
     except TooLargeError as error:
         raise TooLargeError(f"{error} (see --ask, --method, and --queries 0)") from None
+
+
+def _warn_of_a_poor_fit(posterior: Posterior) -> None:
+    right, by_chance = agreement(posterior)
+    if right - by_chance < _LEAST_KAPPA * (1 - by_chance):
+        warnings.warn(
+            f"the fit agrees with {right:.0%} of the given labels, which is little better than "
+            f"the {by_chance:.0%} of chance. The model predicts from a task's features, not from "
+            "its votes, so use better features, or a majority vote",
+            stacklevel=2,
+        )
 
 
 def _chains_agree(posterior: Posterior, names: list[str], target: int | None) -> bool:

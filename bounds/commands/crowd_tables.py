@@ -6,12 +6,21 @@ That of tasks has an id and some features to a row. That of answers has (task, l
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 
 from reference.files.disk import note, quoted
-from reference.files.tables.cells import Table, folded, is_number, listed
+from reference.files.tables.cells import (
+    BY_EDITING,
+    BY_FLAGS,
+    Table,
+    folded,
+    is_number,
+    listed,
+    plain_number,
+)
 from reference.files.tables.columns import (
     Labels,
     as_floats,
@@ -25,6 +34,8 @@ from reference.support.arrays import Floats, Indices, Signs
 
 TASK_NAMES = ("task", "task_id", "task id", "item", "item_id", "id")
 _SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|summe|gesamt|mean|average|avg|all):?")
+# --header speaks for both tables, so it could cost the other one its first row.
+_ADVICE_ON_TASKS = replace(BY_EDITING, decimal=BY_FLAGS.decimal)
 
 _USUAL_NAMES = {
     "task": TASK_NAMES,
@@ -65,7 +76,8 @@ def read_tasks(
     decimal: str | None,
 ) -> Tasks:
     """`column` holds the ids. By default it is called `alias` or has a usual name."""
-    table = read_table(path, header=header, expected=[column] if column else TASK_NAMES)
+    expected = [column] if column else TASK_NAMES
+    table = read_table(path, header=header, expected=expected, advice=_ADVICE_ON_TASKS)
     usual = [*filter(None, [alias]), *TASK_NAMES]
     position = table.find(column) if column else named_column(table, usual)
     if position is None and ((table.names and not table.names[0]) or not holds_numbers(table, 0)):
@@ -80,11 +92,15 @@ def read_tasks(
             if (first := first_rows.setdefault(task, row)) != row:
                 problem = f"task {quoted(task)} is also on {table.place(first)}; keep one row"
                 raise table.complaint(row, position, problem)
+        _point_out_twins(path, ids, "tasks")
 
     without = [*map(table.find, ignored), *([] if position is None else [position])]
     columns = numeric_columns(table, without=without)
     if not columns:
-        raise ValueError(f"{path}: no feature holds numbers; give this table before the labels")
+        raise ValueError(
+            f"{path}: no feature holds numbers; give this table before the labels. If the tasks "
+            "have no features, one column for each task would do, with 1 in its row and 0 elsewhere"
+        )
     feature_names = [(table.names and table.names[each]) or f"column {each}" for each in columns]
     if summaries := _summary_rows(table, ids, columns, decimal):
         table = table.without_rows(summaries)
@@ -125,16 +141,15 @@ def read_answers(
     positive: str | None,
 ) -> Answers:
     """`columns` are those of the task, the labeller and the label, with None for the default."""
-    table = parse_table(content, path, header=header, expected=_expected(columns))
+    table = parse_table(
+        content, path, header=header, expected=_expected(columns), advice=BY_EDITING
+    )
     task_column, labeller_column, label_column = _roles(table, columns)
     rows = _task_rows(table, task_column, tasks)
     given_by = as_ids(table, labeller_column, "labeller")
     # Sorted, with 2 before 10, so that the order of the rows cannot change the result.
     names = sorted(set(given_by), key=lambda name: (len(name), name))
-    spellings: dict[str, str] = {}
-    for name in names:
-        if (first := spellings.setdefault(folded(name), name)) != name:
-            note(path, f"took {first!a} and {name!a} for two labellers; if not, spell them alike")
+    _point_out_twins(path, names, "labellers")
     numbers = {name: number for number, name in enumerate(names)}
     labellers = np.array([numbers[name] for name in given_by])
     labels = as_labels(table, label_column, positive)
@@ -156,10 +171,25 @@ def read_answers(
     return Answers(names, rows[kept], labellers[kept], labels.signs[kept], labels)
 
 
+def _point_out_twins(path: str, ids: Sequence[str], kind: str) -> None:
+    """Warn of ids that differ only in case or spacing, or as 7 does from 7.0."""
+    spellings: dict[str | Fraction, str] = {}
+    twins = []
+    for name in ids:
+        number = plain_number(name, ".") or plain_number(name, ",")
+        padded = re.match("0[0-9]", name)  # 007 is a code, and no program's way to write 7
+        meaning = Fraction(number) if number and not padded else folded(name)
+        if (first := spellings.setdefault(meaning, name)) != name:
+            twins.append(f"{first!a} and {name!a}")
+    if twins:
+        more = f", and likewise {listed(twins[1:], most=3)}" if twins[1:] else ""
+        note(path, f"took {twins[0]} for two {kind}{more}; if not, spell them alike")
+
+
 def headings(content: bytes, path: str, columns: Sequence[str | None]) -> list[str]:
     """What the header, if there seems to be one, calls the task, the labeller and the label."""
     with warnings.catch_warnings(action="ignore"):
-        table = parse_table(content, path, expected=_expected(columns))
+        table = parse_table(content, path, expected=_expected(columns), advice=BY_EDITING)
     # pandas numbers unnamed columns, which names nothing.
     if table.names is None or table.names[:3] == ("0", "1", "2"):
         return []

@@ -18,7 +18,7 @@ from reference.files.writing import own_descriptor
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 
-_HEADERS = {"yes": True, "no": False}
+HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}
 _READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "intercept")
 
@@ -50,12 +50,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
 def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
     """The flags that `layout_of` reads."""
     add = parser.add_argument
-    add("--header", choices=_HEADERS, help="whether the first row holds names (default: detect)")
+    add("--header", choices=HEADERS, help="whether the first row holds names (default: detect)")
     add("--decimal", choices=_DECIMALS, help="the decimal mark (default: detect)")
 
 
 def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {"header": _HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
+    return {"header": HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
 
 
 def apart_from(*outputs: str | None) -> AbstractContextManager[object]:

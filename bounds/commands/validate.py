@@ -4,22 +4,24 @@ import argparse
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
-from bounds.commands.sources import add_source_arguments, chosen_source, given_flags, problem_for
+from bounds.commands.sources import (
+    HEADERS,
+    add_source_arguments,
+    chosen_source,
+    given_flags,
+    problem_for,
+)
 from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import LEVELS, as_eta, validate
 from reference.conformance.judge.rules import TOLERANCES, as_tolerance
 from reference.conformance.judge.verdict import Verdict
 from reference.files.disk import note
-from reference.files.tables.columns import as_floats, numeric_columns
+from reference.files.tables.picks import read_picks
 from reference.files.tables.pools import read_pool
 from reference.files.tables.problems import Source, read_inputs
-from reference.files.tables.reader import read_table
 from reference.files.traces import load_trace
-from reference.support.arrays import Indices
 
 NAME = "validate"
 SUMMARY = "Judge one trace, or a list of picks, by the definition, and name the first rule broken."
@@ -30,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_judging_arguments(parser)
     add = parser.add_argument_group("in place of a trace, on a pool of any scale").add_argument
     add("--picks", metavar="FILE", help="row positions from 0, in order, in one column or one row")
+    add("--picks-header", choices=HEADERS, help="whether a name stands first (default: detect)")
     add("--ridge", type=float, metavar="R", help="A starts as R times the identity (default: 1)")
     add("--threshold", type=float, metavar="EPS", help="the picks must end at this diversity")
     add_source_arguments(parser)
@@ -89,6 +92,8 @@ def execute(arguments: argparse.Namespace) -> int:
 def _judge_trace(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verdict:
     if given_flags(arguments, ("ridge", "threshold")):
         raise ValueError("--ridge and --threshold go with --picks; a trace has its own")
+    if arguments.picks_header is not None:
+        raise ValueError("--picks-header goes with --picks; leave it out")
     trace = load_trace(arguments.trace)
     problem, case = problem_for(arguments, trace)
     return validate(trace, case or problem, **judging)
@@ -106,23 +111,14 @@ def _judge_picks(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verd
         pool = read_inputs(source, Source()).problem.function_class
         size = pool.size
     settings = given_flags(arguments, ("ridge", "threshold"))
-    picks = _read_picks(arguments.picks, size)
+    header = HEADERS.get(arguments.picks_header)
+    picks, table = read_picks(arguments.picks, size, header=header)
     verdict = validate_picks(pool, picks, **settings, **judging)
-    if not verdict and picks[0] == 0 and validate_picks(pool, picks[1:], **settings, **judging):
-        note(arguments.picks, "it conforms without its first 0; delete that if it is a header")
+    bare_column = table.lines is not None and table.names is None and table.row_count > 1
+    if not verdict and header is None and bare_column and picks[0] == 0:
+        doubt = "took the first 0 for a pick"
+        if validate_picks(pool, picks[1:], **settings, **judging):
+            doubt = "it conforms without its first 0"
+        mend = f"if that is the name that pandas gives a column, {table.advice.names}"
+        note(arguments.picks, f"{doubt}; {mend}")
     return verdict
-
-
-def _read_picks(path: str, size: int) -> Indices:
-    table = read_table(path)
-    columns = numeric_columns(table)
-    if min(table.row_count, len(columns)) != 1:
-        raise ValueError(
-            f"{path} has {table.row_count:,} rows and {len(columns):,} columns of numbers; "
-            "give the picks alone, in one column or one row"
-        )
-    picks = as_floats(table, columns)
-    for row, column in np.argwhere((picks % 1 != 0) | (picks < 0) | (picks >= size))[:1].tolist():
-        problem = f"a pick is a position from 0 to {size - 1}, not {picks[row, column]:.10g}"
-        raise table.complaint(row, columns[column], problem)
-    return picks.ravel().astype(np.int64)

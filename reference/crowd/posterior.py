@@ -111,6 +111,19 @@ def predictive(samples: Floats, points: Floats) -> Floats:
     return np.concatenate([ndtr(block @ samples.T).mean(axis=1) for block in blocks])
 
 
+def agreement(posterior: Posterior) -> tuple[float, float]:
+    """The share of the given labels that the mean weights predict, and that share by chance.
+
+    Chance is to meet each label with its labeller's prediction for a task drawn at random.
+    """
+    data, weights = posterior.data, posterior.weights
+    positive = data.labels > 0
+    predicted = np.einsum("jd,jd->j", data.points, weights[data.labellers]) >= 0
+    says_yes = np.array([np.mean(data.features @ own >= 0) for own in weights])[data.labellers]
+    by_chance = np.where(positive, says_yes, 1 - says_yes)
+    return float(np.mean(predicted == positive)), float(by_chance.mean())
+
+
 def split_r_hat(samples: Floats) -> Floats:
     """Gelman and Rubin's statistic on half-chains, for each column of chains x samples x d."""
     length = samples.shape[1] // 2

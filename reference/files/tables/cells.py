@@ -15,6 +15,28 @@ from reference.support.arrays import Indices
 from reference.support.limits import refuse_above
 
 
+@dataclass(frozen=True)
+class Advice:
+    """How a user settles that the first row is names, data or a title, and the decimal mark.
+
+    A flag is good advice only if it reaches this file, and no other.
+    """
+
+    names: str = "use --header yes"
+    data: str = "use --header no"
+    title: str = "use --header no, and if not, --header yes"
+    decimal: str = "use --decimal point or --decimal comma"
+
+
+BY_FLAGS = Advice()
+BY_EDITING = Advice(
+    names="replace them with words",
+    data="put a line of names above it",
+    title="delete it",
+    decimal="write the numbers as 1250 or 1.25 are written",
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns of equal length, with at least one row. Text is kept as it was written."""
@@ -25,6 +47,7 @@ class Table:
     lines: Indices | None = None  # of each row, in a text file
     beside: frozenset[int] = frozenset()  # the columns that a .npz holds beside its matrix
     separator: str | None = None  # of a text file
+    advice: Advice = BY_FLAGS
 
     @property
     def row_count(self) -> int:

@@ -153,7 +153,7 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
         if bool(point) != bool(comma):
             return "." if point else ","
     row, column, readings = doubtful
-    raise table.complaint(row, column, f"{readings}; use --decimal point or --decimal comma")
+    raise table.complaint(row, column, f"{readings}; {table.advice.decimal}")
 
 
 def _plain_cells(table: Table, column: int, mark: str, *, chosen: bool) -> list[str]:
@@ -170,9 +170,8 @@ def _plain_cells(table: Table, column: int, mark: str, *, chosen: bool) -> list[
     grouped = next((row for row, cell in enumerate(cells, 1) if other_mark in cell), None)
     if grouped and not chosen:
         example = f"{quoted(cells[grouped - 1])} as {plain[grouped - 1]}"
-        note(
-            table.path, f"read {example}, and so on, in column {table.name(column)}; see --decimal"
-        )
+        doubt = f"read {example}, and so on, in column {table.name(column)}"
+        note(table.path, f"{doubt}; if that is wrong, {table.advice.decimal}")
     return plain
 
 
@@ -181,11 +180,11 @@ def _not_a_number(table: Table, row: int, column: int) -> ValueError:
     if not cell:
         problem = "the cell is empty; fill it in or remove the row"
     elif bool(plain_number(cell, ".")) != bool(plain_number(cell, ",")) and "e" not in cell.lower():
-        problem = f"{quoted(cell)} has another decimal mark than the rest; use one, or --decimal"
+        problem = f"{quoted(cell)} has another decimal mark than the rest; {table.advice.decimal}"
     else:
         problem = f"{quoted(cell)} is not a finite number; write a plain one or remove the row"
-    if row == 0 and table.names is None and table.lines is not None:
-        problem += " (if this line holds the names, use --header yes)"
+    if row == 0 and table.names is None and table.lines is not None and table.row_count > 1:
+        problem += f" (if this line holds the names, {table.advice.names})"
     return table.complaint(row, column, problem)
 
 

@@ -36,8 +36,8 @@ class TextRow(NamedTuple):
         return len(self.cells) > 1 and re.fullmatch(r"#[0-9]\w*", self.cells[0]) is not None
 
 
-def split_rows(text: bytes, separator: str) -> Iterator[TextRow]:
-    """The rows that are not blank, each with the line on which it starts."""
+def split_rows(text: bytes, separator: str, blanks: list[int] | None = None) -> Iterator[TextRow]:
+    """The rows that are not blank, each with its first line. The others' lines go in `blanks`."""
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=None)
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
@@ -51,6 +51,8 @@ def split_rows(text: bytes, separator: str) -> Iterator[TextRow]:
         for cells in reader:
             if any(cells := [cell.strip() for cell in cells]):
                 yield TextRow(line, cells)
+            elif blanks is not None:
+                blanks.append(line)
             line = reader.line_num + offset
     except csv.Error as error:
         raise ValueError(f"line {line} cannot be split ({error}); check its quotes") from None
@@ -210,6 +212,8 @@ class _Sample:
     def is_data(self, row: TextRow) -> bool:
         """Whether the row must not be skipped, even if it is incomplete."""
         first = row.cells[0]
+        if self.width == 1 and _is_several_numbers(first):
+            return True
         if not fits(row, self.width):
             return is_number(first) or (len(row.cells) > 2 and all(map(is_number, row.cells[1:])))
         if self.numeric and all(is_missing(row.cells[j]) for j in self.numeric):
@@ -314,6 +318,12 @@ def _counts_up(numbers: list[int], least: int) -> bool:
     """From 0 to `least` or beyond. It starts again where pandas has joined two frames."""
     steps = pairwise([-1, *numbers])
     return least in numbers and numbers.count(0) <= 2 and all(b in (0, a + 1) for a, b in steps)
+
+
+def _is_several_numbers(cell: str) -> bool:
+    """Such a cell is a row that is longer than the rest, and not the name of a column."""
+    pieces = re.split(f"[{_SEPARATORS}]", cell.rstrip(_SEPARATORS))
+    return all(is_number(piece.strip()) for piece in pieces)
 
 
 def _has_decimals(cell: str) -> bool:

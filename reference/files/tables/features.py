@@ -94,7 +94,7 @@ def _point_out_thousands(table: Table, columns: Sequence[int]) -> None:
             table.path,
             f"the point in {quoted(next(iter(doubtful.values())))} was read as decimal, but in"
             f" column {listed(list(doubtful))} it may separate thousands;"
-            " use --decimal point or --decimal comma",
+            f" {table.advice.decimal}",
         )
 
 

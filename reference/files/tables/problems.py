@@ -11,7 +11,7 @@ import numpy as np
 from reference.active.finite import FiniteClass
 from reference.active.kernel import KernelClass
 from reference.files.disk import FilePath, naming, parse_json, quoted, read_bytes
-from reference.files.tables.cells import Table, folded
+from reference.files.tables.cells import BY_EDITING, BY_FLAGS, Advice, Table, folded
 from reference.files.tables.columns import Labels, as_floats, as_fractions, numeric_columns
 from reference.files.tables.pools import Pool, Reading, fingerprint, read_labels, read_pool
 from reference.files.tables.reader import parse_table, read_table
@@ -107,14 +107,15 @@ def _finite(chosen: Source, recorded: Source) -> Inputs:
     reading, path, pool_path = chosen.reading, chosen.files["values"], chosen.files.get("pool")
     if reading.scale or reading.intercept or chosen.bandwidth is not None:
         raise ValueError("--values is the whole class; leave out --scale and --bandwidth")
-    labels = None
+    labels, advice = None, BY_FLAGS
     if pool_path is not None:
         labels = read_labels(pool_path, reading)
         recorded.confirm(_label_fingerprint(labels), pool_path, "pool")
-        reading = Reading()  # --header and --decimal describe the pool, if there is one
+        reading, advice = Reading(), BY_EDITING  # --header and --decimal describe the pool
     elif reading.label is not None:
         raise ValueError("--label names a column of the pool; give --pool too")
-    finite = FiniteClass(read_values(path, header=reading.header, decimal=reading.decimal))
+    values = read_values(path, header=reading.header, decimal=reading.decimal, advice=advice)
+    finite = FiniteClass(values)
     fingerprints = {"values": fingerprint(finite.values)} | _label_fingerprint(labels)
     recorded.confirm(fingerprints, path, "values")
     if labels and len(labels.signs) != finite.size:
@@ -131,10 +132,14 @@ def _label_fingerprint(labels: Labels | None) -> dict[str, str]:
 
 
 def read_values(
-    path: FilePath, *, header: bool | None = None, decimal: str | None = None
+    path: FilePath,
+    *,
+    header: bool | None = None,
+    decimal: str | None = None,
+    advice: Advice = BY_FLAGS,
 ) -> list[list[Fraction]]:
     """values[f][x], exactly as written. A column of the functions' names is left out."""
-    table = read_table(path, header=header)
+    table = read_table(path, header=header, advice=advice)
     columns = numeric_columns(table)
     if not columns:
         raise ValueError(f"{path}: no column holds numbers; give one function's values to a row")
@@ -154,7 +159,8 @@ def read_truth(path: FilePath) -> Truth:
         # Without zero bytes and a byte order mark, UTF-16 begins as UTF-8 does.
         if content.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")):
             return _truth_from_json(parse_json(content, path))
-    probabilities = _probabilities(parse_table(content, path, expected=_TRUTH_COLUMNS))
+    table = parse_table(content, path, expected=_TRUTH_COLUMNS, advice=BY_EDITING)
+    probabilities = _probabilities(table)
     with naming(path):
         return Truth(probabilities)
 

@@ -15,7 +15,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from reference.files.disk import FilePath, as_utf8, naming, note, quoted, read_bytes, refuse_bytes
-from reference.files.tables.cells import Table, listed, refuse_shape
+from reference.files.tables.cells import BY_FLAGS, Advice, Table, listed, refuse_shape
 from reference.files.tables.delimited import (
     ONE_COLUMN,
     Layout,
@@ -27,6 +27,7 @@ from reference.files.tables.delimited import (
     split_rows,
 )
 from reference.files.tables.foreign import refuse_other_format, split_arff
+from reference.files.tables.gaps import point_out_gaps, refuse_empty_cells
 from reference.support.limits import refuse_above
 from reference.support.progress import report_progress
 
@@ -43,7 +44,11 @@ _MOST_HEADER_BYTES = 2**20  # numpy's own limit stops at some 500 named fields
 
 
 def read_table(
-    path: FilePath, *, header: bool | None = None, expected: Collection[str] = ()
+    path: FilePath,
+    *,
+    header: bool | None = None,
+    expected: Collection[str] = (),
+    advice: Advice = BY_FLAGS,
 ) -> Table:
     """Read a table, with a warning for whatever is skipped or guessed.
 
@@ -52,22 +57,27 @@ def read_table(
     """
     with naming(path):
         content = read_bytes(path)
-    return parse_table(content, path, header=header, expected=expected)
+    return parse_table(content, path, header=header, expected=expected, advice=advice)
 
 
 def parse_table(
-    content: bytes, path: FilePath, *, header: bool | None = None, expected: Collection[str] = ()
+    content: bytes,
+    path: FilePath,
+    *,
+    header: bool | None = None,
+    expected: Collection[str] = (),
+    advice: Advice = BY_FLAGS,
 ) -> Table:
     """`read_table`, for a file that has been read already."""
     with naming(path):
         if content.startswith((_NPY, *_ZIP)):
-            return _numpy_table(content, str(path))
+            return replace(_numpy_table(content, str(path)), advice=advice)
         refuse_other_format(content, decoded=False)
         text = as_utf8(content, path)
         refuse_other_format(text, decoded=True)
         if (arff := split_arff(text)) is None:
-            return _text_table(text, str(path), header, expected)
-        names, table = arff[0], _text_table(arff[1], str(path), False, ())
+            return _text_table(text, str(path), header, expected, advice)
+        names, table = arff[0], _text_table(arff[1], str(path), False, (), advice)
         if len(names) != table.column_count:
             raise ValueError(
                 f"this ARFF file declares {len(names)} columns, and has {table.column_count}"
@@ -75,7 +85,9 @@ def parse_table(
         return replace(table, names=names)
 
 
-def _text_table(text: bytes, path: str, header: bool | None, expected: Collection[str]) -> Table:
+def _text_table(
+    text: bytes, path: str, header: bool | None, expected: Collection[str], advice: Advice
+) -> Table:
     separator = find_separator(text, header)
     refuse_shape(0, text.count(separator.encode()) // _line_count(text))
     sample = first_rows(text, separator) or list(islice(split_rows(text, separator), 1))
@@ -85,32 +97,39 @@ def _text_table(text: bytes, path: str, header: bool | None, expected: Collectio
     refuse_shape(_line_count(text) - layout.first_line + 1, layout.width)
 
     skipped: list[TextRow] = []
-    rows = _data_rows(split_rows(text, separator), layout, skipped)
+    blanks: list[int] = []
+    rows = _data_rows(split_rows(text, separator, blanks), layout, skipped)
     blocks, lines = [], []
     while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // layout.width)):
         # numpy's strings take a quarter of the memory of Python's.
         blocks.append(np.array([row.cells for row in block], dtype=np.dtypes.StringDType()))
         lines.append(np.array([row.line for row in block]))
         report_progress("reading lines", block[-1].line)
+    if layout.width == 1:
+        # Told that there is a header, the reader would look past an empty name, and take a value.
+        above = layout.header.line if layout.header and not header else 0
+        refuse_empty_cells(text, [line for line in blanks if line > above])
     if not blocks:
         raise ValueError("there is a header but no row under it; the table is empty")
 
     if skipped:
         shown = listed([f"{row.line} ({quoted(row.cells[0])})" for row in skipped], most=3)
         note(path, f"skipped as a title or a comment: line {shown}")
+    start = layout.header.line if layout.header else 0
+    point_out_gaps(text, path, [n for n in blanks if start < n < lines[-1][-1]], layout.width)
     columns = tuple(np.concatenate(blocks).T)
     names = tuple(layout.header.cells) if layout.header else None
     if layout.header and layout.doubtful:
-        note(path, f"took line {layout.header.line} for the header; if it is data, use --header no")
-    elif layout.doubtful:
-        note(path, f"took line {layout.first_line} for data; if it holds names, use --header yes")
+        note(path, f"took line {layout.header.line} for the header; if it is data, {advice.data}")
+    elif layout.doubtful and len(columns[0]) > 1:
+        note(path, f"took line {layout.first_line} for data; if it holds names, {advice.names}")
     elif separator == ONE_COLUMN and header is None and names and _all_have_commas(columns[0]):
         note(
             path,
             f"took {quoted(names[0])} for the name of one column with decimal commas; "
-            "use --header yes if it is, or --header no if it is a title above two columns",
+            f"if it is a title above two columns, {advice.title}",
         )
-    return Table(path, columns, names, np.concatenate(lines), separator=separator)
+    return Table(path, columns, names, np.concatenate(lines), separator=separator, advice=advice)
 
 
 def _all_have_commas(cells: Array) -> bool:

@@ -305,3 +305,42 @@ def test_bad_input_is_named(run, flags, tables, message):
     assert (status, out) == (2, "")
     assert err.splitlines()[-1].startswith("poolproof: error:")
     assert message in err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("twin", ["7.0", "7.00", "7e0", "+7"])
+def test_labellers_that_are_one_number_draw_a_warning(report, twin):
+    found = report(labels=labels(people=["7", twin, "007"]))
+    assert f"took '7' and '{twin}' for two labellers; " in found["stderr"]
+    assert len(found["labellers"]) == 3
+
+
+@pytest.mark.parametrize(("first", "twin"), [("7", "7.0"), ("ab", "AB")])
+def test_tasks_that_may_be_one_draw_a_warning(report, first, twin):
+    tasks = [first, twin, *TASKS[2:]]
+    found = report(features=features(tasks), labels=labels(tasks=tasks))
+    assert f"took '{first}' and '{twin}' for two tasks" in found["stderr"]
+
+
+def test_advice_on_one_table_does_not_cost_the_other_its_first_row(report):
+    said = report(labels=labels(("a", "b", "c"), words=("no", "yes")), features=features(header=None))
+    assert "took line 1 for the header; if it is data, put a line of names" in said["stderr"]
+    assert "--header" not in said["stderr"]
+
+
+def test_tasks_without_features_are_told_what_would_do(run, report):
+    status, _, said = run(features="task\n" + "\n".join(TASKS))
+    assert status == 2
+    assert "one column for each task would do" in said
+    assert report(features=features(values=np.eye(6), header=["task", *"abcdef"]))["features"]
+
+
+@pytest.mark.parametrize("share", [0.5, 0.85])
+@pytest.mark.parametrize("informative", [False, True])
+def test_a_fit_that_is_little_better_than_chance_draws_a_warning(report, informative, share):
+    rng, tasks = np.random.default_rng(0), [f"t{number}" for number in range(300)]
+    values = rng.standard_normal((300, 2))
+    hidden = values[:, 0] if informative else rng.standard_normal(300)
+    truth = np.where(hidden > np.quantile(hidden, 1 - share), 1, -1)
+    given = truth[:, None] * rng.choice([1, -1], (300, 3), p=[0.95, 0.05])
+    found = report(features=features(tasks, values), labels=labels(tasks=tasks, given=given))
+    assert ("little better than" in found["stderr"]) != informative

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from bounds.commands import run, validate
@@ -72,6 +73,12 @@ def test_a_list_of_picks_is_judged_on_a_pool_of_any_scale(picks):
         ("1\n3\n", "--picks picks --pool pool", "line 2 (row 1), column 0: a pick is a position"),
         ("0.5\n", "--picks picks --pool pool", "from 0 to 2, not 0.5"),
         ("step,pick\n1,0\n2,2\n", "--picks picks --pool pool", "one column or one row"),
+        *(
+            (picks, "--picks picks --pool pool", "as if the picks were wrapped")
+            for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "0, 2\n1", "0 2\n1", "pick\n1,2\n0,2")
+        ),
+        ('pick\n0\n""\n2\n', "--picks picks --pool pool", "line 3: the cell is empty"),
+        ("0\n", "trace --pool pool --picks-header no", "goes with --picks"),
         ("0\n", "--picks picks", "needs --pool"),
         ("0\n", "--pool pool", "either a TRACE or --picks"),
         ("0\n", "trace --pool pool --ridge 2", "go with --picks"),
@@ -90,6 +97,34 @@ def test_pandas_header_above_the_picks_is_named_as_the_cause(picks, warned, caps
     Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
     assert poolproof("validate --picks picks --pool pool") == 1
     assert ("without its first 0" in capsys.readouterr().err) == warned
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_the_picks_of_pandas_are_read_with_their_own_flag(index, capsys):
+    pd.Series([1, 2, 0]).to_csv("picks", index=index)
+    Path("pool").write_text("20,0\n30,0\n0,2\n")
+    assert poolproof("validate --picks picks --pool pool") != 0
+    assert "--picks-header yes" in capsys.readouterr().err
+    assert poolproof("validate --picks picks --pool pool --picks-header yes") == 0
+    assert "3 picks" in capsys.readouterr().out
+
+
+def test_picks_that_count_up_draw_no_advice(capsys):
+    Path("picks").write_text("0,1,2\n")
+    Path("pool").write_text("30,0\n0,2\n20,0\n")
+    assert poolproof("validate --picks picks --pool pool") == 0
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("values", ["0,1,2\n0,1,1\n", "0,1,2\n.5,1,.1\n", "0;1,000;1\n1;1;0\n"])
+def test_no_advice_about_a_class_names_a_flag_that_describes_the_pool(values, capsys):
+    Path("pool").write_text("y\n1\n0\n1\n")
+    Path("values").write_text(values)
+    poolproof("run pool --label y --values values")
+    said = capsys.readouterr().err
+    assert "values: " in said
+    assert "--header" not in said
+    assert "--decimal" not in said
 
 
 def test_level_and_tolerance_reach_the_judge():

@@ -274,3 +274,41 @@ OTHERS = [
 def test_another_format_is_refused_by_name(kind, content):
     with pytest.raises(ValueError, match=f"^t: this .*{kind}"):
         read(content)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "header", "line"),
+    [
+        ('x\n0.1\n""\n0.2\n', None, 3),
+        ('x\n""\n0.1\n0.2\n', None, 2),
+        ('x\n0.1\n0.2\n""\n', None, 4),
+        ('""\n0.1\n0.2\n', None, 1),
+        ('""\n0.1\n0.2\n', True, 1),
+        ('x\n0,1\n" "\n0,2\n0,3\n', None, 3),
+        ('label\nspam\n""\nham\n', None, 3),
+    ],
+)
+def test_an_empty_cell_in_the_only_column_is_no_empty_line(text, header, line, ending):
+    with pytest.raises(ValueError, match=f"t: line {line}: the cell is empty"):
+        parse_table(text.replace("\n", ending).encode(), "t", header=header)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("x,y\n1,2\n,\n3,4\n", "3"),
+        ("x\ty\n\t\n\t\n1\t2\n3\t4\n", "2, 3"),
+        ('1;2\n"";""\n3;4\n', "2"),
+        ("x\n1\n\n3\n", "3"),
+    ],
+)
+def test_a_blank_row_that_may_be_a_point_without_values_draws_a_warning(text, line):
+    with pytest.warns(UserWarning, match=f"skipped as blank: line {line};"):
+        assert parse_table(text.encode(), "t").text(0) == ["1", "3"]
+
+
+@pytest.mark.parametrize("first", ["0.5,0.2", "0.5;0.2;0.1", "0.5,0.2,"])
+def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
+    table = parse_table(f"{first}\n0.3\n".encode(), "t")
+    assert (table.names, table.text(0)) == (None, [first, "0.3"])
