@@ -1,15 +1,18 @@
-"""What a whole process shares: its signals and its warning filters. It loads fast."""
+"""What a whole process shares: its signals, warning filters and environment. It loads fast."""
 
+import os
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from _thread import interrupt_main
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
-INTERRUPTED = 130
+BAD_INPUT, INTERRUPTED = 2, 130
 _ENDING = [one for one in signal.Signals if one.name in {"SIGINT", "SIGTERM", "SIGHUP"}]
 
 
@@ -43,11 +46,21 @@ def interruptible(work: Callable[[], int]) -> int:
             # A library may turn the interrupt into an error of its own, as numpy's import does.
             if not arrived and not isinstance(error, KeyboardInterrupt):
                 raise
-            line = "; ".join(["poolproof: interrupted", *getattr(error, "__notes__", ())])
-            if sys.stderr is not None:
-                with suppress(OSError):  # the terminal has hung up
-                    print(line, file=sys.stderr)
+            _last_words("; ".join(["interrupted", *getattr(error, "__notes__", ())]))
             return INTERRUPTED
+
+
+def unexpected(error: BaseException) -> int:
+    """Say in one line what went wrong, and where. Python would exit with 1, which is a verdict."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    _last_words(f"error: unexpected {error!r} at line {place.lineno} of {place.filename}")
+    return BAD_INPUT
+
+
+def _last_words(text: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):  # the terminal has hung up
+            print("poolproof:", *text.splitlines(), file=sys.stderr)
 
 
 @contextmanager
@@ -77,3 +90,27 @@ def use_default_warning_filters() -> None:
     warnings.simplefilter("default")
     for category in (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning):
         warnings.simplefilter("ignore", category)
+
+
+@contextmanager
+def environment(changes: Mapping[str, str]) -> Iterator[None]:
+    """Set these variables for the length of the block."""
+    before = {name: os.environ.get(name) for name in changes}
+    try:
+        os.environ.update(changes)
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+def load_matplotlib() -> None:
+    """Import it to draw into files, which needs no backend.
+
+    A notebook passes MPLBACKEND on to its commands, and the import fails if that backend is absent.
+    """
+    with environment({"MPLBACKEND": ""}):
+        import_module("matplotlib")

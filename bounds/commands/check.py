@@ -26,6 +26,7 @@ from bounds.commands.sources import (
     problem_for,
 )
 from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, summary
+from bounds.process import load_matplotlib
 from reference import counted
 from reference.active.trace import Trace
 from reference.files.cases import prescribed_by
@@ -107,7 +108,8 @@ def execute(arguments: argparse.Namespace) -> int:
     from bounds.sharper import certificate  # sympy is slow to import
 
     if arguments.plot is not None:
-        from bounds import plots  # and so is matplotlib
+        load_matplotlib()  # and so is this
+        from bounds import plots
 
         inputs = given_flags(arguments, ["trace", "pool", "values", "case", "truth"])
         check_outputs([arguments.plot], inputs.values())

@@ -6,8 +6,6 @@ document to a person, and `write_predictions` saves its predictions as a table.
 
 import argparse
 import difflib
-import shutil
-import sys
 import warnings
 from typing import Any
 
@@ -34,7 +32,7 @@ from reference.problems.scaling import scale_to_unit_ball
 from reference.support.arrays import Floats
 from reference.support.inputs import as_whole_number
 from reference.support.limits import TooLargeError
-from reference.support.text import show_number
+from reference.support.text import page_width, show_number
 
 NAME = "crowd"
 SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries"
@@ -299,8 +297,7 @@ def _print_weights(report: dict[str, Any]) -> None:
         ][: len(names)]
         for row in report["labellers"]
     }
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 160
-    across = max(1, width // _COLUMN_WIDTH - 1)
+    across = max(1, page_width() // _COLUMN_WIDTH - 1)
     for start in range(0, len(names), across):
         part = slice(start, start + across)
         rows = ([name, *row[part]] for name, row in cells.items())

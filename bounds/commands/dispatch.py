@@ -9,9 +9,10 @@ from importlib.metadata import version
 from typing import NoReturn, Protocol
 
 from bounds.commands.output import flush, progress_display, tell
-from bounds.process import interruptible, use_default_warning_filters
+from bounds.process import BAD_INPUT, interruptible, unexpected, use_default_warning_filters
+from reference.files.disk import writing_to
 
-FINE, FAILED, BAD_INPUT, PIPE_CLOSED = 0, 1, 2, 141
+FINE, FAILED, PIPE_CLOSED = 0, 1, 141
 
 
 class Command(Protocol):
@@ -60,6 +61,10 @@ def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> 
     except (ValueError, OSError, MemoryError) as error:
         tell(f"error: {_cause(error)}")
         return BAD_INPUT
+    except SystemExit:
+        raise
+    except BaseException as error:  # a solver's panic is no Exception
+        return unexpected(error)
 
 
 def _execute(commands: Sequence[Command], argv: Sequence[str] | None) -> int:
@@ -74,7 +79,8 @@ def _execute(commands: Sequence[Command], argv: Sequence[str] | None) -> int:
             arguments = build_parser(commands).parse_args(argv)
             return int(arguments.execute(arguments))
     finally:
-        flush(sys.stdout)
+        with writing_to("stdout"):
+            flush(sys.stdout)
 
 
 def _cause(error: Exception) -> str:

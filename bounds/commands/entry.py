@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bounds.process import interruptible, signals_held
+from bounds.process import interruptible, signals_held, unexpected
 
 if TYPE_CHECKING:
     from bounds.commands.dispatch import Command
@@ -35,4 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             known = commands()
         return dispatch(known, argv)
 
-    return interruptible(load_and_dispatch)
+    try:
+        return interruptible(load_and_dispatch)
+    except Exception as error:  # such as a library that cannot be imported
+        return unexpected(error)

@@ -12,6 +12,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from reference.files.disk import writing_to
 from reference.support.progress import listening
 from reference.support.text import printable, table_text
 
@@ -20,8 +21,13 @@ _bars: list[Progress] = []
 
 def say(line: str = "") -> None:
     """Print one line of the result."""
+    _print(printable(line))
+
+
+def _print(text: str) -> None:
     _hide_progress()
-    print(printable(line))
+    with writing_to("stdout"):
+        print(text)
 
 
 def tell(line: str) -> None:
@@ -49,14 +55,12 @@ def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()
 ) -> None:
     """Print a table; the columns named in `numeric` are aligned right."""
-    _hide_progress()
-    print(table_text(headers, rows, numeric=numeric))
+    _print(table_text(headers, rows, numeric=numeric))
 
 
 def print_json(document: object) -> None:
     """Print strict JSON: a number that is not finite becomes null."""
-    _hide_progress()
-    print(json.dumps(_plain(document), indent=2, allow_nan=False))
+    _print(json.dumps(_plain(document), indent=2, allow_nan=False))
 
 
 def _plain(value: Any) -> Any:

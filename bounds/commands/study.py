@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
+from bounds.process import load_matplotlib
 from bounds.studies.framework import QUESTIONS
 from reference.support.inputs import as_whole_number
 from reference.support.limits import refuse_above
@@ -30,6 +31,7 @@ def execute(arguments: argparse.Namespace) -> int:
         as_whole_number(workers, "--workers")
         refuse_above(workers, MOST_WORKERS, of="workers", instead="use a cluster's executor")
 
+    load_matplotlib()
     from bounds.studies.framework import load_study
     from bounds.studies.presentation import caption, shown
     from bounds.studies.runner import conduct

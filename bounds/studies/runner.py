@@ -5,8 +5,9 @@ Each run is one file, written whole or not at all, so there is no moment at whic
 
 import math
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +24,7 @@ from bounds.studies.framework import (
     typed,
 )
 from bounds.studies.presentation import caption, markdown, write_figure, write_rows
-from bounds.studies.workers import local_processes
+from bounds.studies.workers import as_completed, local_processes
 from reference.files.disk import FilePath, naming, quoted, read_json
 from reference.files.writing import check_outputs, write_json, write_whole
 from reference.support.progress import report_progress
@@ -32,6 +33,7 @@ VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
 _IDENTITY = ("study", "setting", "revision")
 _ELSEWHERE = "choose another folder"
+_IN_A_RUN = "This was raised by one of the study's runs."
 _NO_EXECUTOR = "executor must be a concurrent.futures.Executor, a Dask client, or None"
 
 
@@ -224,18 +226,36 @@ def _finish(
     study, runs = folder.study, folder.runs
     places: dict[Future[list[Reading]], int] = {}
 
+    @contextmanager
+    def noticing_a_lost_executor() -> Iterator[None]:
+        """Each kind of executor has errors of its own, so any that no run raised counts."""
+        try:
+            yield
+        except Exception as error:
+            if _IN_A_RUN in getattr(error, "__notes__", ()):
+                raise
+            cause = f"the executor was closed or lost a worker ({type(error).__name__}: {error})"
+            mend = "with one that works"
+            if isinstance(error, BrokenExecutor):
+                cause, mend = "a worker died, perhaps for want of memory", "with fewer workers"
+            raise ChildProcessError(
+                f"{cause}; {len(finished)} of {len(runs)} runs are kept, so start again, {mend}"
+            ) from error
+
     def collect(source: Executor) -> None:
         report_progress(f"{study.name} runs", len(finished), len(runs))
         for place, run in enumerate(runs):
             if place not in finished:
-                future = source.submit(measured, study.measure, study.columns, run)
+                with noticing_a_lost_executor():
+                    future = source.submit(measured, study.measure, study.columns, run)
                 if not isinstance(future, Future):
                     raise ValueError(
                         f"{_NO_EXECUTOR}; its submit gave no concurrent.futures.Future"
                     )
                 places[future] = place
         for future in as_completed(places):
-            finished[places[future]] = future.result()
+            with noticing_a_lost_executor():
+                finished[places[future]] = future.result()
             folder.save(places[future], future.result())
             report_progress(f"{study.name} runs", len(finished), len(runs))
 
@@ -245,11 +265,6 @@ def _finish(
                 collect(local)
         else:
             collect(executor)
-    except BrokenExecutor as error:
-        raise ChildProcessError(
-            f"a worker died, perhaps for want of memory; {len(finished)} of {len(runs)} runs are "
-            "kept, so start again, with fewer workers"
-        ) from error
     finally:
         for future in places:  # the caller's executor lives on, and should not keep our work
             future.cancel()
@@ -259,7 +274,11 @@ def measured(
     measure: Callable[..., Iterable[Reading]], columns: Columns, run: Job
 ) -> list[Reading]:
     """What a worker does. A row need not repeat the keywords of its run."""
-    return [typed(run | row, columns) for row in measure(**run)]
+    try:
+        return [typed(run | row, columns) for row in measure(**run)]
+    except Exception as error:
+        error.add_note(_IN_A_RUN)
+        raise
 
 
 def _write_summary(path: Path, folder: Folder, tables: list[Table]) -> None:

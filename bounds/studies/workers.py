@@ -5,14 +5,15 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from multiprocessing.connection import Connection
+from queue import SimpleQueue
 from types import ModuleType
 from typing import Any
 
-from bounds.process import signals_held, use_default_warning_filters
+from bounds.process import environment, signals_held, use_default_warning_filters
 
 # Each worker holds a pool of up to a million points, so more must be asked for.
 MOST_DEFAULT_WORKERS = 8
@@ -48,6 +49,15 @@ def local_processes(workers: int | None = None) -> Iterator[Executor]:
         yield executor
 
 
+def as_completed(futures: Collection[Future[Any]]) -> Iterator[Future[Any]]:
+    """The standard one waits for ever for a future that was cancelled by a shutdown."""
+    done: SimpleQueue[Future[Any]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(done.put)
+    for _ in futures:
+        yield done.get()
+
+
 def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
@@ -66,19 +76,17 @@ def _deaf_to_the_terminal() -> Iterator[None]:
 
 @contextmanager
 def _as_a_worker_should_start() -> Iterator[None]:
-    """A BLAS reads its thread count as it loads, and a new process would rerun the main script."""
-    before, main = {name: os.environ.get(name) for name in _ONE_THREAD}, sys.modules["__main__"]
+    """A BLAS reads its thread count as it loads, and matplotlib a backend that no worker needs.
+
+    A new process would also rerun the main script.
+    """
+    main = sys.modules["__main__"]
     try:
-        os.environ.update(_ONE_THREAD)
         sys.modules["__main__"] = ModuleType("__main__")
-        yield
+        with environment({**_ONE_THREAD, "MPLBACKEND": ""}):
+            yield
     finally:
         sys.modules["__main__"] = main
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
 
 
 def _follow(lifeline: Connection) -> None:

@@ -13,9 +13,15 @@ import numpy as np
 
 from reference.active.selection import best_pick
 from reference.numerics import design_programs
-from reference.numerics.span import in_span
+from reference.numerics.span import in_span, least_rank
 from reference.support.arrays import Floats, Record
-from reference.support.inputs import as_numbers, as_whole_number, dense
+from reference.support.inputs import (
+    as_numbers,
+    as_whole_number,
+    column_precisions,
+    dense,
+    table_shape,
+)
 from reference.support.limits import refuse_above
 from reference.support.progress import report_progress
 
@@ -135,11 +141,16 @@ def _top(values: Floats, count: int) -> float:
 
 
 def _in_span(pool: Any) -> Floats:
-    points = as_numbers(pool, "pool", axes=2)
-    instead = "find the design of a sample, or of fewer features"
-    refuse_above(len(points), design_programs.MAX_POINTS, of="points in a design", instead=instead)
-    points = in_span(points, single_precision=dense(pool, "pool").dtype == np.float32)
-    refuse_above(points.shape[1], design_programs.MAX_RANK, of="dimensions", instead=instead)
+    instead, most = "find the design of a sample, or of fewer features", design_programs.MAX_RANK
+    size, features = table_shape(pool, "pool")
+    refuse_above(size, design_programs.MAX_POINTS, of="points in a design", instead=instead)
+    if min(size, features) > 2 * most:  # the exact rank would be slow to find
+        matrix = pool.tocsr() if hasattr(pool, "tocsr") else as_numbers(pool, "pool", axes=2)
+        refuse_above(least_rank(matrix, most + 1), most, of="dimensions or more", instead=instead)
+    given = dense(pool, "pool")
+    points = as_numbers(given, "pool", axes=2)
+    points = in_span(points, column_precisions(points, given.dtype))
+    refuse_above(points.shape[1], most, of="dimensions", instead=instead)
     return points
 
 

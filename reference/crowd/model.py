@@ -7,7 +7,7 @@ There is no true label: the labeller to predict is modelled like any other.
 """
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.support.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
+from reference.support.column_names import ColumnNames
 from reference.support.inputs import as_number, as_numbers, as_whole_number
 from reference.support.limits import refuse_above
 
@@ -53,6 +54,7 @@ class Observations(Record):
     tasks: Indices
     labellers: Indices
     labels: Signs
+    _columns: ColumnNames = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self._freeze(np.float64, "features")
@@ -156,6 +158,16 @@ def check_labeller(labeller: int, count: int) -> None:
         raise ValueError(f"there is no labeller {labeller}; they are numbered 0 to {count - 1}")
 
 
+def check_coefficients(components: int, dimension: int) -> None:
+    """Require few enough of them that a sweep can draw them all at once."""
+    refuse_above(
+        as_whole_number(components, "components") * dimension,
+        MAX_COEFFICIENTS,
+        of="coefficients (components x features)",
+        instead="use fewer components or fewer features",
+    )
+
+
 def check_fit(data: Observations, prior: Prior, samples: int) -> None:
     """Require a proper prior, and a problem that fits in memory and in floating point."""
     components = as_whole_number(prior.components, "components")
@@ -164,12 +176,7 @@ def check_fit(data: Observations, prior: Prior, samples: int) -> None:
 
     labellers = data.labeller_count
     dimension = data.features.shape[1]
-    refuse_above(
-        components * dimension,
-        MAX_COEFFICIENTS,
-        of="coefficients (components x features)",
-        instead="use fewer components or fewer features",
-    )
+    check_coefficients(components, dimension)
     refuse_above(
         samples * components * (labellers + dimension) + labellers * (components**2 + dimension**2),
         MAX_STORED,

@@ -16,12 +16,14 @@ from reference.crowd.model import (
     Prior,
     State,
     as_labels,
+    check_coefficients,
     check_fit,
     check_labeller,
     draw_state,
 )
 from reference.support.arrays import Floats, Mask, Record, read_only
-from reference.support.inputs import as_numbers, as_whole_number
+from reference.support.column_names import column_names, warn_of_other_columns
+from reference.support.inputs import as_numbers, as_whole_number, table_shape
 from reference.support.progress import report_progress
 
 AGREEMENT = 1.1  # the customary largest R-hat at which chains count as agreeing
@@ -85,6 +87,7 @@ class Posterior(Record):
                 f"features has {points.shape[1]} columns, but the model was fitted to "
                 f"{self._width}; give the same columns, with the constant if there was one"
             )
+        warn_of_other_columns(features, self.data._columns)
         return predictive(self.samples(labeller), points)
 
     def state(self, index: int) -> State:
@@ -166,8 +169,10 @@ def fit(
     >>> [posterior.predict([[2.0]], labeller).round().item() for labeller in (0, 1)]
     [1.0, 0.0]
     """
+    check_coefficients(components, table_shape(features, "features")[1])
     points = as_numbers(features, "features", axes=2)
     data = Observations.from_matrix(points, as_labels(labels, len(points)))
+    data = replace(data, _columns=column_names(features))
     posterior = sample(data, Prior(components, alpha, variance), sweeps, chains, seed)
     if chains > 1 and (worst := posterior.r_hat.max()) > AGREEMENT:
         warnings.warn(

@@ -34,6 +34,15 @@ def naming(path: FilePath) -> Iterator[None]:
         raise kind(f"{path}: {error}") from None
 
 
+@contextmanager
+def writing_to(name: FilePath) -> Iterator[None]:
+    """Give this name to an OSError in the block. That of a full disk has none of its own."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(name)) from None
+
+
 def note(path: FilePath, message: str) -> None:
     """Say what was skipped, guessed or converted, since none of that may be silent."""
     warnings.warn(f"{path}: {message}", stacklevel=2)

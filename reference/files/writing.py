@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reference.files.disk import FilePath
+from reference.files.disk import FilePath, writing_to
 from reference.files.tables.cells import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
@@ -47,10 +47,14 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
     """
     data = content.encode() if isinstance(content, str) else content
     _check_writable(path)
-    if _is_stream(Path(path)):
-        _add_to_stream(Path(path), data)
-        return
-    target = _real(Path(path))
+    with writing_to(path):
+        if _is_stream(Path(path)):
+            _add_to_stream(Path(path), data)
+        else:
+            _replace(_real(Path(path)), data)
+
+
+def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".poolproof-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
@@ -60,8 +64,6 @@ def write_whole(path: FilePath, content: str | bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -119,7 +121,7 @@ def own_descriptor(path: FilePath) -> int | None:
         return int(named[2])
     for descriptor in (1, 2):
         with suppress(OSError):
-            if os.path.samestat(Path(path).stat(), os.fstat(descriptor)):
+            if _same_inode(Path(path).stat(), os.fstat(descriptor)):
                 return descriptor
     return None
 
@@ -159,5 +161,10 @@ def _real(path: Path) -> Path:
 
 def _same_file(left: Path, right: Path) -> bool:
     return _real(left) == _real(right) or (
-        left.exists() and right.exists() and left.samefile(right)
+        left.exists() and right.exists() and _same_inode(left.stat(), right.stat())
     )
+
+
+def _same_inode(left: os.stat_result, right: os.stat_result) -> bool:
+    # Some drives, such as network shares on Windows, give every file the number 0.
+    return left.st_ino != 0 and os.path.samestat(left, right)

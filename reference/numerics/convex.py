@@ -1,6 +1,5 @@
 """The one place where a convex program is handed to a solver."""
 
-import warnings
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -25,18 +24,23 @@ def solve(program: Any, *, large: bool = False, **settings: Any) -> None:
     """
     import cvxpy as cp
 
+    def unpack_quietly(solution: Any, chain: Any, inverse_data: Any) -> None:
+        if (solved := chain.invert(solution, inverse_data)).status in cp.settings.ERROR:
+            raise cp.SolverError(solved.status)
+        program.unpack(solved)
+
+    # cvxpy's own step warns of inexact answers. A filter would be shared by every thread.
+    program.unpack_results = unpack_quietly
     for caution in _ATTEMPTS:
         attempt = partial(program.solve, solver="CLARABEL", warm_start=False, **settings, **caution)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", message="Solution may be inaccurate")
-            try:
-                if large:
-                    _in_a_thread(attempt)
-                else:
-                    attempt()
-                status = program.status
-            except cp.SolverError:
-                status = "solver_error"
+        try:
+            if large:
+                _in_a_thread(attempt)
+            else:
+                attempt()
+            status = program.status
+        except cp.SolverError:
+            status = "solver_error"
         if status in {"optimal", "optimal_inaccurate"}:
             return
     raise SolverError(

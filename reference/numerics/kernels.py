@@ -19,6 +19,8 @@ MAX_RANK = 2_000
 _ROUNDING = 1e-13
 _PAST_ROUNDING = 1e-6
 _BLOCK = 128
+_NUDGES, _MOST_NOISE = 32, 1e-2
+_IF_IT_SHOULD_BE = "if it should be, compute it in float64, with distances from differences"
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,10 @@ def kernel_features(pool: Floats, kernel: Kernel) -> tuple[Floats, FeatureMap]:
         residual -= columns[rank] ** 2
         residual[pivot] = 0
         pivots.append(pivot)
-        if residual.min() < -max(_PAST_ROUNDING, math.sqrt(epsilon)) * largest:
+        row, slack = residual.argmin(), max(_PAST_ROUNDING, math.sqrt(epsilon)) * largest
+        if -residual[row] > slack and -residual[row] > _noise(kernel, pool[[row]], epsilon):
             raise ValueError(
-                f"kernel is not positive semidefinite at pool row {residual.argmin()}; "
-                "if it should be, compute it in float64"
+                f"kernel is not positive semidefinite at pool row {row}; {_IF_IT_SHOULD_BE}"
             )
     features = columns[: len(pivots)].copy().T
     return features, FeatureMap(kernel, pool[pivots], features[pivots])
@@ -94,16 +96,35 @@ def _diagonal(kernel: Kernel, pool: Floats) -> tuple[Floats, float]:
         epsilon = min(epsilon, precision(block, given))
         slack = max(_PAST_ROUNDING, 8 * epsilon)
         diagonal[start : start + _BLOCK] = block.diagonal()
-        if np.abs(block - block.T).max() > slack:
-            raise ValueError("kernel is not symmetric")
-        if np.linalg.eigvalsh(block)[0] < -slack * len(block) * np.abs(block).max():
-            raise ValueError("kernel is not positive semidefinite on the pool")
-    if diagonal[row := diagonal.argmax()] > 1 + slack:
+        skew, deficit = np.abs(block - block.T).max(), -np.linalg.eigvalsh(block)[0]
+        if skew > slack and skew > _noise(kernel, rows, epsilon):
+            raise ValueError(f"kernel is not symmetric; {_IF_IT_SHOULD_BE}")
+        each = deficit / len(block)
+        if each > slack * np.abs(block).max() and each > _noise(kernel, rows, epsilon):
+            raise ValueError(f"kernel is not positive semidefinite on the pool; {_IF_IT_SHOULD_BE}")
+    excess = diagonal[row := diagonal.argmax()] - 1
+    if excess > slack and excess > _noise(kernel, pool[[row]], epsilon):
         raise ValueError(
             f"kernel gives k(x, x) = {diagonal[row]:.9g} at pool row {row}, and it must be at "
             "most 1; divide the kernel by that value"
         )
     return diagonal, epsilon
+
+
+def _noise(kernel: Kernel, rows: Floats, epsilon: float) -> float:
+    """The fault that the kernel's own rounding can explain near the longest of these rows.
+
+    A distance from |x|^2 + |z|^2 - 2 x'z keeps half its digits at best, and fewer far from 0. That
+    shows in how much the kernel varies among copies of a row that differ in their last bits.
+    """
+    longest = rows[np.abs(rows).max(axis=1).argmax()]
+    nudges = np.random.default_rng(0).integers(_NUDGES, size=(_NUDGES, len(longest)))
+    copies = longest * (1 + epsilon * nudges)
+    try:
+        spread = float(np.ptp(_gram(kernel, copies, copies)[0]))
+    except (ValueError, LookupError):  # the kernel knows only the pool's own rows
+        return 0.0
+    return 8 * spread if spread <= _MOST_NOISE else 0.0  # more is a jump, or leaves too little
 
 
 def _gram(kernel: Kernel, left: Floats, right: Floats) -> tuple[Floats, np.dtype[Any]]:

@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from reference.support.arrays import Floats, Mask
+from reference.support.column_names import ColumnNames, column_names, warn_of_other_columns
 from reference.support.inputs import as_numbers, as_whole_number, dense
 from reference.support.labels import as_label_array
 from reference.support.limits import refuse_above
@@ -43,8 +44,22 @@ def some_term_holds(terms: Iterable[Literals], bits: Mask) -> Mask:
     return accepted
 
 
+class Hypothesis:
+    """It takes columns by position, and warns if their names are not those of its sample."""
+
+    _columns: ColumnNames = None
+
+    def _learnt_from(self, points: Any) -> Self:
+        object.__setattr__(self, "_columns", column_names(points))
+        return self
+
+    def _bits(self, points: Any, variables: int) -> Mask:
+        warn_of_other_columns(points, self._columns)
+        return as_bits(points, variables)
+
+
 @dataclass(frozen=True)
-class Conjunction:
+class Conjunction(Hypothesis):
     """True where all its literals are. With none it is always true."""
 
     variables: int
@@ -56,14 +71,14 @@ class Conjunction:
 
     def predict(self, points: Any) -> Mask:
         """Return whether the formula is true of each row of `points`."""
-        return some_term_holds([self.literals], as_bits(points, self.variables))
+        return some_term_holds([self.literals], self._bits(points, self.variables))
 
     def __str__(self) -> str:
         return _joined(self.literals, "and") or "true"
 
 
 @dataclass(frozen=True)
-class CNF:
+class CNF(Hypothesis):
     """True where every clause has a true literal."""
 
     variables: int
@@ -74,7 +89,7 @@ class CNF:
 
     def predict(self, points: Any) -> Mask:
         """Return whether the formula is true of each row of `points`."""
-        bits = as_bits(points, self.variables)
+        bits = self._bits(points, self.variables)
         accepted = np.ones(len(bits), dtype=bool)
         for clause in self.clauses:
             accepted &= truth(clause, bits).any(axis=1)
@@ -85,7 +100,7 @@ class CNF:
 
 
 @dataclass(frozen=True)
-class DNF:
+class DNF(Hypothesis):
     """True where some term has only true literals.
 
     >>> print(DNF(3, [[1, 2], [-3]]).to_cnf())
@@ -100,7 +115,7 @@ class DNF:
 
     def predict(self, points: Any) -> Mask:
         """Return whether the formula is true of each row of `points`."""
-        return some_term_holds(self.terms, as_bits(points, self.variables))
+        return some_term_holds(self.terms, self._bits(points, self.variables))
 
     def to_cnf(self) -> CNF:
         """Return the equal CNF: a clause for each way to take one literal from every term."""

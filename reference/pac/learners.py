@@ -17,6 +17,7 @@ from reference.pac.boolean import (
     CNF,
     MAX_CLAUSES,
     Conjunction,
+    Hypothesis,
     Literals,
     as_answers,
     as_bits,
@@ -26,6 +27,7 @@ from reference.pac.boolean import (
     truth,
 )
 from reference.support.arrays import Mask
+from reference.support.column_names import warn_of_other_columns
 from reference.support.inputs import as_whole_number, dense
 from reference.support.limits import refuse_above
 from reference.support.progress import reported
@@ -34,7 +36,7 @@ MAX_CLAUSE_TESTS = 1_000_000_000
 
 
 @dataclass(frozen=True)
-class Rectangle:
+class Rectangle(Hypothesis):
     """The closed set [left, right] x [bottom, top] in the plane. It is empty if left > right."""
 
     left: float
@@ -44,6 +46,7 @@ class Rectangle:
 
     def predict(self, points: Any) -> Mask:
         """Return whether each row of `points` is inside."""
+        warn_of_other_columns(points, self._columns)
         x, y = as_points(points, 2).T
         inside: Mask = (self.left <= x) & (x <= self.right) & (self.bottom <= y) & (y <= self.top)
         return inside
@@ -59,7 +62,8 @@ def learn_rectangle(points: Any, labels: Any) -> Rectangle:
     x, y = plane[as_labels(labels, len(plane))].T
     if len(x) == 0:
         return Rectangle(math.inf, -math.inf, math.inf, -math.inf)
-    return Rectangle(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
+    tightest = Rectangle(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
+    return tightest._learnt_from(points)
 
 
 def learn_conjunction(points: Any, labels: Any) -> Conjunction:
@@ -71,13 +75,12 @@ def learn_conjunction(points: Any, labels: Any) -> Conjunction:
     bits = as_bits(points)
     positives = bits[as_labels(labels, len(bits))]
     literals = every_literal(bits.shape[1])
-    return Conjunction(
-        bits.shape[1], tuple(one for one in literals if truth((one,), positives).all())
-    )
+    kept = tuple(one for one in literals if truth((one,), positives).all())
+    return Conjunction(bits.shape[1], kept)._learnt_from(points)
 
 
 @dataclass(frozen=True)
-class Subset:
+class Subset(Hypothesis):
     """A member of the universal class, which holds every subset of {0,1}^n."""
 
     variables: int
@@ -85,7 +88,7 @@ class Subset:
 
     def predict(self, points: Any) -> Mask:
         """Return whether each row of `points` is a member."""
-        rows = as_bits(points, self.variables).tolist()
+        rows = self._bits(points, self.variables).tolist()
         return np.array([tuple(row) in self.members for row in rows], dtype=bool)
 
 
@@ -96,7 +99,7 @@ def learn_subset(points: Any, labels: Any) -> Subset:
     """
     bits = as_bits(points)
     positives = bits[as_labels(labels, len(bits))]
-    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))
+    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))._learnt_from(points)
 
 
 def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
@@ -116,9 +119,8 @@ def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
         instead="use a smaller k or fewer examples",
     )
     clauses = reported(every_clause(bits.shape[1], clause_size), "clauses tested", count)
-    return CNF(
-        bits.shape[1], tuple(one for one in clauses if truth(one, positives).any(axis=1).all())
-    )
+    kept = tuple(one for one in clauses if truth(one, positives).any(axis=1).all())
+    return CNF(bits.shape[1], kept)._learnt_from(points)
 
 
 def learn_dnf_as_cnf(points: Any, labels: Any, terms: int) -> CNF:

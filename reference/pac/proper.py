@@ -51,7 +51,7 @@ def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
         formula = formulas.pop()
         missed = positives[~some_term_holds(formula, positives)]
         if len(missed) == 0:
-            return DNF(bits.shape[1], formula)
+            return DNF(bits.shape[1], formula)._learnt_from(points)
         # Unused terms are all alike, so it is enough to try one of them.
         candidates = (*formula, always_false) if len(formula) < terms else formula
         for place, term in reversed(list(enumerate(candidates))):

@@ -1,13 +1,15 @@
 """Brings features on any scale into the unit ball, where Algorithm 1 needs them."""
 
-from dataclasses import dataclass, replace
+import warnings
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.support.arrays import Floats, Record
-from reference.support.inputs import as_choice, as_numbers, dense
+from reference.support.arrays import Floats, Mask, Record
+from reference.support.column_names import ColumnNames, column_names, warn_of_other_columns
+from reference.support.inputs import as_choice, as_numbers, column_precisions, dense
 
 METHODS = ("longest", "rows")
 
@@ -26,6 +28,7 @@ class Scaling(Record):
     spread: Floats
     longest: float
     rounding: Floats | None = None
+    _columns: ColumnNames = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self._freeze(np.float64, "mean", "spread", "rounding")
@@ -38,6 +41,7 @@ class Scaling(Record):
                 f"points has {matrix.shape[1]} columns, but the scaling was made for"
                 f" {len(self.mean)}; give the pool's columns, without the intercept"
             )
+        warn_of_other_columns(points, self._columns)
         rows = self._standardised(matrix)
         if self.method == "longest":
             return rows / self.longest
@@ -74,12 +78,13 @@ def scale_to_unit_ball(
     unit = np.ldexp(0.5, np.frexp(np.abs(matrix).max(axis=0))[1])
     rounding = _rounding(matrix, given.dtype)
     varies = np.ptp(matrix / unit, axis=0) > rounding / unit
+    _warn_of_widened_noise(matrix, given.dtype, varies)
     mean = np.where(varies, unit * (matrix / unit).mean(axis=0), matrix[0])
     spread = unit * (matrix / unit).std(axis=0)
     spread = np.where(varies & (spread > 0), spread, 1.0)
     scaling = Scaling(method, bool(intercept), mean, spread, 1.0, np.where(varies, 0, rounding))
     lengths = np.linalg.norm(scaling._standardised(matrix), axis=1)
-    scaling = replace(scaling, longest=float(lengths.max()) or 1.0)
+    scaling = replace(scaling, longest=float(lengths.max()) or 1.0, _columns=column_names(pool))
     return scaling.apply(matrix), scaling
 
 
@@ -91,3 +96,17 @@ def _rounding(matrix: Floats, given: np.dtype[Any]) -> Floats:
     exact = (matrix == np.round(matrix)).all(axis=0) & (largest <= 2 / epsilon)
     # A narrow type has few digits to spare, so less is put down to rounding there.
     return np.where(exact, 0, (4 if narrow else 16) * epsilon * largest)
+
+
+def _warn_of_widened_noise(matrix: Floats, given: np.dtype[Any], varies: Mask) -> None:
+    """A float32 column that arrives as float64 may be constant, or its few values may be exact."""
+    noise = 4 * column_precisions(matrix, given) * np.abs(matrix).max(axis=0)
+    with np.errstate(over="ignore"):
+        doubtful = np.flatnonzero(varies & (np.ptp(matrix, axis=0) <= noise))
+    whole = (matrix[:, doubtful] % 1 == 0).all(axis=0)
+    if (doubtful := doubtful[~whole]).size:
+        warnings.warn(
+            f"feature {doubtful[0]} varies no more than rounding to float32 would make it, and "
+            "scaling magnifies that; if it is meant to be constant, leave it out",
+            stacklevel=3,
+        )

@@ -42,22 +42,29 @@ def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
 
 def dense(values: Any, name: str) -> NDArray[Any]:
     """An array from nested lists, a DataFrame (by position) or a sparse matrix."""
-    refuse_above(
-        math.prod(getattr(values, "shape", ())),
-        MAX_CELLS,
-        of=f"cells for {name}",
-        instead="use fewer rows or columns",
-    )
+    _refuse_cells(getattr(values, "shape", ()), name)
     return as_array(values.toarray() if hasattr(values, "toarray") else values, name)
+
+
+def _refuse_cells(shape: tuple[int, ...], name: str) -> None:
+    instead = "use fewer rows or columns"
+    refuse_above(math.prod(shape), MAX_CELLS, of=f"cells for {name}", instead=instead)
+
+
+def table_shape(values: Any, name: str) -> tuple[int, int]:
+    """Its rows and columns, so that a limit can be met before anything large is copied."""
+    shape = values.shape if hasattr(values, "shape") else dense(values, name).shape
+    _refuse_cells(shape, name)
+    rows, columns = shape if len(shape) == 2 else as_numbers(values, name, axes=2).shape
+    return rows, columns
 
 
 def as_unit_ball_pool(pool: Any) -> Floats:
     """A pool whose rows are no longer than 1, up to rounding in their own precision."""
+    instead = "project the pool to fewer columns"
+    refuse_above(table_shape(pool, "pool")[1], MAX_FEATURES, of="features", instead=instead)
     given = dense(pool, "pool")
     points = as_numbers(given, "pool", axes=2)
-    refuse_above(
-        points.shape[1], MAX_FEATURES, of="features", instead="project the pool to fewer columns"
-    )
     with np.errstate(over="ignore"):
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
     rounding = 2 + math.sqrt(points.shape[1])
@@ -78,6 +85,16 @@ def precision(values: Floats, given: np.dtype[Any]) -> float:
     with np.errstate(over="ignore"):
         single = (values.astype(np.float32) == values).all()
     return float(np.finfo(np.float32 if single else float).eps)
+
+
+def column_precisions(table: Floats, given: np.dtype[Any]) -> Floats:
+    """The `precision` of each column. Whole numbers that only happen to fit float32 are exact."""
+    if given in (np.float16, np.float32):
+        return np.full(table.shape[1], precision(table, given))
+    exact = (table == np.round(table)).all(axis=0)
+    if precision(table, given) > np.finfo(float).eps:  # every large float32 is a whole number
+        exact &= np.abs(table).max(axis=0) < 2**23
+    return np.where(exact, np.finfo(float).eps, [precision(column, given) for column in table.T])
 
 
 def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:

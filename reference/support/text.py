@@ -1,7 +1,10 @@
 """Numbers and tables as text. Users' text is never read as markup or as terminal codes."""
 
+import io
+import shutil
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rich import box
@@ -29,13 +32,30 @@ def show_number(value: float | None) -> str:
 def table_text(
     headers: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Collection[str] = ()
 ) -> str:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table = Table(box=_rules(), show_edge=False, pad_edge=False, collapse_padding=True)
     for header in headers:
         justify: Any = "right" if header in numeric else "left"
         table.add_column(Text(printable(header)), justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else _WIDTH_OFF_TERMINAL, color_system=None)
-    with console.capture() as capture:
-        console.print(table)
-    return "\n".join(line.rstrip() for line in capture.get().splitlines())
+    # A console of its own, since rich would write to stdout, or display itself in a notebook.
+    page = io.StringIO()
+    plain: dict[str, Any] = dict.fromkeys(
+        ("force_jupyter", "force_terminal", "legacy_windows"), False
+    )
+    Console(file=page, width=page_width(), color_system=None, **plain).print(table)
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def page_width() -> int:
+    """The terminal's width, if stdout is one. Python lets it be anything that can be written to."""
+    with suppress(AttributeError, ValueError):
+        if sys.stdout.isatty():
+            return shutil.get_terminal_size().columns
+    return _WIDTH_OFF_TERMINAL
+
+
+def _rules() -> box.Box:
+    """The lines of a table, in characters that stdout can take."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return box.SIMPLE_HEAD if encoding.lower().startswith("utf") else box.ASCII

@@ -322,7 +322,9 @@ def test_tasks_that_may_be_one_draw_a_warning(report, first, twin):
 
 
 def test_advice_on_one_table_does_not_cost_the_other_its_first_row(report):
-    said = report(labels=labels(("a", "b", "c"), words=("no", "yes")), features=features(header=None))
+    said = report(
+        labels=labels(("a", "b", "c"), words=("no", "yes")), features=features(header=None)
+    )
     assert "took line 1 for the header; if it is data, put a line of names" in said["stderr"]
     assert "--header" not in said["stderr"]
 

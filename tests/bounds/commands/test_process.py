@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 import weakref
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -240,3 +240,43 @@ def test_streams_that_cannot_be_written(redirection, status, lines):
     command = ["sh", "-c", f'"$@" {redirection}', "sh", sys.executable, "-c", f"import sys\n{MAIN}"]
     done = subprocess.run([*command, *RUN], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (status, lines), done.stderr
+
+
+@pytest.mark.parametrize("error", [KeyError("a\nb"), AssertionError(), BaseException("a panic")])
+def test_an_unexpected_exception_is_one_line_and_no_verdict(error, capsys):
+    def fail():
+        raise error
+
+    assert doing(fail) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"poolproof: error: unexpected {error!r} at line")
+
+
+def test_a_library_that_cannot_be_imported_is_no_verdict(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "bounds.commands.dispatch", None)
+    assert main(RUN) == 2
+    assert "ModuleNotFoundError" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("words", "picture"),
+    [
+        ("check --problem linear --size 50 --plot a.png", "a.png"),
+        ("study pac --out a", "a/pac.png"),
+    ],
+)
+def test_no_command_needs_the_backend_that_a_notebook_names(words, picture, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    with started(words.split()) as process:
+        assert ending(process) == (0, "")
+    assert Path(picture).read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+def test_a_full_disk_is_named(capsys):
+    assert main([*RUN, "--trace", "/dev/full"]) == 2
+    assert "error: /dev/full: No space left" in capsys.readouterr().err
+    with Path("/dev/full").open("w") as full, redirect_stdout(full):
+        assert main(RUN) == 2
+    assert "error: stdout: No space left" in capsys.readouterr().err

@@ -168,6 +168,33 @@ def test_a_version_1_folder_opens_without_a_run(tmp_path):
     assert contents(VERSION_1).items() <= contents(folder).items()
 
 
+class KilledWorkerError(Exception):
+    """Like Dask's, it is no BrokenExecutor."""
+
+
+@pytest.mark.parametrize("fate", [Future.cancel, lambda f: f.set_exception(KilledWorkerError())])
+def test_a_lost_executor_says_that_the_runs_are_kept(tmp_path, fate):
+    class Failing(Inline):
+        def submit(self, function, *arguments):
+            if len(self.runs) < 2:
+                return super().submit(function, *arguments)
+            fate(future := Future())
+            return future
+
+    with pytest.raises(ChildProcessError, match="2 of 4 runs are kept"):
+        conduct(TOY, tmp_path, executor=Failing())
+    with ThreadPoolExecutor() as closed:
+        pass
+    with pytest.raises(ChildProcessError, match=r"after shutdown.*2 of 4 runs are kept"):
+        conduct(TOY, tmp_path, executor=closed)
+    assert conduct(TOY, tmp_path, executor=Inline()).reused == 2
+
+
+def test_a_runs_own_error_is_not_blamed_on_the_executor(tmp_path):
+    with ThreadPoolExecutor(1) as executor, pytest.raises(ZeroDivisionError):
+        conduct(replace(TOY, measure=lambda number: 1 / 0), tmp_path, executor=executor)
+
+
 @pytest.mark.slow
 def test_a_dask_cluster_gives_the_rows_that_local_processes_stored(tmp_path):
     from distributed import Client, LocalCluster

@@ -118,3 +118,23 @@ def test_a_stream_that_cannot_work_or_would_do_harm_is_refused(tmp_path):
         with pytest.raises(ValueError, match="another output"):
             check_outputs([f"/dev/fd/{adding.fileno()}", path], [])
     assert path.read_text() == "old"
+
+
+def test_a_drive_that_numbers_every_file_0_has_different_files(tmp_path, monkeypatch):
+    def unnumbered(stat):
+        def wrapped(*arguments, **keywords):
+            mode, _, _, *rest = stat(*arguments, **keywords)
+            return os.stat_result((mode, 0, 0, *rest))
+
+        return wrapped
+
+    given, old = tmp_path / "given", tmp_path / "old"
+    given.write_text("input")
+    old.write_text("old")
+    monkeypatch.setattr(os, "stat", unnumbered(os.stat))
+    monkeypatch.setattr(os, "fstat", unnumbered(os.fstat))
+    check_outputs([old], [given])
+    write_whole(old, "new")
+    assert old.read_text() == "new"
+    with pytest.raises(ValueError, match="also an input"):
+        check_outputs([given], [given])

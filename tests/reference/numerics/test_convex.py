@@ -1,5 +1,6 @@
 import signal
 import threading
+import warnings
 
 import cvxpy as cp
 import numpy as np
@@ -39,6 +40,22 @@ def test_a_program_without_an_answer_is_named():
     x = cp.Variable()
     with pytest.raises(ArithmeticError, match="infeasible"):
         solve(cp.Problem(cp.Minimize(x), [x >= 1, x <= 0]))
+
+
+def test_a_solve_leaves_the_filters_that_other_threads_share_alone(monkeypatch, recwarn):
+    real, during = cp.Problem.solve, []
+
+    def watched(program, **settings):
+        during.append(list(warnings.filters))
+        return real(program, **settings)
+
+    monkeypatch.setattr(cp.Problem, "solve", watched)
+    x = cp.Variable(2)
+    program = cp.Problem(cp.Maximize(cp.sum(x)), [cp.norm(x) <= 1])
+    before = list(warnings.filters)
+    solve(program, tol_gap_abs=0, tol_gap_rel=0, max_iter=5)
+    assert (program.status, program.value) == ("optimal_inaccurate", pytest.approx(2**0.5))
+    assert (during[-1], recwarn.list) == (before, [])
 
 
 def test_a_command_reports_a_failure_in_one_line(monkeypatch, tmp_path, capsys):
