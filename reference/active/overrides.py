@@ -1,7 +1,7 @@
 """What a built-in class does differently once a user has overridden a part of it."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +33,14 @@ def bracket_of_any_class(function_class: FunctionClass) -> tuple[float, float]:
 
 def restrict_own_diversity(restricted: object, points: Indices) -> None:
     """A function that was set on the instance still counts positions in the whole pool."""
-    whole: Callable[[Indices], Floats] | None = vars(restricted).get("squared_diversity")
+    whole: Any = vars(restricted).get("squared_diversity")
+
+    def on_points(queried: Indices) -> Floats:
+        scores: Floats = np.asanyarray(whole(points[queried]))
+        return scores[points]
+
     if whole is not None:
-        vars(restricted)["squared_diversity"] = lambda queried: whole(points[queried])[points]
+        vars(restricted)["squared_diversity"] = on_points
 
 
 def truly_named(settings: Settings, function_class: FunctionClass, final: Model) -> Settings:

@@ -10,9 +10,9 @@ import numpy as np
 
 from reference.active import algorithms
 from reference.active.algorithms import Algorithm, is_confident, should_stop, threshold
-from reference.active.kinds import Kind
+from reference.active.kinds import kind_of
 from reference.active.linear import RidgeClass
-from reference.active.protocol import Model
+from reference.active.protocol import FunctionClass, Model
 from reference.active.runs import checked_algorithm_1, checked_algorithm_2
 from reference.active.selection import TIE
 from reference.active.sharper import consistent_ridge
@@ -62,14 +62,14 @@ def run(
         width=width,
         batch_size=batch_size,
     )
-    kind, rng = countable_kind(problem.atoms), generator(seed, "labels")
+    function_class, rng = algorithm.function_class, generator(seed, "labels")
     pool, stages = problem.counts, []
     for number in count(1):
-        rounds = select_rounds(kind, pool, threshold(algorithm, number), eta)
+        rounds = select_rounds(function_class, pool, threshold(algorithm, number), eta)
         queried = np.zeros_like(pool)
         np.add.at(queried, *rounds.T)
         positive = binomial(rng, queried, problem.truth.probabilities)
-        model = _fit(algorithm, kind, queried, positive)
+        model = _fit(algorithm, queried, positive)
         confident = (pool - queried) * is_confident(algorithm, number, model.margins)
         parts = queried, positive, confident, sign(model.margins), rounds
         stages.append(
@@ -78,20 +78,20 @@ def run(
         pool = pool - queried - confident
         if should_stop(algorithm, number, int(pool.sum())):
             break
-    final, model = _final_model(kind, stages, classifier)
+    kind, model = _final_model(function_class, stages, classifier)
     return CountedTrace(
         **algorithm.settings.recorded(len(stages)),
         eta=eta,
         stages=tuple(stages),
-        final=final,
+        final=kind,
         weights=model.weights,
         function=model.function,
         predictions=sign(model.margins),
     )
 
 
-def _fit(algorithm: Algorithm, kind: Kind, queried: Indices, positive: Indices) -> Model:
-    seen = queried > 0
+def _fit(algorithm: Algorithm, queried: Indices, positive: Indices) -> Model:
+    kind, seen = kind_of(algorithm.function_class), queried > 0
     if not seen.any() and not algorithm.fits_empty_stage:
         return Model(margins=np.zeros(len(queried)))
     if kind.ridge is not None:
@@ -111,7 +111,7 @@ def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
 
 
 def _final_model(
-    countable: Kind, stages: Sequence[CountedStage], classifier: str
+    function_class: FunctionClass, stages: Sequence[CountedStage], classifier: str
 ) -> tuple[str, Model]:
     """The class's own `final_model`, with each atom weighted by its copies."""
     queried = np.sum([stage.queried for stage in stages], axis=0)
@@ -119,7 +119,7 @@ def _final_model(
     # An atom's copies are pseudo-labelled together, so this is their number, with their sign.
     votes = np.sum([stage.confident * stage.pseudo_labels for stage in stages], axis=0)
     kind = "pseudo-labels" if votes.any() else "queried-labels"
-    _, finite, linear = countable
+    _, finite, linear = kind_of(function_class)
     if finite is not None:
         signs = sign(finite.values - 0.5)
         agreements = list(zip(signs @ votes, signs @ (2 * positive - queried), strict=True))
@@ -154,7 +154,7 @@ def _checked(
     """The algorithm as it would be on the atoms, but with the T and the Dim of the whole pool."""
     if not isinstance(problem, CountedProblem):
         raise ValueError("problem must come from counted.ladder, counted.fan or counted.draw")
-    finite, most_dimension = problem.atoms.function_class, problem.dimension_bracket[1]
+    finite, most_dimension = countable_kind(problem.atoms).finite, problem.dimension_bracket[1]
     # A round either closes an atom, or adds log(1 / (1 - eta)) to a sum that is at most Dim.
     rounds = problem.atoms.size + most_dimension / -math.log1p(-eta) if eta else math.inf
     refuse_above(

@@ -8,17 +8,21 @@ import math
 
 import numpy as np
 
-from reference.active.kinds import Kind
+from reference.active.kinds import kind_of
+from reference.active.protocol import FunctionClass
 from reference.active.selection import TIE, best_pick
 from reference.support.arrays import Floats, Indices
 from reference.support.progress import report_progress
 
 
-def select_rounds(kind: Kind, counts: Indices, threshold: float, eta: float) -> Indices:
+def select_rounds(
+    function_class: FunctionClass, counts: Indices, threshold: float, eta: float
+) -> Indices:
     """A row for each round: an atom, and how many of its copies are picked."""
     atoms = np.flatnonzero(counts)
     left, floor = counts[atoms].tolist(), threshold * threshold
     diversity: _LinearScores | _FiniteScores
+    kind = kind_of(function_class)
     if kind.finite is not None:
         diversity = _FiniteScores(kind.finite.values[:, atoms])
     else:
