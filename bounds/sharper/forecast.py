@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 
@@ -23,6 +24,7 @@ from reference.support.limits import refuse_above
 _TIE = 1 + 1e-9  # tau: a greedy pick may fall short of the best score by this factor
 _MOST_SINGLE_STEPS = 100_000
 _STRIDES = 5_000
+_LARGEST_VARIANCE = 1e9  # past this, betainc loses digits in scipy before 1.17
 
 
 @lru_cache(maxsize=10_000)
@@ -71,8 +73,13 @@ def stage_greedy_2(run: Run) -> Measurements:
 
 def _binomial_quantile(size: int, chance: float, tail: float) -> int:
     """The least n with Pr[Binomial(size, chance) > n] <= tail. scipy.stats is slow to import."""
-    from scipy.special import betainc
+    from scipy.special import betainc, ndtri
 
+    if (variance := size * chance * (1 - chance)) > _LARGEST_VARIANCE:
+        # Cornish and Fisher's expansion. What it leaves out is a small fraction of one point.
+        z = -float(ndtri(tail))
+        above_mean = z * math.sqrt(variance) + (1 - 2 * chance) * (z * z - 1) / 6 - 0.5
+        return math.ceil(size * Fraction(chance) + Fraction(above_mean))
     return bisect_left(range(size), True, key=lambda n: betainc(n + 1, size - n, chance) <= tail)
 
 

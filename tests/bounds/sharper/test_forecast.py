@@ -77,6 +77,24 @@ def test_the_quantile_against_rationals(chance, tail):
     assert forecast._binomial_quantile(60, chance, tail) == least
 
 
+@pytest.mark.parametrize(
+    ("size", "chance", "tail"), [(10**10, 0.3, 1e-9), (2 * 10**10, 0.9, 0.05), (10**12, 2e-3, 0.9)]
+)
+def test_the_quantile_of_a_large_pool_against_a_sum_of_its_masses(size, chance, tail):
+    reach = 10 * int(math.sqrt(size * chance * (1 - chance)))
+    counts = np.arange(int(size * chance) - reach, int(size * chance) + reach)
+    masses = np.cumprod((size - counts + 1) / counts * (chance / (1 - chance)))
+    at_least = np.cumsum(masses[::-1])[::-1] / masses.sum()
+    assert forecast._binomial_quantile(size, chance, tail) == counts[at_least > tail][-1]
+
+
+def test_the_largest_pool_has_one_forecast_under_every_scipy():
+    # Half of an even number of fair coins is their median, by symmetry.
+    assert forecast._binomial_quantile(2**53, 0.5, 0.5) == 2**52
+    # This is what betainc gives in scipy 1.17. Earlier versions are 2 million away.
+    assert bounds.forecast_labels(size=2**53, dimension=2, alpha=0.01) == 8_026_676_521_649_130
+
+
 def test_a_hard_margin_costs_only_the_stages_that_reach_it():
     # Margins of at least 1/4 may outlast stage 3, where they equal the bound, but not stage 4.
     widths = [bounds.formula("width-linear")(stage=n, size=1e9, delta=0.05) for n in range(1, 5)]
