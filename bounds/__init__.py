@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bounds import pac, studies
-    from bounds.catalogue import check, claim, failure_rates, formula
+    from bounds.catalogue import check, claim, explain, failure_rates, formula
     from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_dimension_bracket, eluder_sequence
     from bounds.plots import plot_ratios, plot_stages
@@ -23,6 +23,7 @@ __all__ = [
     "eluder_dimension",
     "eluder_dimension_bracket",
     "eluder_sequence",
+    "explain",
     "failure_rates",
     "forecast_labels",
     "formula",
@@ -38,7 +39,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "bounds.catalogue": ("check", "claim", "failure_rates", "formula"),
+    "bounds.catalogue": ("check", "claim", "explain", "failure_rates", "formula"),
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_dimension_bracket", "eluder_sequence"),
     "bounds.plots": ("plot_ratios", "plot_stages"),

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from bounds.framework.claims import Claim
+from bounds.framework.explanation import Explanation, explanation
 from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
 from bounds.framework.runs import DELTA_PRIME, RunClaim
@@ -15,8 +16,12 @@ from bounds.framework.views import AnyTrace, view
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
     algorithm_1,
+    algorithm_1_fits,
     algorithm_1_rates,
+    algorithm_1_regret,
+    algorithm_1_risk,
     algorithm_2,
+    algorithm_2_fits,
     algorithm_2_rates,
     batches,
     capacity,
@@ -36,14 +41,21 @@ def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
     return {value.id: value for value in values if isinstance(value, Claim)}
 
 
-_ALGORITHMS = (algorithm_1, algorithm_1_rates, algorithm_2, algorithm_2_rates)
-_PAPER = (*_ALGORITHMS, batches, final_model, capacity, concentration)
+_ALGORITHM_1 = (
+    algorithm_1_fits,
+    algorithm_1,
+    algorithm_1_regret,
+    algorithm_1_rates,
+    algorithm_1_risk,
+)
+_ALGORITHM_2 = (algorithm_2_fits, algorithm_2, algorithm_2_rates)
+_PAPER = (*_ALGORITHM_1, *_ALGORITHM_2, batches, final_model, capacity, concentration)
 _OURS = (settings, plausible, risk, forecast)
 _COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
 CLAIMS = _claims_in(*_PAPER, *_OURS, *_COMPANIONS)
 ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
-FORMULAS |= {one.id: one for one in (*algorithm_1_rates.RATES, algorithm_2_rates.REMARK_5)}
+FORMULAS |= {one.id: one for one in (*algorithm_1_risk.RATES, algorithm_2_rates.REMARK_5)}
 
 
 def claim(id: str) -> Claim:
@@ -101,6 +113,41 @@ def check(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) ->
     about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
     rows = tuple(row for one in about_runs for row in one.rows(run))
     return Report(rows, trace.delta, run.delta_prime)
+
+
+def explain(
+    id: str,
+    trace: AnyTrace,
+    problem: Any,
+    *,
+    stage: int | None = None,
+    delta_prime: float = DELTA_PRIME,
+) -> Explanation:
+    """Measure every link of a claim's proof on this run. Returns an explanation; print it.
+
+    The links lead from the observed value to the bound, and show where the gap between them comes
+    from. Most are tight, so a mistake in a run breaks a link long before it breaks the bound.
+
+    id: Lemma 8, 10, 16 or 18, or Theorem 11, 12, 1, 19, 20 or 3, such as "theorem-12".
+    stage: for a lemma, the one stage to explain. By default the values are those of the stage
+        that is closest to its bound, and a link holds only if it does in every stage.
+    The other arguments are those of `check`. If the claim does not apply, a ValueError says why.
+
+    >>> import reference
+    >>> pool = [[1.0]] * 1000
+    >>> found = explain("lemma-10", reference.run_linear(pool, [1] * 1000, width=2), pool)
+    >>> found.ok, found.observed, [round(link.value) for link in found.links]
+    (True, 15.0, [46, 89, 89, 177])
+    """
+    return explanation(claim_with_chain(id), view(trace, problem, delta_prime), stage)
+
+
+def claim_with_chain(id: str) -> RunClaim:
+    if not (chosen := claim(id)).chains:
+        others = ", ".join(one.id for one in CLAIMS.values() if one.chains)
+        raise ValueError(f"{id} has no chain of links to explain; these have one: {others}")
+    assert isinstance(chosen, RunClaim)
+    return chosen
 
 
 @dataclass(frozen=True)

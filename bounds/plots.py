@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from bounds.framework.explanation import Explanation
 from bounds.framework.report import Report, Row
-from reference.active.linear import LinearClass
+from reference.active.kinds import kind_of
 from reference.active.trace import Trace
 from reference.counted.trace import CountedTrace, require_run_of
 from reference.files.writing import write_whole
@@ -46,7 +48,7 @@ def plot_stages(trace: Any, problem: Any = None, *, axis: Axes | None = None) ->
     numbers, as it does for a counted run, whose later stages lie too close together to see.
     """
     pool = _plane(trace, problem)
-    axis = axis or _new_axis(4.4)
+    axis = _chosen_axis(axis, 4.4)
     if pool is None:
         _draw_counts(axis, trace)
     else:
@@ -69,8 +71,9 @@ def _plane(trace: Any, problem: Any) -> Floats | None:
     if given.size != trace.size:
         raise ValueError(f"the trace is of {trace.size} points, but the problem has {given.size}")
     pool = given.pool
-    if pool is None and isinstance(given.function_class, LinearClass):
-        pool = given.function_class.features
+    kind = kind_of(given.function_class, "functions")
+    if pool is None and kind.ridge is not None and kind.name == "linear":
+        pool = kind.ridge.features
     return pool if pool is not None and pool.shape[1] == 2 else None
 
 
@@ -110,25 +113,31 @@ def _draw_pool(axis: Axes, trace: Trace, pool: Floats) -> None:
     axis.legend(key.values(), key, fontsize="small", **_BESIDE)
 
 
-def plot_ratios(report: Report, *, axis: Axes | None = None) -> Axes:
+def plot_ratios(report: Report | Explanation, *, axis: Axes | None = None) -> Axes:
     """Draws observed over bound for each measured row. Returns `axis`, or a new pyplot one.
 
     A claim's quantity has one line, with a mark for each stage. The scale is logarithmic, so
     ratios of 0 or less, and infinite ones, stand in shaded columns of their own.
+
+    The result of `explain` has a line for each link, with a bar from the value before to its own.
     """
-    if not isinstance(report, Report):
-        raise ValueError(f"report must be a report of bounds.check, not {type(report).__name__}")
-    lines = _lines(report)
-    axis = axis or _new_axis(_height(report), width=8.5)
-    rows = [row for row in report if row.ratio is not None]
+    if not isinstance(report, Report | Explanation):
+        given = type(report).__name__
+        raise ValueError(f"report must be a report of bounds.check, or an explanation, not {given}")
+    rows, lines = _rows(report), _lines(report)
+    axis = _chosen_axis(axis, _height(report), width=8.5)
     across = _ratio_scale(axis, np.array([row.ratio for row in rows], dtype=float))
     down = np.array([lines.index(_line(row)) for row in rows])
+    measured = "observed"
+    if isinstance(report, Explanation):
+        axis.hlines(down[1:], across[:-1], across[1:], color=COLOURS[5], linewidth=6, zorder=1.5)
+        measured = "value"
     for mark, look in _MARKS.items():
         if chosen := [place for place, row in enumerate(rows) if _mark(row) == mark]:
             axis.plot(across[chosen], down[chosen], linestyle="", label=mark, **look)
     axis.axvline(1, color="black", linewidth=0.8, zorder=1)
     axis.set_yticks(range(len(lines)), lines, fontsize="small", **_PLAIN)
-    axis.set(ylim=(max(len(lines), 1) - 0.3, -0.7), xlabel="observed / bound", axisbelow=True)
+    axis.set(ylim=(max(len(lines), 1) - 0.3, -0.7), xlabel=f"{measured} / bound", axisbelow=True)
     axis.grid(color="0.92")
     if rows:
         axis.legend(**_BESIDE)
@@ -168,15 +177,31 @@ def _line(row: Row) -> str:
     return printable(f"{row.id}{' (ours)' * row.ours}: {row.quantity}")
 
 
-def _lines(report: Report) -> list[str]:
-    return list(dict.fromkeys(_line(row) for row in report if row.ratio is not None))
+def _rows(report: Report | Explanation) -> list[Row]:
+    """What was measured. Each value of a chain becomes a row, against the chain's bound."""
+    if isinstance(report, Report):
+        return [row for row in report if row.ratio is not None]
+    row = partial(Row, report.claim, stage=report.stage, kind="", bound=report.bound)
+    links = [row(one.id, observed=one.value, status=one.status) for one in report]
+    return [row(f"observed {report.quantity}", observed=report.observed, status="holds"), *links]
 
 
-def _height(report: Report) -> float:
+def _lines(report: Report | Explanation) -> list[str]:
+    return list(dict.fromkeys(map(_line, _rows(report))))
+
+
+def _height(report: Report | Explanation) -> float:
     return 1.4 + 0.17 * len(_lines(report))
 
 
-def _new_axis(height: float, width: float = 7.5) -> Axes:
+def _chosen_axis(axis: Axes | None, height: float, width: float = 7.5) -> Axes:
+    if isinstance(axis, Axes):
+        return axis
+    if axis is not None:
+        raise ValueError(
+            f"axis must be one matplotlib Axes, such as figure.add_subplot() gives, "
+            f"not a {type(axis).__name__}"
+        )
     from matplotlib import pyplot  # only here, since it chooses a backend
 
     return pyplot.figure(figsize=(width, height), layout="compressed").add_subplot()
@@ -188,7 +213,7 @@ def file_format(path: str) -> str:
     return suffix[1:]
 
 
-def write_plots(path: str, runs: Mapping[str, tuple[Any, Any, Report]]) -> None:
+def write_plots(path: str, runs: Mapping[str, tuple[Any, Any, Report | Explanation]]) -> None:
     """Both pictures of each titled (trace, problem, report), side by side."""
     heights = [max(_height(report), 4.5) for _, _, report in runs.values()]
     with matplotlib.style.context("default"):

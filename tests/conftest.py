@@ -1,4 +1,5 @@
 import os
+import secrets
 
 # Test processes run side by side, and BLAS threads would only fight over the cores.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -14,19 +15,35 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.data_too_large],
 )
-settings.register_profile("thorough", settings.get_profile("quick"), max_examples=1000)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
+)
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--thorough",
         action="store_true",
-        help="draw 25 times as many examples, and run the slow tests too",
+        help="draw 25 times as many examples, from a fresh seed, and run the slow tests too",
     )
 
 
+@pytest.hookimpl(tryfirst=True)  # before hypothesis reads its seed
 def pytest_configure(config):
-    settings.load_profile("thorough" if config.getoption("--thorough") else "quick")
+    thorough = config.getoption("--thorough")
+    settings.load_profile("thorough" if thorough else "quick")
+    if thorough and config.option.hypothesis_seed is None:
+        # The processes that `-n` starts inherit the variable, and so draw from the same seed.
+        fresh = str(secrets.randbits(32))
+        config.option.hypothesis_seed = os.environ.setdefault("POOLPROOF_TEST_SEED", fresh)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if config.getoption("--thorough"):
+        seed = config.option.hypothesis_seed
+        terminalreporter.write_line(
+            f"To draw the same examples again, add --hypothesis-seed={seed}"
+        )
 
 
 def pytest_runtest_setup(item):

@@ -103,3 +103,32 @@ def test_help_loads_nothing_slow():
     )
     assert "check" in done.stdout
     assert done.stdout.endswith("loaded:\n")
+
+
+# `Record` offers this to its subclasses, and the standard library spells the others so.
+SHARED_PRIVATE_NAMES = {"_freeze", "_exit", "_ActionsContainer", "_replace", "_asdict", "_fields"}
+
+
+def private_names(source):
+    """Those that the source defines, and those that it reads from an object or imports."""
+    defined, used = set(), set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            defined.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            defined.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            (defined if isinstance(node.ctx, ast.Store) else used).add(node.attr)
+        elif isinstance(node, ast.ImportFrom):
+            used.update(alias.name for alias in node.names)
+    private = {name for name in used if name.startswith("_") and not name.endswith("__")}
+    return defined, private - SHARED_PRIVATE_NAMES
+
+
+def test_no_private_name_is_used_from_another_folder():
+    names = {path: private_names(path.read_text()) for path in MODULES}
+    strays = []
+    for path, (_, used) in names.items():
+        own = set().union(*(names[other][0] for other in MODULES if other.parent == path.parent))
+        strays += [f"{module_name(path)} uses {name}" for name in sorted(used - own)]
+    assert strays == []

@@ -18,6 +18,7 @@ from bounds.commands.algorithm_flags import (
     flag,
 )
 from bounds.commands.dispatch import FAILED, FINE
+from bounds.commands.explain import explain_runs
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.commands.sources import (
     add_source_arguments,
@@ -67,7 +68,9 @@ _RUN_COLUMNS = ["run", "algorithm", "T", "stages", "labels", "share"]
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", metavar="TRACE", nargs="?", help="audit this trace; run nothing")
-    parser.add_argument("--all", action="store_true", help="every row, not only the closest")
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--all", action="store_true", help="every row, not only the closest")
+    shown.add_argument("--explain", metavar="ID", help="measure each link of this claim's proof")
     parser.add_argument("--plot", metavar="FILE", help="draw stages and ratios: .png, .pdf or .svg")
     _add_problem_arguments(parser)
     add_source_arguments(parser, truth=True)
@@ -105,8 +108,11 @@ def _size(text: str) -> int:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bounds.sharper import certificate  # sympy is slow to import
+    from bounds.catalogue import claim_with_chain  # sympy is slow to import
+    from bounds.sharper import certificate
 
+    if arguments.explain is not None:
+        claim_with_chain(arguments.explain)  # a wrong id is refused before any run
     if arguments.plot is not None:
         load_matplotlib()  # and so is this
         from bounds import plots
@@ -125,16 +131,19 @@ def execute(arguments: argparse.Namespace) -> int:
         if others := [name for name in prescribed if getattr(trace, name) != prescribed[name]]:
             tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")
         runs = {arguments.trace: (arguments.trace, trace, problem)}
+    if arguments.explain is not None:
+        titled = {title: (run, on, _describe(title, run)) for title, run, on in runs.values()}
+        return explain_runs(arguments, titled)
     described, reports = {}, {}
-    for name, (title, result, drawn) in runs.items():
-        rows = (row for row in bounds.check(result, drawn) if row.reason != OTHER_ALGORITHM)
+    for name, (title, result, problem) in runs.items():
+        rows = (row for row in bounds.check(result, problem) if row.reason != OTHER_ALGORITHM)
         described[name], reports[name] = _describe(title, result), Report(tuple(rows))
         if arguments.trace is not None:
-            described[name]["certificate"] = certificate.described(result, drawn)
+            described[name]["certificate"] = certificate.described(result, problem)
     ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
     if arguments.plot is not None:
-        titled = {title: (run, on, reports[name]) for name, (title, run, on) in runs.items()}
-        plots.write_plots(arguments.plot, titled)
+        drawn = {title: (run, on, reports[name]) for name, (title, run, on) in runs.items()}
+        plots.write_plots(arguments.plot, drawn)
     with apart_from(arguments.plot):
         if arguments.json:
             claims = [

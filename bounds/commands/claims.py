@@ -63,6 +63,10 @@ def _describe(claim: Any) -> dict[str, Any]:
         "failure_probability": claim.failure_probability,
         "ours": claim.ours,
         **{name: getattr(claim, name) for name in ("arguments", "printed", "needs", "uses")},
+        "chains": [
+            {"case": one.case, "links": [{"id": link.id, "says": link.says} for link in one.links]}
+            for one in claim.chains
+        ],
         "formulas": [{name: getattr(one, name) for name in shown} for one in claim.formulas],
     }
 
@@ -119,9 +123,16 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
 
 def _proof(claim: dict[str, Any]) -> list[str]:
     lines = ["", f"Its proof uses: {', '.join(claim['uses']) or 'no other claim'}", ""]
+    for chain in claim["chains"]:
+        lines += [" ".join(filter(None, ["The proof", chain["case"]])) + ", link by link:"]
+        for link in chain["links"]:
+            lines += _indented(f"{link['id']}: {link['says']}")
+        lines += [""]
+    if claim["chains"]:
+        lines += [f"'poolproof check --explain {claim['id']}' measures each link on a run.", ""]
     if not claim["steps"]:
-        return [*lines, "No step of its proof is verified by sympy; the claim is only tested."]
-    lines += ["The algebra in its proof, just now put to sympy (the rest is only tested):"]
+        return [*lines, "No step of its proof is an identity that sympy verifies."]
+    lines += ["The identities in its proof, just now put to sympy:"]
     for step in claim["steps"]:
         verdict = "verified: " if step["verified"] else "FAILED: "
         lines += _indented(verdict + step["says"])

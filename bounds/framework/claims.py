@@ -17,6 +17,7 @@ from sympy import expand_log, simplify
 
 from bounds.framework.conditions import Condition, NotApplicableError, Skipped, UndecidedError
 from bounds.framework.formulas import Formula, Provenance
+from bounds.framework.links import Chain
 from bounds.framework.report import Report, Row, Status
 from reference.support.arrays import Brief
 
@@ -45,6 +46,14 @@ class Measurement:
     strict: bool = False
     doubt: str = ""
     failure: str = ""
+
+    @property
+    def highest_observed(self) -> float:
+        return float(_ends(self.observed)[1])
+
+    @property
+    def lowest_bound(self) -> float:
+        return float(_ends(self.bound)[0])
 
     def holds(self, rounding: float = ROUNDING) -> bool | None:
         """None if the ranges overlap."""
@@ -84,6 +93,7 @@ class Claim(Brief):
 
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
     `printed` is the source's own version, and `uses` holds other claims' ids.
+    `steps` are the identities in its proof, and `chains` the inequalities.
     `about` says what `evaluate` takes first, if that is a run, a class or a pool.
     `ours` marks the results in `bounds.sharper`, which every report keeps apart from the paper's.
     """
@@ -100,6 +110,7 @@ class Claim(Brief):
     conditions: tuple[Condition, ...] = ()
     uses: tuple[str, ...] = ()
     steps: list[Step] = field(default_factory=list, compare=False, repr=False)
+    chains: list[Chain] = field(default_factory=list, compare=False, repr=False)
     ours: bool = False
 
     _shown = ("id", "kind", "provenance")
@@ -178,7 +189,7 @@ class Claim(Brief):
             observed, bound = _ends(part.observed)[0], _ends(part.bound)[1]
         else:
             status = "holds" if holds else "undecided"
-            observed, bound = _ends(part.observed)[1], _ends(part.bound)[0]
+            observed, bound = part.highest_observed, part.lowest_bound
         return Row(
             self.id,
             part.quantity,

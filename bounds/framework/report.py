@@ -83,11 +83,18 @@ class Report(Brief):
 
     def _repr_html_(self) -> str:
         headers, cells, notes = _details(self)
-        lines = [_tags("th", headers), *(_tags("td", line) for line in cells)]
-        table = "".join(f"<tr>{line}</tr>" for line in lines)
-        body = f"<table>{table}</table>" * bool(cells) + _tags("p", [*notes, summary(self)])
-        # These classes keep a notebook from reading dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return html_table(headers, cells, after=[*notes, summary(self)])
+
+
+def html_table(
+    headers: list[str], cells: list[list[str]], *, before: Iterable[str] = (), after: Iterable[str]
+) -> str:
+    """For a notebook: a table, with paragraphs before and after it."""
+    lines = [_tags("th", headers), *(_tags("td", line) for line in cells)]
+    table = "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+    body = _tags("p", before) + (table if cells else "") + _tags("p", after)
+    # These classes keep a notebook from reading dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def _tags(name: str, texts: Iterable[str]) -> str:

@@ -11,6 +11,8 @@ from bounds.framework.report import OTHER_ALGORITHM, Report, Row
 from bounds.framework.views import AnyTrace, Run, view
 
 DELTA_PRIME = 0.05
+REPEATS_A_POINT = "a point is used twice; validate the trace"
+UNFINISHED = "the trace ends before the stopping rule"
 
 
 class RunClaim(Claim):
@@ -34,9 +36,9 @@ class RunClaim(Claim):
 def _doubted(row: Row, run: Run) -> Row:
     """A trace that is not of a whole run can still break a bound, but is no witness for it."""
     if row.status == "holds" and run.repeats_a_point:
-        return replace(row, status="undecided", reason="a point is used twice; validate the trace")
+        return replace(row, status="undecided", reason=REPEATS_A_POINT)
     if row.status == "holds" and row.stage is None and not run.is_finished:
-        return replace(row, status="undecided", reason="the trace ends before the stopping rule")
+        return replace(row, status="undecided", reason=UNFINISHED)
     return row
 
 

@@ -6,11 +6,12 @@ Arrays of margins have an entry for each atom, and `Points` says how many copies
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from bounds.framework.diversities import scores_after, scores_of_picks
 from bounds.framework.symbols import (
     COVERING_WIDTH,
     FINITE_WIDTH,
@@ -20,12 +21,10 @@ from bounds.framework.symbols import (
     THRESHOLD,
 )
 from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.trace import Classifier, Stage, Trace
-from reference.counted.dimension import dimension_bracket, ordering_sum
+from reference.counted.dimension import dimension_bracket, sum_over_copies
 from reference.counted.problems import CountedProblem
 from reference.counted.trace import CountedStage, CountedTrace, require_run_of
 from reference.problems.problem import Truth, as_problem, class_of_run
@@ -37,7 +36,7 @@ AnyTrace = Trace | CountedTrace
 Value = TypeVar("Value")
 
 _LOSS_ROUNDING = 1e-9  # for each queried point
-_MOST_LISTED = 20_000  # a sum in order takes quadratic time, unless the class is finite
+_MOST_LISTED = 20_000  # copies of a counted pool, for the exact search
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +74,12 @@ class StageView:
     pseudo_labels: Signs  # for each entry of `confident`
     unqueried: Indices  # the atoms of P_(l-1) without Q_l
     available: int  # |P_(l-1)|
-    left: int  # |P_l|
+    survivors: Points  # P_l
+
+    @property
+    def left(self) -> int:
+        """|P_l|."""
+        return self.survivors.size
 
 
 def once(work: Callable[..., Value]) -> Callable[..., Value]:
@@ -93,6 +97,8 @@ def once(work: Callable[..., Value]) -> Callable[..., Value]:
 class Run:
     """Stages count from 1. Thresholds come from the settings, never from the trace's word."""
 
+    point_noun = "point"
+
     def __init__(
         self,
         trace: AnyTrace,
@@ -104,6 +110,7 @@ class Run:
         if not trace.stages:
             raise ValueError("the trace has no finished stage, so there is nothing to check")
         self.trace, self.function_class, self.truth = trace, function_class, truth
+        self.kind = kind_of(function_class, "functions")  # whatever a subclass overrides
         self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
         self.known: dict[Any, Any] = {}
         self.counts, self.pool = counts, Points.of_counts(counts)
@@ -116,7 +123,7 @@ class Run:
             unqueried = np.flatnonzero(left)
             left = _without(left, confident)
             self.stages[number] = StageView(
-                queried, confident, pseudo_labels, unqueried, available, int(left.sum())
+                queried, confident, pseudo_labels, unqueried, available, Points.of_counts(left)
             )
         if trace.predictions is not None:
             if trace.predictions.shape != counts.shape:
@@ -136,8 +143,8 @@ class Run:
 
     @property
     def features(self) -> Floats:
-        assert isinstance(self.function_class, RidgeClass)
-        return self.function_class.features
+        assert self.kind.ridge is not None
+        return self.kind.ridge.features
 
     @property
     def dimension(self) -> int:
@@ -161,15 +168,18 @@ class Run:
         """Algorithm 1's claims measure in the margin w'x; Algorithm 2's in f, which is half."""
         return 1.0 if self.trace.algorithm == "linear" else 0.5
 
+    @property
+    def last_stage(self) -> StageView:
+        return self.stages[len(self.stages)]
+
     @cached_property
     def repeats_a_point(self) -> bool:
         listed = sum(stage.queried.size + stage.confident.size for stage in self.stages.values())
-        return listed + self.stages[len(self.stages)].left > self.trace.size
+        return listed + self.last_stage.left > self.trace.size
 
     @cached_property
     def is_finished(self) -> bool:
-        last = len(self.stages)
-        return not self.omega or self.stages[last].left * 0.25 ** (last - 1) < self.omega
+        return not self.omega or self.last_stage.left * 0.25 ** (len(self.stages) - 1) < self.omega
 
     @once
     def width(self, number: float) -> float:
@@ -184,18 +194,18 @@ class Run:
             return trace.width
         shared = {"stage": number, "delta": trace.delta}
         if trace.width == "finite":
-            if not isinstance(self.function_class, FiniteClass):
+            if self.kind.finite is None:
                 raise ValueError("the trace has width 'finite', which needs a finite class")
-            return FINITE_WIDTH(functions=len(self.function_class.values), **shared)
+            return FINITE_WIDTH(functions=len(self.kind.finite.values), **shared)
         if trace.width == "narrow":
             if trace.algorithm == "linear":
                 return NARROW_WIDTH(size=trace.size, dimension=self.dimension, **shared)
-            if not isinstance(self.function_class, KernelClass):
+            if self.kind.name != "kernel":
                 raise ValueError(
                     "the trace has width 'narrow', which needs Algorithm 1 or a kernel"
                 )
             return NARROW_KERNEL_WIDTH(size=trace.size, **shared)
-        if trace.algorithm == "linear" or isinstance(self.function_class, KernelClass):
+        if trace.algorithm == "linear" or self.kind.name == "kernel":
             return LINEAR_WIDTH(size=trace.size, **shared)
         return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
 
@@ -204,6 +214,29 @@ class Run:
         """eps_l, kept clear of 0 and infinity at absurd widths."""
         return min(max(THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
 
+    @once
+    def label_counts(self, number: int) -> tuple[Indices, Indices]:
+        """For each atom: the labels that this stage asked for, and how many of them were +1."""
+        stage = self.trace.stages[number - 1]
+        if isinstance(stage, CountedStage):
+            return stage.queried, stage.positive
+        count = partial(np.bincount, minlength=len(self.counts))
+        return count(stage.queried), count(stage.queried[stage.labels > 0])
+
+    def weighted_rows(self, *picks: Points) -> Floats:
+        """Rows whose sum of z z' is that of all the copies of these picks."""
+        return np.vstack([np.sqrt(one.copies)[:, None] * self.features[one.atoms] for one in picks])
+
+    @once
+    def scores_when_picked(self, picks: Points) -> Floats:
+        return scores_of_picks(self.function_class, picks.atoms, picks.copies)
+
+    @once
+    def diversities_left(self, number: int) -> Floats:
+        """D(x, Q_l) of the atoms that this stage left unqueried."""
+        asked, _ = self.label_counts(number)
+        return np.sqrt(scores_after(self.function_class, asked, self.stages[number].unqueried))
+
     @cached_property
     def fits(self) -> dict[int, Floats]:
         """For each stage, a row of margins for every fit that the trace allows."""
@@ -211,15 +244,16 @@ class Run:
 
     def _possible_fits(self, number: int) -> Floats:
         stage = self.trace.stages[number - 1]
-        if (given := self._margins_of(stage)) is not None:
+        kind = kind_of(self.function_class, "fit")
+        if kind.name and (given := self._margins_of(stage)) is not None:
             return given[None]
         if not self.stages[number].queried.size and self.trace.empty_stage != "repaired":
             return np.zeros((1, self.function_class.size))
         if isinstance(stage, CountedStage):
             raise ValueError(f"stage {number} of this counted run does not name its fit")
-        if not isinstance(self.function_class, FiniteClass):
+        if kind.finite is None:
             return self.function_class.fit(stage.queried.copy(), stage.labels.copy()).margins[None]
-        margins = 2 * self.function_class.values - 1
+        margins = 2 * kind.finite.values - 1
         losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
         best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
         given_labels = np.zeros(self.trace.size)
@@ -229,17 +263,16 @@ class Run:
         return np.asarray(best[explains] if explains.any() else best)
 
     def _margins_of(self, model: Stage | CountedStage | AnyTrace) -> Floats | None:
-        function_class = self.function_class
-        if model.weights is not None and isinstance(function_class, RidgeClass):
+        if model.weights is not None and self.kind.ridge is not None:
             if model.weights.shape != (self.dimension,):
                 raise ValueError(
                     f"the trace has {model.weights.size} weights for {self.dimension} features"
                 )
             return self.features @ model.weights
-        if model.function is not None and isinstance(function_class, FiniteClass):
-            if not 0 <= model.function < len(function_class.values):
+        if model.function is not None and self.kind.finite is not None:
+            if not 0 <= model.function < len(self.kind.finite.values):
                 raise ValueError(f"the trace names function {model.function}, not in the class")
-            return np.asarray(2 * function_class.values[model.function] - 1)
+            return np.asarray(2 * self.kind.finite.values[model.function] - 1)
         return None
 
     @cached_property
@@ -269,16 +302,16 @@ class Run:
             labels[confident.atoms] = pseudo_labels
         return self.pool, labels
 
+    def output_on(self, stage: StageView) -> Signs:
+        """The run's label for each entry of the stage's C_l."""
+        return self.labelling[1][stage.confident.atoms]
+
     @cached_property
     def classifier(self) -> Classifier | None:
         """The final classifier, if it can be applied to the problem's distribution."""
         classifier = self.trace.classifier
-        usable = classifier is not None and any(
-            part is not None
-            for part in (classifier.weights, classifier.function, classifier._margins_at)
-        )
         self._margins_of(self.trace)  # refuses a model that does not fit the class
-        return classifier if usable else None
+        return classifier if classifier is not None and classifier.names_a_model else None
 
     def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
         """Ranges that hold Dim(F, points): ever narrower, and ever slower to find."""
@@ -289,9 +322,18 @@ class Run:
         yield low, high
         # Any ordering of any subset is a lower end, and the order of the picks is a good one.
         picks = [one.queried for one in self.stages.values()] if points is self.pool else [points]
-        yield max(low, *map(self._sum_in_order, picks)), high
+        yield max(low, *map(self.sum_in_order, picks)), high
         if (exact := self._exact_dimension(points)) is not None:
             yield exact, exact
+
+    @once
+    def cheap_dimension_range(self, points: Points, most_searched: int) -> tuple[float, float]:
+        """The bracket of Dim(F, points), or the narrowest range if there are few enough points."""
+        ranges = Run.dimension_ranges(self, points)
+        low, high = next(ranges)
+        if points.size <= most_searched and not is_one_value(low, high):
+            *_, (low, high) = ranges
+        return low, high
 
     def _class_on(self, points: Points) -> FunctionClass:
         whole = points is self.pool
@@ -301,13 +343,9 @@ class Run:
     def _bracket(self, points: Points) -> tuple[float, float]:
         return diversity_dimension_bracket(self._class_on(points))
 
-    @once
-    def _sum_in_order(self, picks: Points) -> float:
-        if isinstance(self.function_class, FiniteClass):
-            return ordering_sum(self.function_class.values[:, picks.atoms], picks.copies)
-        on_picks = self.function_class.restrict(picks.atoms[:_MOST_LISTED])
-        steps = np.arange(min(picks.size, _MOST_LISTED))
-        return float(sum(on_picks.squared_diversity(steps[:step])[step] for step in steps))
+    def sum_in_order(self, picks: Points) -> float:
+        """The sum of D^2 over these picks, each when it was made."""
+        return sum_over_copies(self.scores_when_picked(picks), picks.copies)
 
     @once
     def _exact_dimension(self, points: Points) -> float | None:
@@ -317,6 +355,8 @@ class Run:
 
 
 class _CountedRun(Run):
+    point_noun = "atom"
+
     def _read(self, stage: Any, name: str) -> tuple[Points, Points, Signs]:
         picks, confident = Points(*stage.rounds.reshape(-1, 2).T), Points.of_counts(stage.confident)
         _check_signs(stage.pseudo_labels, f"the labels of {name}")
@@ -335,13 +375,17 @@ class _CountedRun(Run):
         labels = np.append(pseudo_labels, self.trace.predictions[others.atoms])
         return Points(atoms, np.append(confident.copies, others.copies)), labels
 
+    def output_on(self, stage: StageView) -> Signs:
+        assert self.trace.predictions is not None
+        afresh = self.trace.final_rule == "ridge"
+        return self.trace.predictions[stage.confident.atoms] if afresh else stage.pseudo_labels
+
     def _class_on(self, points: Points) -> FunctionClass:
         refuse_above(points.size, _MOST_LISTED, of="points", instead="use the bracket")
         return self.function_class.restrict(points.atoms.repeat(points.copies))
 
     @once
     def _bracket(self, points: Points) -> tuple[float, float]:
-        assert isinstance(self.function_class, RidgeClass | FiniteClass)
         return dimension_bracket(self.function_class, points.atoms, points.copies)
 
 
@@ -356,6 +400,11 @@ def view(trace: AnyTrace, problem: Any, delta_prime: float) -> Run:
     problem = as_problem(problem)
     function_class, counts = class_of_run(trace, problem), np.ones(problem.size, dtype=np.int64)
     return Run(trace, function_class, problem.truth, counts, delta_prime)
+
+
+def is_one_value(low: float, high: float) -> bool:
+    """Whether the ends of a range differ by rounding at most."""
+    return high <= low * (1 + 1e-9)
 
 
 def _without(counts: Indices, points: Points) -> Indices:

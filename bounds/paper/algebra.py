@@ -29,9 +29,13 @@ def regret_of_queried(length: Any) -> Any:
     return over_stages(survivor(stage - 1) * in_stage(length))
 
 
+def fewest_to_go_on(weight: Any, number: Any) -> Any:
+    """The stopping rule: with fewer points left after this stage, the run ends."""
+    return weight * 4 ** (number - 1)
+
+
 def regret_of_remaining(weight: Any) -> Any:
-    """The stopping rule leaves fewer than `weight` 4^(L-1) points."""
-    return survivor(stages) * weight * 4 ** (stages - 1)
+    return survivor(stages) * fewest_to_go_on(weight, stages)
 
 
 def stages_to_reach(units: int) -> Any:

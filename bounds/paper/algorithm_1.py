@@ -1,88 +1,43 @@
-"""Algorithm 1 under any noise, in the order of Appendix A: Lemma 8 to Theorem 12.
+"""Algorithm 1 asks for few labels, under any noise: Lemma 10 and Theorem 11.
 
 The pool has T points in d dimensions. Stage l has the width K_l and the threshold eps_l, and asks
-for T_l labels. A run has L stages, N labels and the regret R. In a total, K stands for K_L.
+for T_l labels. A run has L stages and N labels. In a total, K stands for K_L.
 """
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from sympy import Function, Min, Rational, exp, log
+from sympy import Function, Min, Rational, log
 
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import PRECISE, Formula, parameter
+from bounds.framework.links import Chain, Link, Reached, Terms, link
 from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import (
-    ACCURACY,
-    LINEAR_WIDTH,
     THRESHOLD,
-    delta,
     dimension,
-    size,
-    stage,
     stage_length,
     stages,
     threshold,
     width,
 )
-from bounds.framework.views import Run
+from bounds.framework.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     in_stage,
     over_stages,
-    regret_of_queried,
-    regret_of_remaining,
 )
-from bounds.paper.conditions import GOOD_EVENT, GUARANTEE, admissible, greedy, rising_width
+from bounds.paper.conditions import (
+    admissible,
+    greedy,
+    rising_width,
+)
 from reference.active.information import log_determinant
+from reference.support.arrays import Floats
 
-
-@about_algorithm_1(
-    "lemma-8",
-    "likely",
-    "In every stage l, the fit's error |(w_l - w*)'x| is at most 2^-l on the points left "
-    "unqueried. This is the good event E.",
-    replace(ACCURACY, id="lemma-8"),
-    LINEAR_WIDTH,
-    provenance="reconstructed",
-    spends=(1, 0),
-    printed=measures.UNCHANGED,
-    needs=GUARANTEE,
-    uses=("lemma-29",),
-)
-def lemma_8(run: Run) -> Measurements:
-    return measures.fit_errors(run)
-
-
-lemma_8.step(
-    "Noise beyond K_l - 1 has, by Lemma 29, the chance delta/(l (l + 1)) over all T points.",
-    lambda: (
-        2 * size * exp(-((LINEAR_WIDTH.expression - 1) ** 2) / 2),
-        delta / (stage * (stage + 1)),
-    ),
-)
-lemma_8.step(
-    "Those chances sum to less than delta.",
-    lambda: (over_stages(delta / (stage * (stage + 1))), delta * (1 - 1 / (stages + 1))),
-)
-
-
-@about_algorithm_1(
-    "lemma-9",
-    "on-E",
-    "The number of pseudo-labels that differ from the Bayes label, sgn w*'x, is 0.",
-    provenance="legible",
-    printed=measures.UNCHANGED,
-    needs=GOOD_EVENT,
-)
-def lemma_9(run: Run) -> Measurements:
-    return measures.wrong_pseudo_labels(run)
-
-
-# Lemma 10 solves the two inequalities of stage-logdet, below, for the stage's length T_l.
 LEMMA_10 = Formula(
     "lemma-10", "T_l", 8 * dimension / threshold**2 * log(1 / threshold), "reconstructed"
 )
@@ -115,12 +70,83 @@ def lemma_10(run: Run) -> Measurements:
             yield measures.stage_length(run, number, bound)
 
 
+GAIN_OF_A_PICK = Formula("gain", "what a pick adds to logdet A", log(1 + threshold**2), "derived")
+LEAST_GAIN = Formula("least-gain", "that gain, from below", threshold**2 / 2, "legible")
 STAGE_LOGDET_LOW = Formula(
-    "stage-logdet-low", "logdet A, from below", stage_length * log(1 + threshold**2), "derived"
+    "stage-logdet-low", "logdet A, from below", stage_length * GAIN_OF_A_PICK.expression, "derived"
 )
 STAGE_LOGDET = Formula(
     "stage-logdet", "logdet A", dimension * log(1 + stage_length / dimension), "derived"
 )
+
+
+@once
+def _logdet_and_cap(run: Run, number: int) -> tuple[float, float]:
+    """logdet A after the stage, and the most that its trace allows."""
+    picks = run.stages[number].queried
+    rows = run.weighted_rows(picks)
+    # Rows that rounding left a little longer than 1 count for that much more.
+    length = max(picks.size, np.sum(rows**2))
+    return log_determinant(rows), STAGE_LOGDET(dimension=run.dimension, stage_length=length)
+
+
+def least_scores(run: Run, number: int) -> Floats:
+    """D_t^2 of each pick when it was made. In a counted run, that of each round's last copy."""
+    picks = run.stages[number].queried
+    first = run.scores_when_picked(picks)
+    return first / (1 + (picks.copies - 1) * first)
+
+
+@link(
+    "picks",
+    "Pick t had a diversity D_t above eps_l, and added log(1 + D_t^2) to logdet A. So T_l is at "
+    "most logdet A over log(1 + eps_l^2).",
+)
+def picks(run: Run, number: int) -> Reached:
+    gain, gains = (
+        GAIN_OF_A_PICK(threshold=run.threshold(number)),
+        np.log1p(least_scores(run, number)),
+    )
+    failure = "the pick added only {right} to logdet A, where the threshold asks for {left}"
+    terms = Terms(gain, gains, failure, number, run.stages[number].queried.atoms)
+    logdet, _ = _logdet_and_cap(run, number)
+    return Reached(logdet / gain, terms)
+
+
+@link("logarithm", "log(1 + eps_l^2) is at least eps_l^2/2, so T_l is at most 2 logdet A/eps_l^2.")
+def logarithm(run: Run, number: int) -> Reached:
+    least, gain = (one(threshold=run.threshold(number)) for one in (LEAST_GAIN, GAIN_OF_A_PICK))
+    failure = "eps_l^2/2 is {left}, above log(1 + eps_l^2) = {right}"
+    logdet, _ = _logdet_and_cap(run, number)
+    return Reached(logdet / least, Terms(least, gain, failure, number))
+
+
+@link(
+    "trace",
+    "No point is longer than 1, so the trace of A is at most d + T_l, and logdet A is at most "
+    "d log(1 + T_l/d).",
+)
+def trace(run: Run, number: int) -> Reached:
+    logdet, cap = _logdet_and_cap(run, number)
+    failure = "logdet A is {left}, above d log(1 + T_l/d) = {right}"
+    return Reached(
+        cap / LEAST_GAIN(threshold=run.threshold(number)), Terms(logdet, cap, failure, number)
+    )
+
+
+@link(
+    "inversion",
+    "So T_l is at most a multiple of its own logarithm. For eps_l <= 1/3 that forces "
+    "log(1 + T_l/d) <= 4 log(1/eps_l), and T_l is at most 8 d log(1/eps_l)/eps_l^2.",
+)
+def inversion(run: Run, number: int) -> Reached:
+    bound = LEMMA_10(dimension=run.dimension, threshold=run.threshold(number))
+    failure = "2 d log(1 + T_l/d)/eps_l^2 is {left}, above the lemma's bound of {right}"
+    return Reached(bound, Terms(trace(run, number).value, bound, failure, number))
+
+
+LEMMA_10_LINKS = (picks, logarithm, trace, inversion)
+lemma_10.chains.append(Chain("stage length", LEMMA_10_LINKS))
 
 
 @about_algorithm_1(
@@ -135,14 +161,9 @@ STAGE_LOGDET = Formula(
 )
 def stage_logdet(run: Run) -> Measurements:
     for number in run.stages:
-        picks = run.stages[number].queried
-        rows = np.sqrt(picks.copies)[:, None] * run.features[picks.atoms]
-        logdet = log_determinant(rows)
-        least = STAGE_LOGDET_LOW(stage_length=picks.size, threshold=run.threshold(number))
-        # Rows that rounding left a little longer than 1 count for that much more.
-        length = max(picks.size, np.sum(rows**2))
-        most = STAGE_LOGDET(dimension=run.dimension, stage_length=length)
-        trivial = None if picks.size else 0
+        length, (logdet, most) = run.stages[number].queried.size, _logdet_and_cap(run, number)
+        least = STAGE_LOGDET_LOW(stage_length=length, threshold=run.threshold(number))
+        trivial = None if length else 0
         yield Measurement("least logdet A", least, logdet, number, trivial)
         yield Measurement("logdet A", logdet, most, number, trivial)
 
@@ -223,8 +244,12 @@ def small_first_threshold(run: Run) -> None:
     require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
 
 
-_per_stage = dimension * width**2 * log(2**stages * width)
-THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * _per_stage * 4**stages, "reconstructed")
+PER_STAGE = dimension * width**2 * log(2**stages * width)
+THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * PER_STAGE * 4**stages, "reconstructed")
+
+
+def _theorem_11_bound(run: Run) -> float:
+    return THEOREM_11(dimension=run.dimension, **measures.totals(run))
 
 
 @about_algorithm_1(
@@ -238,38 +263,33 @@ THEOREM_11 = Formula("theorem-11", "N", Rational(32, 3) * _per_stage * 4**stages
     uses=("lemma-10",),
 )
 def theorem_11(run: Run) -> Measurements:
-    yield measures.labels(run, THEOREM_11(dimension=run.dimension, **measures.totals(run)))
+    yield measures.labels(run, _theorem_11_bound(run))
 
 
+def geometric_sum(before: Link, bound: Callable[[Run], float]) -> Link:
+    """The last link of Theorems 11, 12, 19 and 20, from a sum over the stages to the `bound`."""
+
+    @link(
+        "sum",
+        "Each K_l is at most K = K_L. With K in its place the stages' shares grow geometrically, "
+        "so their sum is at most the theorem's bound.",
+    )
+    def total(run: Run) -> Reached:
+        failure = "the sum over the stages is {left}, above the theorem's bound of {right}"
+        summed = before(run)
+        return Reached(bound(run), Terms(summed.value, bound(run), failure), note=summed.note)
+
+    return total
+
+
+def label_links(of_a_stage: Sequence[Link], bound: Callable[[Run], float]) -> list[Link]:
+    """N is the sum of the T_l, so each of a lemma's values is summed over the stages."""
+    summed = [one.summed(lambda _, lengths: sum(lengths.values())) for one in of_a_stage]
+    return [*summed, geometric_sum(summed[-1], bound)]
+
+
+theorem_11.chains.append(Chain("labels", label_links(LEMMA_10_LINKS, _theorem_11_bound)))
 theorem_11.step(
     "Lemma 10, summed over the stages, is this bound times 1 - 4^-L.",
     lambda: (over_stages(in_stage(LEMMA_10.expression)), THEOREM_11.expression * (1 - 4**-stages)),
-)
-
-
-THEOREM_12 = Formula(
-    "theorem-12", "R", 64 * _per_stage * 2**stages + dimension * 2 ** (stages - 1), "legible"
-)
-
-
-@about_algorithm_1(
-    "theorem-12",
-    "on-E",
-    "The regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1), where K is the last stage's width. "
-    "The regret is the sum of |w*'x| over the wrongly labelled points.",
-    THEOREM_12,
-    printed="The same bound, with no condition on the width, since the paper's own meets both.",
-    needs=(*GOOD_EVENT, admissible, small_first_threshold, rising_width),
-    uses=("lemma-9", "lemma-10", "final-model"),
-)
-def theorem_12(run: Run) -> Measurements:
-    yield measures.regret(run, THEOREM_12(dimension=run.dimension, **measures.totals(run)))
-
-
-theorem_12.step(
-    "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
-    lambda: (
-        regret_of_queried(LEMMA_10.expression) / (1 - 2**-stages) + regret_of_remaining(dimension),
-        THEOREM_12.expression,
-    ),
 )

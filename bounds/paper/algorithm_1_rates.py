@@ -1,6 +1,6 @@
-"""Algorithm 1 under low noise (Eq. 2): from the count of small margins to Theorem 1's rates.
+"""Algorithm 1 under low noise (Eq. 2): few margins are small, so a run has few stages.
 
-This continues `algorithm_1`. K stands for K at the bound on L, where that bound is used.
+K stands for K at the bound on L, where that bound is used.
 """
 
 from typing import Any
@@ -11,6 +11,7 @@ from sympy import Function, Max, Min, floor, log, sqrt
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import PRECISE, Formula
+from bounds.framework.links import Terms
 from bounds.framework.runs import about_algorithm_1, about_any_run
 from bounds.framework.symbols import (
     alpha,
@@ -19,31 +20,24 @@ from bounds.framework.symbols import (
     dimension,
     epsilon0,
     margin,
-    regret,
     size,
     stages,
 )
 from bounds.framework.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
-    exponent,
-    leading,
+    fewest_to_go_on,
     stages_to_reach,
     survivor,
 )
-from bounds.paper.algorithm_1 import THEOREM_11, THEOREM_12
-from bounds.paper.concentration import LOG_LABELLINGS
+from bounds.paper.algorithm_1 import THEOREM_11
+from bounds.paper.algorithm_1_regret import THEOREM_12
 from bounds.paper.conditions import (
     GOOD_EVENT,
     GUARANTEE,
     LOW_NOISE,
     admissible,
     enough_points,
-    known_risk,
-    known_truth,
-    named_model,
-    risk_row,
-    sampled,
 )
 from bounds.paper.measures import noise, true_margins
 from reference.support.arrays import Floats, Indices
@@ -87,6 +81,18 @@ def tightest_margin_count(
     bound = MARGIN_COUNT(margin=levels[worst], **constants)
     count, every = int(counts[worst]), int(totals[-1])
     return Measurement("points of small margin", count, bound, trivial=every + 1, strict=True)
+
+
+def margin_count_at(run: Run, level: float) -> list[Terms]:
+    """The claim's inequality at one eps, as a term of a proof. It says nothing from eps0 on."""
+    known = noise(run)
+    if level >= known.pop("epsilon0"):
+        return []
+    count = run.pool.count(np.abs(true_margins(run)[run.pool.atoms]) + _MARGIN_ROUNDING <= level)
+    failure = (
+        f"{{left}} points have a margin of at most {level:g}, and margin-count allows {{right}}"
+    )
+    return [Terms(count, MARGIN_COUNT(margin=level, **known), failure, strict=True, likely=True)]
 
 
 @condition("the pool meets the bound of margin-count")
@@ -152,7 +158,7 @@ def lemma_13(run: Run) -> Measurements:
 def survivors_step(weight: Any, units: int) -> tuple[Any, Any]:
     """Stage L - 1 did not stop, so `weight` 4^(L-2) points outlasted it, all of small margin."""
     level = units * survivor(stages - 1)
-    spare = MARGIN_COUNT.expression.subs(margin, level) - weight * 4 ** (stages - 2)
+    spare = MARGIN_COUNT.expression.subs(margin, level) - fewest_to_go_on(weight, stages - 1)
     equation = EQUATION_7.expression.subs(margin, level) - units**2 * weight
     return (spare * level**2).expand(), equation.expand()
 
@@ -225,94 +231,4 @@ corollary_14.step(
 corollary_14.step(
     "The other is 3 log(1/delta')/d, as in the bound on L.",
     lambda: (_inverse_square.subs(size, 0), INVERSE_CRITICAL_MARGIN.subs(size, 0) ** 2),
-)
-
-
-THEOREM_28 = Formula(
-    "theorem-28",
-    "the excess risk",
-    (4 * regret + 22 * confidence + 11 * LOG_LABELLINGS) / size,
-    "legible",
-)
-
-
-@about_algorithm_1(
-    "theorem-28",
-    "likely",
-    "For all w at once, the excess risk of sgn w'x is at most (4 R + 22 log(1/delta') "
-    "+ 11 d log(2 e T/d))/T, where R is its regret on the pool. It is checked for the run's final "
-    "w.",
-    THEOREM_28,
-    spends=(0, 2),
-    printed="For one w, whose regret is at most a given level but for a chance delta: the same "
-    "bound at that level, but for a chance 3 delta.",
-    needs=(sampled, known_truth, named_model, enough_points, known_risk),
-    uses=("lemma-27",),
-)
-def theorem_28(run: Run) -> Measurements:
-    bound = THEOREM_28(
-        regret=measures.final_regret(run),
-        dimension=run.dimension,
-        size=run.trace.size,
-        delta_prime=run.delta_prime,
-    )
-    yield risk_row(run, bound)
-
-
-THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
-
-
-@about_algorithm_1(
-    "theorem-1",
-    "likely",
-    "The excess risk is at most of order (d/T)^((alpha + 1)/(alpha + 2)), and the "
-    "number of labels of order d (T/d)^(2/(alpha + 2)), up to logarithms and terms in eps0. The "
-    "number of stages is at most of order log(T/d). The paper's unnamed constants are those of "
-    "its own lemmas here.",
-    THEOREM_1,
-    STAGES,
-    COROLLARY_14,
-    spends=(1, 3),
-    printed="The same orders, with unnamed constants, and with a chance of failure of delta.",
-    needs=(*IN_ADVANCE, known_risk),
-    uses=("lemma-13", "corollary-14", "theorem-28"),
-)
-def theorem_1(run: Run) -> Measurements:
-    stages, known = in_advance(run)
-    yield measures.stage_count(run, stages)
-    yield measures.labels(run, COROLLARY_14(**known))
-    yield risk_row(run, THEOREM_1(**known))
-
-
-# The exponents of Theorem 1, which hold up to logarithms. They are formulas with no claim.
-RATE_LABELS = Formula("rate-labels", "the exponent of T in N", 2 / (alpha + 2), "legible")
-RATE_STAGES = Formula("rate-stages", "the slope of L against log2 T", 1 / (alpha + 2), "legible")
-# This is -(alpha + 1)/(alpha + 2), in a form that can take a hard margin's alpha = inf.
-RATE_RISK = Formula(
-    "rate-risk", "the exponent of T in the excess risk", 1 / (alpha + 2) - 1, "legible"
-)
-RATE_RISK_BY_LABELS = Formula(
-    "rate-risk-by-labels", "the exponent of N in the excess risk", -(1 + alpha) / 2, "legible"
-)
-RATES = (RATE_LABELS, RATE_STAGES, RATE_RISK, RATE_RISK_BY_LABELS)
-
-
-def _growth(expression: Any) -> Any:
-    return exponent(leading(expression, DOUBLING), size)
-
-
-theorem_1.step(
-    "Up to logarithms, N grows as T^(2/(alpha + 2)).",
-    lambda: (_growth(THEOREM_11.expression), RATE_LABELS.expression),
-)
-theorem_1.step(
-    "2^L grows as T^(1/(alpha + 2)).", lambda: (_growth(2**stages), RATE_STAGES.expression)
-)
-theorem_1.step(
-    "R/T, and so the excess risk, falls as T^(-(alpha + 1)/(alpha + 2)).",
-    lambda: (_growth(THEOREM_12.expression / size), RATE_RISK.expression),
-)
-theorem_1.step(
-    "So the excess risk falls as N^(-(1 + alpha)/2).",
-    lambda: (RATE_RISK.expression / RATE_LABELS.expression, RATE_RISK_BY_LABELS.expression),
 )

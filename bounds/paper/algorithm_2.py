@@ -1,4 +1,4 @@
-"""Algorithm 2 under any noise, in the order of Appendix B: Lemma 15 to Theorem 20.
+"""Algorithm 2's labels and regret, under any noise: Lemma 18, and Theorems 19 and 20.
 
 The symbols are those of `algorithm_1`, with Dim for d, and omega for the stopping rule's weight.
 In a total, K stands for K_L.
@@ -10,19 +10,16 @@ from functools import partial
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula
+from bounds.framework.links import Chain, Reached, Terms, link
 from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
-    ACCURACY,
-    COVERING_WIDTH,
-    FINITE_WIDTH,
-    THRESHOLD,
     diversity_dimension,
     omega,
     stages,
     threshold,
     width,
 )
-from bounds.framework.views import Run
+from bounds.framework.views import Run, is_one_value, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     in_stage,
@@ -30,90 +27,19 @@ from bounds.paper.algebra import (
     regret_of_queried,
     regret_of_remaining,
 )
+from bounds.paper.algorithm_1 import label_links, least_scores
+from bounds.paper.algorithm_1_regret import regret_links
 from bounds.paper.conditions import (
     GOOD_EVENT,
-    GUARANTEE,
     admissible,
     distance_from_class,
-    fits_in_class,
     rising_width,
 )
-from bounds.paper.measures import FIT_OPEN, against_dimension, true_margins
-from reference.active.kernel import KernelClass
-
-
-@condition("F has a finite pseudo-dimension V, so it is not a kernel class")
-def finite_pseudo_dimension(run: Run) -> None:
-    require(not isinstance(run.function_class, KernelClass), "a kernel class has no finite V")
-
+from bounds.paper.measures import against_dimension
 
 _AS_PRINTED = "regret, as printed"
-
-LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "reconstructed")
-
-
-@about_algorithm_2(
-    "lemma-15",
-    "likely",
-    "In each stage, the sum over Q_l of (f_l - f*)^2 is at most K_l^2 - 1, if f_l is in F. Stage "
-    "l may fail with probability delta/(l (l + 1)).",
-    LEMMA_15,
-    COVERING_WIDTH,
-    FINITE_WIDTH,
-    spends=(1, 0),
-    printed="The same, with the size of a cover of F on Q_l, and T_l, where K_l has Lemma 26's "
-    "bound, and T.",
-    needs=(finite_pseudo_dimension, *GUARANTEE),
-    uses=("lemma-26",),
-)
-def lemma_15(run: Run) -> Measurements:
-    margins = true_margins(run)
-    for number, stage in run.stages.items():
-        errors = stage.queried.total(((run.fits[number] - margins) / 2) ** 2)
-        yield Measurement(
-            "squared error on Q_l",
-            (errors.min(), errors.max()),
-            LEMMA_15(width=run.width(number)),
-            number,
-            trivial=stage.queried.size,
-            doubt=FIT_OPEN,
-        )
-
-
-@about_algorithm_2(
-    "lemma-16",
-    "likely",
-    "In every stage l, the fit's error |f_l - f*| is at most 2^-l on the points left unqueried. "
-    "This is the good event E.",
-    replace(ACCURACY, id="lemma-16"),
-    provenance="reconstructed",
-    spends=(1, 0),
-    printed="E holds but for a chance delta, even if a stage queries nothing. That is false "
-    "(erratum-1).",
-    needs=(*GUARANTEE, fits_in_class),
-    uses=("lemma-15",),
-)
-def lemma_16(run: Run) -> Measurements:
-    return measures.fit_errors(run)
-
-
-lemma_16.step(
-    "With D <= eps_l and Lemma 15's error on Q_l, the squared error off Q_l is at most 4^-l.",
-    lambda: (THRESHOLD.expression**2 * (1 + LEMMA_15.expression), ACCURACY.expression**2),
-)
-
-
-@about_algorithm_2(
-    "lemma-17",
-    "on-E",
-    "The number of pseudo-labels that differ from the Bayes label, sgn(f* - 1/2), is 0.",
-    provenance="legible",
-    printed=measures.UNCHANGED,
-    needs=GOOD_EVENT,
-)
-def lemma_17(run: Run) -> Measurements:
-    return measures.wrong_pseudo_labels(run)
-
+_MOST_POINTS_FOR_EXACT_DIM = 10
+_BRACKETED = "Dim is only bracketed, so the values take its lower end, and the tests its upper end"
 
 LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "reconstructed")
 
@@ -134,6 +60,64 @@ def lemma_18(run: Run) -> Measurements:
         for name, points in [("Q_l", stage.queried), ("P", run.pool)]:
             measurement = against_dimension(run, length, bound, points)
             yield replace(measurement, quantity=f"stage length, by Dim(F, {name})")
+
+
+@once
+def _dimension_of_stage(run: Run, number: int) -> tuple[float, float]:
+    """A range for Dim(F, Q_l). The sum in the order of the picks is a lower end."""
+    picks = run.stages[number].queried
+    low, high = run.cheap_dimension_range(picks, _MOST_POINTS_FOR_EXACT_DIM)
+    return max(low, run.sum_in_order(picks)), high
+
+
+@once
+def dimension_of_pool(run: Run) -> tuple[float, float]:
+    """A range for Dim(F, P). That of any stage's picks is a lower end."""
+    low, high = run.cheap_dimension_range(run.pool, _MOST_POINTS_FOR_EXACT_DIM)
+    return max(low, *(_dimension_of_stage(run, number)[0] for number in run.stages)), high
+
+
+def _by_dimension(
+    run: Run, number: int, before: float, ends: tuple[float, float], name: str
+) -> Reached:
+    """Lemma 18's bound at a range of Dim. Only the upper end can show that a term fails."""
+    low, high = (LEMMA_18(diversity_dimension=end, threshold=run.threshold(number)) for end in ends)
+    failure = f"the value before is {{left}}, and {name} allows at most {{right}}"
+    note = "" if is_one_value(*ends) else _BRACKETED
+    return Reached(low, Terms(before, high, failure, number), note=note)
+
+
+@link(
+    "picks",
+    "Pick t had a diversity D_t above eps_l. So T_l is at most the sum of the D_t^2, over eps_l^2.",
+)
+def picks(run: Run, number: int) -> Reached:
+    queried, floor = run.stages[number].queried, run.threshold(number) ** 2
+    failure = "the pick's squared diversity was only {right}, where the threshold asks for {left}"
+    terms = Terms(floor, least_scores(run, number), failure, number, queried.atoms)
+    return Reached(run.sum_in_order(queried) / floor, terms)
+
+
+@link(
+    "ordering", "That sum is at most Dim(F, Q_l), which is the largest over all orderings of Q_l."
+)
+def ordering(run: Run, number: int) -> Reached:
+    before = picks(run, number).value
+    return _by_dimension(run, number, before, _dimension_of_stage(run, number), "Dim(F, Q_l)")
+
+
+@link("subset", "Q_l is a part of the pool P, so Dim(F, Q_l) is at most Dim(F, P).")
+def subset(run: Run, number: int) -> Reached:
+    before = ordering(run, number).value
+    return _by_dimension(run, number, before, dimension_of_pool(run), "Dim(F, P)")
+
+
+LEMMA_18_LINKS = (picks, ordering, subset)
+lemma_18.chains.append(Chain("stage length, by Dim(F, P)", LEMMA_18_LINKS))
+
+
+def _at_lower_end(run: Run, formula: Formula, **known: float) -> float:
+    return formula(diversity_dimension=dimension_of_pool(run)[0], **measures.totals(run), **known)
 
 
 def labels_by_dimension(run: Run, formula: Formula, **known: float) -> Measurement:
@@ -162,6 +146,9 @@ def theorem_19(run: Run) -> Measurements:
     yield labels_by_dimension(run, THEOREM_19, **measures.totals(run))
 
 
+theorem_19.chains.append(
+    Chain("labels", label_links(LEMMA_18_LINKS, lambda run: _at_lower_end(run, THEOREM_19)))
+)
 theorem_19.step(
     "Lemma 18, summed over the stages, is this bound times 1 - 4^-L.",
     lambda: (over_stages(in_stage(LEMMA_18.expression)), THEOREM_19.expression * (1 - 4**-stages)),
@@ -216,6 +203,10 @@ def theorem_20(run: Run) -> Measurements:
         yield replace(regret_by_dimension(run, THEOREM_20_PRINTED, **known), quantity=_AS_PRINTED)
 
 
+THEOREM_20_LINKS = regret_links(
+    LEMMA_18_LINKS, lambda run: _at_lower_end(run, THEOREM_20, omega=run.omega)
+)
+theorem_20.chains.append(Chain("regret", THEOREM_20_LINKS))
 theorem_20.step(
     "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
     lambda: (

@@ -12,6 +12,7 @@ from sympy import Eq, Max, Min, Piecewise, floor, log
 from bounds.framework.claims import Measurements
 from bounds.framework.conditions import condition, require
 from bounds.framework.formulas import Formula, parameter
+from bounds.framework.links import Chain
 from bounds.framework.runs import about_algorithm_2
 from bounds.framework.symbols import (
     alpha,
@@ -36,19 +37,19 @@ from bounds.paper.algebra import (
 from bounds.paper.algorithm_1_rates import (
     DOUBLING,
     INVERSE_CRITICAL_MARGIN,
-    RATE_LABELS,
-    RATE_RISK,
-    THEOREM_28,
     few_small_margins,
     survivors_step,
 )
+from bounds.paper.algorithm_1_risk import RATE_LABELS, RATE_RISK, THEOREM_28, risk_links
 from bounds.paper.algorithm_2 import (
     THEOREM_19,
     THEOREM_20,
-    finite_pseudo_dimension,
+    THEOREM_20_LINKS,
+    dimension_of_pool,
     labels_by_dimension,
     regret_by_dimension,
 )
+from bounds.paper.algorithm_2_fits import finite_pseudo_dimension
 from bounds.paper.conditions import (
     GOOD_EVENT,
     GUARANTEE,
@@ -141,6 +142,7 @@ remark_4 = replace(
     printed="Theorem 3's orders with a free omega, without constants or terms of lower order.",
     uses=("corollary-22",),
     steps=[],
+    chains=[],
 )
 
 
@@ -178,6 +180,11 @@ def small_capacity(run: Run) -> None:
     require(1 <= capacity <= size and uncapped, "it needs T >= V >= 1")
 
 
+def _risk_at(run: Run, regret: float) -> float:
+    known = {"size": run.trace.size, "delta_prime": run.delta_prime}
+    return THEOREM_28_GENERAL(regret=regret, pseudo_dimension=run.trace.pseudo_dimension, **known)
+
+
 @about_algorithm_2(
     "theorem-28-general",
     "likely",
@@ -191,13 +198,7 @@ def small_capacity(run: Run) -> None:
     uses=("theorem-28",),
 )
 def theorem_28_general(run: Run) -> Measurements:
-    bound = THEOREM_28_GENERAL(
-        regret=measures.final_regret(run),
-        pseudo_dimension=run.trace.pseudo_dimension,
-        size=run.trace.size,
-        delta_prime=run.delta_prime,
-    )
-    yield risk_row(run, bound)
+    yield risk_row(run, _risk_at(run, measures.final_regret(run)))
 
 
 # The regret sums |f* - 1/2| and the excess risk averages |2 f* - 1|: hence the 2.
@@ -233,6 +234,18 @@ def theorem_3(run: Run) -> Measurements:
     else:
         bound = partial(THEOREM_3, pseudo_dimension=run.trace.pseudo_dimension, **known)
         yield against_dimension(run, measures.excess_risk(run), bound)
+
+
+def _theorem_3_bounds(run: Run) -> tuple[float, float]:
+    (stages, known), (low, _) = in_advance(run), dimension_of_pool(run)
+    return stages, THEOREM_3(
+        diversity_dimension=low, pseudo_dimension=run.trace.pseudo_dimension, **known
+    )
+
+
+theorem_3.chains.append(
+    Chain("excess risk", risk_links(THEOREM_20_LINKS, _risk_at, _theorem_3_bounds))
+)
 
 
 # Remark 5 is a rate, and so a formula with no claim.

@@ -15,7 +15,7 @@ from bounds.paper import measures
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.active.information import log_determinant
-from reference.active.linear import RidgeClass
+from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.selection import as_function_class
 from reference.support.arrays import Floats
@@ -31,9 +31,9 @@ REMARK_6 = Formula(
 )
 
 
-@condition("the class is linear, a kernel class or finite")
+@condition("the class is linear, a kernel class or finite, and its diversity is not overridden")
 def built_in(function_class: FunctionClass) -> None:
-    known = isinstance(function_class, FiniteClass | RidgeClass)
+    known = kind_of(function_class, "squared_diversity").name
     require(known, "it needs a linear, kernel or finite class")
 
 
@@ -54,7 +54,7 @@ def remark_6(function_class: FunctionClass) -> Measurements:
     built_in(as_function_class(function_class))
     dimension = diversity_dimension(function_class)  # first, since it refuses a large class
     logdet = log_determinant(_features(function_class))
-    if isinstance(function_class, RidgeClass):
+    if kind_of(function_class, "functions").ridge is not None:
         yield Measurement("logdet(I + G), below Dim", logdet, dimension)
     largest = function_class.squared_diversity(np.arange(0)).max()
     bound = REMARK_6(logdet=logdet, largest=largest)
@@ -62,7 +62,7 @@ def remark_6(function_class: FunctionClass) -> Measurements:
 
 
 def _features(function_class: Any) -> Floats:
-    if isinstance(function_class, FiniteClass):
+    if kind_of(function_class, "functions").finite is not None:
         exact = function_class.exact_values()
         return np.asarray(np.sqrt(2) * (exact - exact.sum(axis=0) / len(exact)).astype(float).T)
     return np.asarray(function_class.features)

@@ -13,11 +13,15 @@ from bounds.framework.conditions import (
     condition,
     require,
 )
-from bounds.framework.views import Run, once
-from bounds.paper.measures import FIT_OPEN, excess_risk, fit_errors, risk_of_run, true_margins
-from reference.active.finite import FiniteClass
-from reference.active.runs import class_name
-from reference.numerics.least_squares import least_squares_in_ball
+from bounds.framework.views import Run
+from bounds.paper.measures import (
+    FIT_OPEN,
+    excess_risk,
+    fit_errors,
+    nearest_member,
+    risk_of_run,
+    true_margins,
+)
 
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
 
@@ -57,21 +61,11 @@ def truth_in_class(run: Run) -> None:
     require(distance_from_class(run) <= _TRUTH_ROUNDING, "f* is not in the class")
 
 
-@once
 def distance_from_class(run: Run) -> float:
-    """A user's own class is taken at their word."""
-    margins, name = true_margins(run), class_name(run.function_class)
-    if isinstance(run.function_class, FiniteClass):
-        return float(np.abs(2 * run.function_class.values - 1 - margins).max(axis=1).min())
-    if name == "kernel":
-        weights = least_squares_in_ball(run.features, margins)
-    elif name == "linear":
+    if run.kind.name == "linear":
         require_in_truth(run, "weights")
-        weights = run.true_weights
-        require(np.linalg.norm(weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
-    else:
-        return 0.0
-    return float(np.abs(run.features @ weights - margins).max())
+        require(np.linalg.norm(run.true_weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
+    return float(np.abs(nearest_member(run).margins - true_margins(run)).max())
 
 
 @condition("the good event E holds, which means that every stage's fit is accurate")
@@ -81,6 +75,15 @@ def accurate_fits(run: Run) -> None:
     require(False not in verdicts, "the good event E did not hold in this run")
     if None in verdicts:
         raise UndecidedError(FIT_OPEN)
+
+
+def unless_good_event(run: Run) -> str:
+    """Why a step of a proof that rests on E says nothing about this run; empty if E holds."""
+    try:
+        accurate_fits(run)
+    except (NotApplicableError, UndecidedError) as reason:
+        return str(reason)
+    return ""
 
 
 @condition("the pool is a random sample that meets Eq. 2, and the truth gives alpha and eps0")
@@ -93,7 +96,7 @@ def known_noise(run: Run) -> None:
 def fits_in_class(run: Run) -> None:
     """In a linear or kernel class the constant 1/2 is the first function anyway."""
     repaired = run.trace.empty_stage == "repaired"
-    harmless = repaired or class_name(run.function_class) in {"linear", "kernel"}
+    harmless = repaired or run.kind.name in {"linear", "kernel"}
     require(
         harmless or all(stage.queried.size for stage in run.stages.values()),
         "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",

@@ -6,8 +6,7 @@ from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import condition, require
 from bounds.framework.runs import about_any_run
 from bounds.framework.views import Run
-from reference.active.finite import FiniteClass
-from reference.active.runs import class_name
+from reference.active.kinds import kind_of
 from reference.active.trace import Trace
 from reference.numerics.svm import hard_margin
 from reference.support.arrays import Floats, sign
@@ -29,9 +28,11 @@ def kept_by_ridge(run: Run) -> None:
     require(not dropped, "no hyperplane fits the pseudo-labels, so ridge drops them")
 
 
-@condition("the trace names its final model, and the class is a built-in one", late=True)
+@condition(
+    "the trace names its final model, and the class finds it as a built-in one does", late=True
+)
 def built_in_model(run: Run) -> None:
-    known = run.final_margins is not None and class_name(run.function_class) is not None
+    known = run.final_margins is not None and kind_of(run.function_class, "final_model").name
     require(known, "the trace has no final model in a built-in class")
 
 
@@ -64,8 +65,8 @@ def _contradictions(run: Run, margins: Floats) -> Measurement:
     sizes = np.abs(margins)
     wrong = (sign(margins) != pseudo_labels) & (sizes >= _ROUNDING * sizes.max())
     fewest = 0
-    if isinstance(run.function_class, FiniteClass):
-        signs = (sign(values[confident.atoms] - 0.5) for values in run.function_class.values)
+    if run.kind.finite is not None:
+        signs = (sign(values[confident.atoms] - 0.5) for values in run.kind.finite.values)
         fewest = min(confident.count(one != pseudo_labels) for one in signs)
     elif wrong.any() and _is_inseparable(run):
         weights = sizes * confident.copies

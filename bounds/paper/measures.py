@@ -5,6 +5,7 @@ depends on Dim is left out at first, and `against_dimension` puts it in.
 """
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,11 +14,17 @@ from sympy import Max, log
 
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.formulas import Formula
+from bounds.framework.links import ROUNDING
 from bounds.framework.symbols import ACCURACY, omega, size
 from bounds.framework.views import Points, Run, once
+from reference.active.protocol import Model
+from reference.active.trace import Stage
+from reference.numerics.least_squares import least_squares_in_ball
 from reference.support.arrays import Floats, sign
+from reference.support.class_checks import as_final_model
 
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
+NO_OUTPUT = "the trace has no final classifier"
 
 # Two answers to what the paper prints.
 UNCHANGED, NOT_PRINTED = "The same.", "The paper has no such statement."
@@ -28,6 +35,22 @@ def true_margins(run: Run) -> Floats:
     """m = 2 f* - 1 on the atoms."""
     assert run.truth is not None
     return np.asarray(2 * run.truth.probabilities - 1)
+
+
+@once
+def nearest_member(run: Run) -> Model:
+    """f* as a member of the class, since a file may have rounded the truth.
+
+    A user's own class is taken at their word.
+    """
+    margins, name = true_margins(run), run.kind.name
+    if run.kind.finite is not None:
+        members = 2 * run.kind.finite.values - 1
+        return Model(members[np.abs(members - margins).max(axis=1).argmin()])
+    if name is None:
+        return Model(margins)
+    weights = least_squares_in_ball(run.features, margins) if name == "kernel" else run.true_weights
+    return Model(run.features @ weights, weights)
 
 
 def noise(run: Run) -> dict[str, float]:
@@ -54,6 +77,19 @@ def fit_errors(run: Run) -> list[Measurement]:
         span = (errors.min(), errors.max())
         measurements.append(Measurement("fit error", span, bound, number, trivial, doubt=FIT_OPEN))
     return measurements
+
+
+@once
+def stage_fit(run: Run, number: int) -> Floats:
+    """The margins of stage l's fit: of those that the trace allows, the least accurate."""
+    fits, unqueried = run.fits[number], run.stages[number].unqueried
+    errors = np.abs(fits - true_margins(run))[:, unqueried].max(axis=1, initial=0)
+    return np.asarray(fits[errors.argmax()])
+
+
+def margin_slack(number: int) -> float:
+    """What rounding may do to a margin in stage l: a share of 2^-l, and the last bits of 1."""
+    return ROUNDING.margin * ACCURACY(stage=number) + 16 * sys.float_info.epsilon
 
 
 def wrong_pseudo_labels(run: Run) -> Measurements:
@@ -95,8 +131,7 @@ def _regret(run: Run) -> Measurement:
     margins = true_margins(run)[points.atoms]
     costs = run.margin_unit * np.abs(margins) * points.copies
     span = costs[given == -sign(margins)].sum(), costs[given != sign(margins)].sum()
-    doubt = "the trace has no final classifier"
-    return Measurement("regret", span, math.nan, trivial=costs.sum(), doubt=doubt)
+    return Measurement("regret", span, math.nan, trivial=costs.sum(), doubt=NO_OUTPUT)
 
 
 def excess_risk(run: Run, bound: float = math.nan) -> Measurement:
@@ -113,11 +148,26 @@ def risk_of_run(run: Run) -> float:
     return float(run.truth.excess_risk(run.classifier))
 
 
+@once
+def final_margins(run: Run) -> Floats:
+    """A trace cannot name the final model of a user's own class, so the class is asked again."""
+    if run.final_margins is not None:
+        return run.final_margins
+    confident, pseudo_labels = run.pseudo_labelled
+    queried = np.concatenate([stage.queried for stage in run.trace.stages])
+    labels = np.concatenate(
+        [stage.labels for stage in run.trace.stages if isinstance(stage, Stage)]
+    )
+    final = run.function_class.final_model(
+        confident.atoms.copy(), pseudo_labels.copy(), queried, labels
+    )
+    return as_final_model(final, run.trace.size)[1].margins
+
+
 def final_regret(run: Run) -> float:
     """The sum of |m| where the final model itself is wrong, whatever the pseudo-labels were."""
     margins = true_margins(run)
-    assert run.final_margins is not None
-    return float(run.pool.total(np.abs(margins) * (sign(run.final_margins) != sign(margins))))
+    return float(run.pool.total(np.abs(margins) * (sign(final_margins(run)) != sign(margins))))
 
 
 def batch_size(run: Run) -> int:

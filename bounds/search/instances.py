@@ -214,5 +214,5 @@ class _QuickRidge(RidgeClass):
             system = np.vstack([signed.T, np.ones(len(signed))])
             weights = nnls(system, np.eye(len(system))[-1])[0] @ signed
             if (signed @ weights).min() > CLEARANCE:
-                return "pseudo-labels", self._model(weights / np.linalg.norm(weights))
+                return "pseudo-labels", self.model_of(weights / np.linalg.norm(weights))
         return super().final_model(confident, pseudo_labels, queried, labels)

@@ -133,8 +133,4 @@ class _NarrowRun(Run):
     """A claim narrows Dim only until it can decide, but a ratio needs all that is cheap to know."""
 
     def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
-        ranges = super().dimension_ranges(points)
-        low, high = next(ranges)
-        if points.size <= _MOST_POINTS_FOR_EXACT_DIM and high > low * (1 + CLEARANCE):
-            *_, (low, high) = ranges
-        yield low, high
+        yield self.cheap_dimension_range(points, _MOST_POINTS_FOR_EXACT_DIM)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bounds.framework.conditions import NotApplicableError, require
-from bounds.framework.runs import DELTA_PRIME
+from bounds.framework.runs import DELTA_PRIME, REPEATS_A_POINT, UNFINISHED
 from bounds.framework.views import AnyTrace, view
 from bounds.paper.conditions import named_model
 from bounds.sharper.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
@@ -88,8 +88,8 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
     """
     run = view(trace, problem, delta_prime)
     try:
-        require(not run.repeats_a_point, "a point is used twice; validate the trace")
-        require(run.is_finished, "the trace ends before the stopping rule")
+        require(not run.repeats_a_point, REPEATS_A_POINT)
+        require(run.is_finished, UNFINISHED)
         linear_or_finite(run)
         labelled(run)
     except NotApplicableError as reason:

@@ -12,16 +12,14 @@ from sympy import log
 
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import Condition, condition, require
+from bounds.framework.diversities import design_root
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import about_algorithm_2, about_any_run
 from bounds.framework.symbols import delta
 from bounds.framework.views import Points, Run, once
 from bounds.paper.conditions import known_truth, truth_in_class
-from bounds.paper.measures import true_margins
-from reference.active.finite import FiniteClass
-from reference.active.runs import class_name
+from bounds.paper.measures import NO_OUTPUT, true_margins
 from reference.counted.runs import ridge
-from reference.counted.trace import CountedStage
 from reference.support.arrays import Floats, Indices, Mask, Signs, sign
 
 MAX_FEATURES = 1_000  # several d by d matrices are factored
@@ -45,18 +43,18 @@ class Doubt:
 
 @condition(f"the model is the linear one, with at most {MAX_FEATURES:,} features")
 def linear_model(run: Run) -> None:
-    require(class_name(run.function_class) == "linear", "it is about the linear model")
+    require(run.kind.name == "linear", "it is about the linear model")
     require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
 
 
 @condition("the class is finite")
 def finite_model(run: Run) -> None:
-    require(class_name(run.function_class) == "finite", "it is about a finite class")
+    require(run.kind.name == "finite", "it is about a finite class")
 
 
 @condition(f"the class is finite, or else {linear_model.says}")
 def linear_or_finite(run: Run) -> None:
-    name = class_name(run.function_class)
+    name = run.kind.name
     require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
     if name == "linear":
         linear_model(run)
@@ -64,26 +62,14 @@ def linear_or_finite(run: Run) -> None:
 
 @condition("the trace gives every point a label")
 def labelled(run: Run) -> None:
-    require(run.labelling[1].all(), "the trace has no final classifier")
+    require(run.labelling[1].all(), NO_OUTPUT)
 
 
 @once
 def label_counts(run: Run) -> tuple[Indices, Indices]:
     """For each atom, over all stages: the labels asked for, and how many of them were +1."""
-    asked, positive = np.zeros_like(run.counts), np.zeros_like(run.counts)
-    for stage in run.trace.stages:
-        if isinstance(stage, CountedStage):
-            asked, positive = asked + stage.queried, positive + stage.positive
-        else:
-            np.add.at(asked, stage.queried, 1)
-            np.add.at(positive, stage.queried, stage.labels > 0)
+    asked, positive = np.sum([run.label_counts(number) for number in run.stages], axis=0)
     return asked, positive
-
-
-def design_root(run: Run, *picks: Points) -> Floats:
-    """The triangle R with R'R = I + the sum of z z' over these picks. That sum is never formed."""
-    rows = [np.sqrt(some.copies)[:, None] * run.features[some.atoms] for some in picks]
-    return np.asarray(np.linalg.qr(np.vstack([*rows, np.eye(run.dimension)]), mode="r"))
 
 
 _growth = parameter("growth", "logdet(B/H)", r"\log\det(B H^{-1})", within="[0, inf)")
@@ -141,8 +127,8 @@ def plausible_weights(run: Run) -> Ellipsoid:
     """S = beta^2 A^-1 B A^-1. H is stage 1's A, which no label affects, and B = A - I + H."""
     asked, positive = label_counts(run)
     every, first = Points.of_counts(asked), run.stages[1].queried
-    root_a, root_h = design_root(run, every), design_root(run, first)
-    root_b = design_root(run, every, first)
+    root_a, root_h = design_root(run.weighted_rows(every)), design_root(run.weighted_rows(first))
+    root_b = design_root(run.weighted_rows(every, first))
     growth = 2 * np.log(np.abs(np.diag(root_b) / np.diag(root_h))).sum()
     beta = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
     axes = beta * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_b.T))
@@ -207,8 +193,8 @@ class Members:
 
 @once
 def plausible_members(run: Run) -> Members:
-    assert isinstance(run.function_class, FiniteClass)
-    values, (asked, positive) = run.function_class.values, label_counts(run)
+    assert run.kind.finite is not None
+    values, (asked, positive) = run.kind.finite.values, label_counts(run)
     up, down = Points.of_counts(positive), Points.of_counts(asked - positive)
     with np.errstate(divide="ignore"):
         logs = np.log(values[:, up.atoms]) @ up.copies
@@ -244,7 +230,7 @@ def certified_class(run: Run) -> Measurements:
 
 
 def plausible(run: Run) -> Ellipsoid | Members:
-    finite = isinstance(run.function_class, FiniteClass)
+    finite = run.kind.finite is not None
     return plausible_members(run) if finite else plausible_weights(run)
 
 

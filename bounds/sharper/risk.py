@@ -22,7 +22,6 @@ from bounds.paper.conditions import (
     sampled,
 )
 from bounds.sharper.plausible import MODEL, Ellipsoid, linear_or_finite, plausible
-from reference.active.finite import FiniteClass
 from reference.support.arrays import Floats, sign
 
 _PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
@@ -43,15 +42,15 @@ RISK_SHARP_FINITE = Formula(
 
 @condition("T >= d, or else F is finite and was fixed before the pool")
 def large_sample(run: Run) -> None:
-    if not isinstance(run.function_class, FiniteClass):
+    if run.kind.finite is None:
         enough_points(run)
 
 
 def _sample(run: Run) -> dict[str, float]:
     """What every bound here is given, but for the regret."""
     known = {"size": run.trace.size, "delta_prime": run.delta_prime}
-    if isinstance(run.function_class, FiniteClass):
-        return {**known, "functions": len(run.function_class.values)}
+    if run.kind.finite is not None:
+        return {**known, "functions": len(run.kind.finite.values)}
     return {**known, "dimension": run.dimension}
 
 
@@ -70,7 +69,7 @@ def _sample(run: Run) -> dict[str, float]:
 )
 def risk_sharp(run: Run) -> Measurements:
     own_regret = measures.final_regret(run)
-    bound = RISK_SHARP_FINITE if isinstance(run.function_class, FiniteClass) else RISK_SHARP
+    bound = RISK_SHARP_FINITE if run.kind.finite is not None else RISK_SHARP
     yield risk_row(run, bound(regret=own_regret, **_sample(run)))
 
 

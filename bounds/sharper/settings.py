@@ -4,11 +4,12 @@ import numpy as np
 
 from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.conditions import condition, require
+from bounds.framework.diversities import design_root
 from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import NARROW_KERNEL_WIDTH, NARROW_WIDTH
 from bounds.framework.views import Points, Run
 from bounds.paper.conditions import GOOD_EVENT, known_truth, named_model, truth_in_class
-from bounds.sharper.plausible import MODEL, design_root, label_counts, linear_model
+from bounds.sharper.plausible import MODEL, label_counts, linear_model
 from reference.counted.runs import ridge
 from reference.support.arrays import sign
 
@@ -31,7 +32,7 @@ def narrow_width(run: Run) -> Measurements:
     margins = run.true_weights @ run.features.T
     known = {"size": run.trace.size, "dimension": run.dimension, "delta": run.trace.delta}
     for number, stage in run.stages.items():
-        whitened = run.features @ np.linalg.inv(design_root(run, stage.queried))
+        whitened = run.features @ np.linalg.inv(design_root(run.weighted_rows(stage.queried)))
         diversity = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
         seen = (run.counts > 0) & (diversity > 0)
         worst = np.max(np.abs(run.fits[number][0] - margins)[seen] / diversity[seen], initial=0)
@@ -63,7 +64,7 @@ def consistent_ridge(run: Run) -> Measurements:
     yield Measurement("pseudo-labels contradicted", wrong, 0, trivial=confident.size)
 
     asked, positive = label_counts(run)
-    root = design_root(run, Points.of_counts(asked))
+    root = design_root(run.weighted_rows(Points.of_counts(asked)))
     final, target, plain = root @ weights, root @ truth, root @ ridge(run.features, asked, positive)
     if np.linalg.norm(weights) > 1 - _ROUNDING:  # the trace does not say by how much it was scaled
         final = final * max(1.0, float(final @ target / (final @ final)))

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 import reference
+from bounds.catalogue import CLAIMS, check, explain
 from bounds.studies.benchmark_designs import DESIGNS, measure_designs
 from bounds.studies.benchmark_workloads import (
     REFERENCE,
@@ -34,6 +35,7 @@ _HEADERS = ("workload", "T", "labels", "fast", *RIVALS)
 _WIDTHS = (18, 9, 7, 9, 17, 17, 17, 17)
 _MOST_REPEATS = 7
 _QUICK_SHRINKAGE = 10
+_EXPLAIN = "explain"
 
 
 @dataclass(frozen=True)
@@ -134,10 +136,31 @@ def _notes(results: dict[str, Result], patience: float) -> list[str]:
     return notes
 
 
+def _explaining(workload: Workload, full: bool, patience: float) -> list[str]:
+    """The slowest claim's `explain` against `check`, on the workload and on two counted pools."""
+    problem = workload.problem(workload.size // (1 if full else _QUICK_SHRINKAGE))
+    runs: dict[str, tuple[Any, Any]] = {workload.name: (_run(problem, fast.select), problem)}
+    for name, pool in [
+        ("a ladder of 1e15 points at d = 2", counted.ladder(1e15, 2, alpha=2)),
+        ("a ladder of 1e15 points at d = 10", counted.ladder(1e15, 10, alpha=2)),
+        ("a fan of 1e15 points", counted.fan(1e15, alpha=2)),
+    ][: None if full else 1]:
+        runs[name] = counted.run(pool), pool
+    notes = []
+    for name, run in runs.items():
+        claims = [one.id for one in CLAIMS.values() if one.chains and one.about == run[0].algorithm]
+        _, checking = _best_time(partial(check, *run), patience)
+        slowest = max(_best_time(partial(explain, one, *run), patience)[1] for one in claims)
+        notes.append(
+            f"On {name}, explain takes at most {slowest / checking:.1f} times as long as check."
+        )
+    return notes
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Prints Markdown. The status is 1 if fast and the reference differ in any stage."""
     workloads = {workload.name: workload for workload in WORKLOADS}
-    names = [*workloads, DESIGNS]
+    names = [*workloads, DESIGNS, _EXPLAIN]
     parser = argparse.ArgumentParser(prog="python -m bounds.studies.benchmark", description=__doc__)
     parser.add_argument("--full", action="store_true", help="ten times the points; takes minutes")
     parser.add_argument(
@@ -150,10 +173,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     _print_row(_HEADERS)
     _print_row(["-" * _WIDTHS[0], *("-" * (width - 1) + ":" for width in _WIDTHS[1:])])
     results, patience = {}, 8.0 if arguments.full else 0.2
-    for name in (name for name in chosen if name != DESIGNS):
+    for name in (name for name in chosen if name in workloads):
         size = workloads[name].size // (1 if arguments.full else _QUICK_SHRINKAGE)
         results[name] = measure(workloads[name], size, patience)
         _print_row([name, *_cells(results[name])])
+    if _EXPLAIN in chosen:
+        notes += _explaining(workloads["linear-d10"], arguments.full, patience)
     print("", *(f"- {note}" for note in _notes(results, patience) + notes), sep="\n")
     return int(any(REFERENCE in result.differing for result in results.values()))
 

@@ -189,7 +189,3 @@ def _omega(omega: str | float, function_class: FunctionClass) -> float:
             return float(diversity_dimension(function_class))
         case number:
             return float(number)
-
-
-def class_name(function_class: FunctionClass) -> str | None:
-    return kind_of(function_class, "functions").name

@@ -29,16 +29,21 @@ def dimension_bracket(
 
 def ordering_sum(values: Floats, copies: Indices) -> float:
     """The sum of D^2 over the copies of a finite class's columns, in this order."""
-    first_scores = np.zeros(len(copies))
+    return sum_over_copies(first_scores(values, copies), copies)
+
+
+def first_scores(values: Floats, copies: Indices) -> Floats:
+    """D^2 of the first copy of each column, given all the copies of the columns before it."""
+    scores = np.zeros(len(copies))
     for row in range(1, len(values)):
         gaps = (values[:row] - values[row]) ** 2
         before = np.zeros_like(gaps)
         np.cumsum((copies * gaps)[:, :-1], axis=1, out=before[:, 1:])
-        first_scores = np.maximum(first_scores, (gaps / (1 + before)).max(axis=0))
-    return _sum_over_copies(first_scores, copies)
+        scores = np.maximum(scores, (gaps / (1 + before)).max(axis=0))
+    return scores
 
 
-def _sum_over_copies(scores: Floats, copies: Indices) -> float:
+def sum_over_copies(scores: Floats, copies: Indices) -> float:
     """Copy i of an atom scores s/(1 + i s). The sum is never too large, and within 1e-9."""
     steps = np.arange(_SUMMED_SINGLY)[:, None]
     singly = (steps < copies) * scores / (1 + steps * scores)

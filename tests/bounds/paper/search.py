@@ -32,7 +32,7 @@ def _pseudo_labelled(report):
 def search(strategy, examples, tally=None):
     tally = tally or Tally()
 
-    @settings(max_examples=examples, derandomize=True, database=None, deadline=None)
+    @settings(max_examples=examples)
     @given(strategy)
     def no_claim_is_violated(work):
         trace, report = work()

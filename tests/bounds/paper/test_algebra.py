@@ -24,9 +24,18 @@ from bounds.framework.symbols import (
     size,
 )
 from bounds.framework.vacuity import non_vacuous_from
-from bounds.paper import algorithm_1, algorithm_1_rates, algorithm_2, algorithm_2_rates
+from bounds.paper import (
+    algorithm_1,
+    algorithm_1_rates,
+    algorithm_1_regret,
+    algorithm_1_risk,
+    algorithm_2,
+    algorithm_2_fits,
+    algorithm_2_rates,
+)
 from bounds.paper.algebra import stages_to_reach
-from bounds.paper.algorithm_1_rates import INVERSE_CRITICAL_MARGIN, STAGES, THEOREM_28
+from bounds.paper.algorithm_1_rates import INVERSE_CRITICAL_MARGIN, STAGES
+from bounds.paper.algorithm_1_risk import THEOREM_28
 from bounds.paper.algorithm_2_rates import COROLLARY_22_REGRET, LEMMA_21, THEOREM_3
 
 PAPER = [claim for claim in CLAIMS.values() if "paper" in claim.measure.__module__]
@@ -46,10 +55,10 @@ def spoil(monkeypatch, module, name):
 @pytest.mark.parametrize(
     ("claim_id", "module", "name"),
     [
-        ("theorem-12", algorithm_1, "THEOREM_12"),
+        ("theorem-12", algorithm_1_regret, "THEOREM_12"),
         ("lemma-13", algorithm_1_rates, "EQUATION_7"),
-        ("theorem-1", algorithm_1_rates, "RATE_LABELS"),
-        ("lemma-16", algorithm_2, "LEMMA_15"),
+        ("theorem-1", algorithm_1_risk, "RATE_LABELS"),
+        ("lemma-16", algorithm_2_fits, "LEMMA_15"),
         ("theorem-19", algorithm_2, "LEMMA_18"),
         ("theorem-3", algorithm_2_rates, "REMARK_5"),
     ],

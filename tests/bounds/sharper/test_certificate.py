@@ -46,7 +46,7 @@ def test_the_worked_values(worked):
     )
 
 
-@settings(max_examples=80, derandomize=True, database=None, deadline=None)
+@settings(max_examples=80)
 @given(st.integers(0, 2**32), st.integers(1, 30), st.floats(0.001, 0.5))
 def test_no_truth_in_the_ellipsoid_costs_more_than_is_certified(seed, size, spread):
     rng = np.random.default_rng(seed)

@@ -95,7 +95,7 @@ def test_consistent_ridge_on_generated_runs_where_a_constraint_may_bind():
     """Stages that are too narrow and too lucky: E holds, but later labels pull c off course."""
     moved = []
 
-    @settings(max_examples=100, derandomize=True, database=None, deadline=None)
+    @settings(max_examples=100)
     @given(st.integers(0, 2**32), st.floats(0.3, 1), st.floats(0.6, 2))
     def holds(seed, length, width):
         rng = np.random.default_rng(seed)

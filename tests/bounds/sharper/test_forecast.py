@@ -43,7 +43,7 @@ def test_rows_that_rounding_left_too_long_are_allowed_for():
 def test_no_generated_stage_is_longer():
     ratios = []
 
-    @settings(max_examples=60, derandomize=True, database=None, deadline=None)
+    @settings(max_examples=60)
     @given(st.integers(1, 4), st.integers(1, 12), st.floats(0.25, 0.99), st.integers(0, 2**32))
     def holds(dimension, directions, threshold, seed):
         rng = np.random.default_rng(seed)
