@@ -13,11 +13,11 @@ from importlib import import_module
 from typing import Any
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_ENDING = [one for one in signal.Signals if one.name in {"SIGINT", "SIGTERM", "SIGHUP"}]
+_ENDING = [one for one in signal.Signals if one.name in {"SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"}]
 
 
 def interruptible(work: Callable[[], int]) -> int:
-    """The exit status of `work`. Ctrl-C, SIGTERM and SIGHUP all unwind it, so that it cleans up."""
+    """The exit status of `work`. Each of the ending signals unwinds it, so that it cleans up."""
     arrived: list[int] = []
 
     def interrupt(number: int, _: Any) -> None:
@@ -65,7 +65,7 @@ def _last_words(text: str) -> None:
 
 @contextmanager
 def signals_held() -> Iterator[None]:
-    """Put off Ctrl-C, SIGTERM and SIGHUP to the end of a block that must not be left half done."""
+    """Put off the ending signals to the end of a block that must not be left half done."""
     arrived: list[int] = []
     try:
         with _handled_by(lambda number, _: arrived.append(number)):

@@ -66,10 +66,11 @@ def _cores() -> int:
 
 @contextmanager
 def _deaf_to_the_terminal() -> Iterator[None]:
-    """A process started here starts whole, and from the first leaves Ctrl-C and SIGHUP to us."""
+    """A process started here starts whole, and leaves the terminal's signals to us."""
     with signals_held(), ExitStack() as restore:
         if sys.platform != "win32":
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGHUP})
+            from_the_terminal = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, from_the_terminal)
             restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
 

@@ -19,7 +19,7 @@ from bounds.commands.dispatch import dispatch
 from bounds.commands.entry import main
 from tests.bounds.commands.test_conform import open_pipe, until_closed
 
-ENDING = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+ENDING = [signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP]
 LINE = "poolproof: interrupted\n"
 RUN = ["run", "t.csv", "--label", "y"]
 MAIN = "from bounds.commands.entry import main\nsys.exit(main())"
@@ -67,12 +67,13 @@ def doing(work):
     return dispatch([command], ["do"])
 
 
-def test_a_hangup_ends_the_program_under_test_and_its_children():
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGQUIT])
+def test_a_signal_ends_the_program_under_test_and_its_children(number):
     reader = open_pipe("pipe")
     script = "exec 3> pipe; sleep 90 & echo started >&3; sleep 91"
     with started(["conform", "--", "sh", "-c", script]) as process:
         select.select([reader], [], [], 60)
-        process.send_signal(signal.SIGHUP)
+        process.send_signal(number)
         assert ending(process) == (130, LINE)
     assert until_closed(reader) == b"started\n"
     assert names() == ["pipe", "t.csv"]
