@@ -3,6 +3,7 @@
 import argparse
 import os
 import tempfile
+import time
 from collections import Counter
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,8 +15,7 @@ from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from
 from bounds.commands.validate import add_judging_arguments
 from bounds.process import signals_held
-from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases
-from reference.conformance.generated import LARGE
+from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_large
 from reference.conformance.judge.final import gives_output
 from reference.conformance.judge.replay import FLOAT32_NOTE
 from reference.conformance.judge.verdict import largest_deviations
@@ -31,6 +31,7 @@ NAME = "conform"
 SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json, and judge it."
 
 MOST_TIMEOUTS = 3  # in a row
+PEEKING_TEST = "peeking was tested"
 SECONDS, SECONDS_WITH_LARGE = 30, 300
 
 
@@ -63,15 +64,14 @@ def execute(arguments: argparse.Namespace) -> int:
     cases = _chosen_cases(arguments)
     timeout = arguments.timeout
     if timeout is None:
-        any_large = {case.id for case in cases} & {recipe.id for recipe in LARGE}
-        timeout = SECONDS_WITH_LARGE if any_large else SECONDS
+        timeout = SECONDS_WITH_LARGE if any(map(is_large, cases)) else SECONDS
     timeout = as_number(timeout, "--timeout", "(0, inf)")
     named = [*arguments.program, *(arguments.case or ())]
     # Unlike Path.is_file, this takes an argument that is too long to be a name.
     inputs = [name for name in named if os.path.isfile(name)]  # noqa: PTH113
     check_outputs([arguments.junit], inputs)
     with apart_from(arguments.junit):
-        trials, peeking = _try_cases(arguments, cases, timeout)
+        trials, peeking, seconds = _try_cases(arguments, cases, timeout)
         not_run = [case.id for case in cases[len(trials) :]]
         conforms = all(trial.verdict for trial in trials)
         conforms &= not (arguments.strict and peeking.untested)
@@ -86,7 +86,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 )
             _print_summary(arguments, trials, peeking)
     if arguments.junit is not None:
-        write_whole(arguments.junit, _junit(trials, not_run, peeking, arguments.strict))
+        write_whole(arguments.junit, _junit(trials, not_run, peeking, seconds, arguments.strict))
     return FINE if conforms else FAILED
 
 
@@ -110,25 +110,34 @@ def _chosen_cases(arguments: argparse.Namespace) -> list[Case]:
 
 def _try_cases(
     arguments: argparse.Namespace, cases: list[Case], timeout: float
-) -> tuple[list[Trial], Peeking]:
-    """A trial for each case that was run. A failure is printed as soon as it is known."""
+) -> tuple[list[Trial], Peeking, dict[str, float]]:
+    """A trial for each case that was run, and the seconds that each test took.
+
+    A failure is printed as soon as it is known.
+    """
     trials: list[Trial] = []
+    seconds: dict[str, float] = {}
     with tempfile.TemporaryDirectory(prefix="poolproof-", ignore_cleanup_errors=True) as folder:
         program = ExternalProgram(arguments.program, Path(folder), timeout, signals_held)
         for done, case in enumerate(cases):
             if sum(t.verdict.rule == "timeout" for t in trials[-MOST_TIMEOUTS:]) == MOST_TIMEOUTS:
-                return trials, Peeking(untested="peeking was not tested, since the program hangs")
+                hangs = Peeking(untested="peeking was not tested, since the program hangs")
+                return trials, hangs, seconds
             report_progress("cases run", done, len(cases))
+            start = time.monotonic()
             trials.append(
                 try_case(program, case, arguments.level, arguments.tolerance, arguments.eta)
             )
+            seconds[case.id] = time.monotonic() - start
             if not arguments.json:
                 _print_failure(trials[-1])
+        start = time.monotonic()
         peeking = look_for_peeking(program, trials, every_case=bool(arguments.case))
+        seconds[PEEKING_TEST] = time.monotonic() - start
     for failure in () if arguments.json else peeking.failures:
         _print_failure(failure)
     peeks = {failure.case.id: failure for failure in peeking.failures}
-    return [peeks.get(trial.case.id, trial) for trial in trials], peeking
+    return [peeks.get(trial.case.id, trial) for trial in trials], peeking, seconds
 
 
 def _print_failure(trial: Trial) -> None:
@@ -180,15 +189,24 @@ def _report(arguments: argparse.Namespace, trials: list[Trial], peeking: Peeking
     }
 
 
-def _junit(trials: list[Trial], not_run: list[str], peeking: Peeking, strict: bool) -> str:
+def _junit(
+    trials: list[Trial],
+    not_run: list[str],
+    peeking: Peeking,
+    seconds: dict[str, float],
+    strict: bool,
+) -> str:
     """One test for each case, and one for whether peeking could be tested."""
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name="poolproof conform", errors="0")
+    total = f"{sum(seconds.values()):.3f}"
+    root = ElementTree.Element("testsuites", time=total)
+    suite = ElementTree.SubElement(
+        root, "testsuite", name="poolproof conform", errors="0", time=total
+    )
 
     def add(name: str, outcome: str | None, lines: list[str], **rule: str) -> None:
         # XML cannot hold most control characters, even as references, so they are spelled out.
         names = {"classname": "poolproof.conform", "name": printable(name)}
-        test = ElementTree.SubElement(suite, "testcase", names)
+        test = ElementTree.SubElement(suite, "testcase", names, time=f"{seconds.get(name, 0):.3f}")
         if outcome is not None:
             element = ElementTree.SubElement(test, outcome, rule, message=printable(lines[0]))
             element.text = "\n".join(map(printable, lines))
@@ -199,7 +217,7 @@ def _junit(trials: list[Trial], not_run: list[str], peeking: Peeking, strict: bo
     for name in not_run:
         add(name, "skipped", [f"Not run, after {MOST_TIMEOUTS} time-outs in a row."])
     outcome = "failure" if strict else "skipped"
-    add("peeking was tested", outcome if peeking.untested else None, [str(peeking.untested)])
+    add(PEEKING_TEST, outcome if peeking.untested else None, [str(peeking.untested)])
     for count, path in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(count, str(len(suite.findall(path))))
     ElementTree.indent(root)

@@ -9,8 +9,7 @@ from bounds.commands.conform import add_case_arguments
 from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
 from reference import fast
-from reference.conformance.cases import fixed_cases, reference_trace
-from reference.conformance.generated import LARGE
+from reference.conformance.cases import fixed_cases, is_large, reference_trace
 from reference.files.disk import read_json
 from reference.files.traces import trace_to_json
 from reference.files.writing import check_outputs, write_json, write_whole
@@ -36,7 +35,7 @@ def execute(arguments: argparse.Namespace) -> int:
     documents = dict(schemas)
     for done, case in enumerate(cases):
         report_progress("reference traces made", done, len(cases))
-        select = fast.select if any(recipe.id == case.id for recipe in LARGE) else None
+        select = fast.select if is_large(case) else None
         trace = trace_to_json(reference_trace(case, select))
         documents[f"{case.id}.case.json"] = case.to_json()
         documents[f"{case.id}.trace.json"] = trace | {"reference_for": case.id}

@@ -20,13 +20,8 @@ import numpy as np
 from reference import fast
 from reference.active.linear import RidgeClass
 from reference.active.trace import Settings
-from reference.conformance.cases import (
-    ALGORITHMS,
-    as_algorithms,
-    case_strategy,
-    fixed_cases,
-    selection_strategy,
-)
+from reference.conformance.cases import ALGORITHMS, as_algorithms, fixed_cases
+from reference.conformance.drawn import case_strategy, selection_strategy
 from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
 from reference.conformance.judge.rules import as_tolerance, threshold
@@ -152,10 +147,10 @@ def check_selector(
         return Trial(case, verdict)
 
     for case in selection_cases(large) if cases is None else _as_cases(cases, ("linear",)):
-        _refuse_failure(attempt(case), attempt)
+        _refuse_failure(attempt(case), attempt, _selection_json)
     if cases is None:
         generated = selection_strategy().map(lambda drawn: selection_case(*drawn))
-        _refuse_failure(find_failure(generated, attempt), attempt)
+        _refuse_failure(find_failure(generated, attempt), attempt, _selection_json)
     return largest_deviations(verdicts)
 
 
@@ -178,10 +173,14 @@ def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
 
 
 def selection_cases(large: bool) -> Iterator[Case]:
-    """Each fixed pool, at the thresholds of its first two stages."""
     for case in fixed_cases("linear", large=large):
-        for stage in (1, 2):
-            yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
+        yield from first_two_stages(case)
+
+
+def first_two_stages(case: Case) -> Iterator[Case]:
+    """The whole pool, at the threshold of each."""
+    for stage in (1, 2):
+        yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
 
 
 def selection_case(pool: Floats, eps: float) -> Case:
@@ -215,6 +214,11 @@ def judge_selector(select: Select, case: Case, budget: bool, **judging: Any) -> 
 def _setting(case: Case) -> tuple[Settings, RidgeClass]:
     settings = Settings(algorithm="linear", size=case.size, delta=case.delta, width=case.width)
     return settings, RidgeClass(case.pool)
+
+
+def _selection_json(case: Case) -> dict[str, Any]:
+    """All that decides a selector's picks."""
+    return {"pool": np.asarray(case.pool).tolist(), "threshold": threshold(*_setting(case), 1)}
 
 
 def _as_picks(result: Any, size: int) -> Indices:
@@ -281,12 +285,16 @@ def _temporary_storage() -> Iterator[None]:
             set_hypothesis_home_dir(str(getattr(home, "path", home)))  # older versions give a Path
 
 
-def _refuse_failure(trial: Trial | None, retry: Callable[[Case], Trial]) -> None:
+def _refuse_failure(
+    trial: Trial | None,
+    retry: Callable[[Case], Trial],
+    shown: Callable[[Case], dict[str, Any]] = Case.to_json,
+) -> None:
     __tracebackhide__ = True
     if trial is None or trial.verdict:
         return
     small = shrink(trial, retry)
-    text = json.dumps(small.case.to_json())
+    text = json.dumps(shown(small.case))
     lines = [
         *small.verdict.lines(),
         f"First seen on case {trial.case.id}.",
@@ -313,7 +321,7 @@ def shrink(failure: Trial, retry: Callable[[Case], Trial]) -> Trial:
                 while start < (count := _counts(failure.case)[axis]) and chunk < count:
                     kept = np.r_[:start, start + chunk : count].astype(np.int64)
                     smaller = _keeping(failure.case, axis, kept)
-                    trials, points = trials + 1, points + smaller.size
+                    trials, points = trials + 1, points + _effort(smaller)
                     if trials > _MOST_TRIALS or points > _MOST_POINTS:
                         return failure
                     if _fault(trial := retry(smaller)) == _fault(failure):
@@ -322,6 +330,12 @@ def shrink(failure: Trial, retry: Callable[[Case], Trial]) -> Trial:
                         start += chunk
                 chunk //= 2
     return failure
+
+
+def _effort(case: Case) -> int:
+    """What a run costs, in points. A few points are slow too, if they have many features."""
+    size, columns = _counts(case)
+    return max(size, columns**2 // 100)
 
 
 def _fault(trial: Trial) -> tuple[str | None, bool]:

@@ -39,6 +39,9 @@ class Recipe:
     def kind(self) -> str:
         return self.id.partition("-")[0].replace("finite", "nonlinear")
 
+    def case(self) -> Case:
+        return generate(self)
+
 
 # fmt: off
 DEFAULT = (
@@ -84,8 +87,8 @@ LARGE = (
 
 @cache
 def generate(recipe: Recipe) -> Case:
-    positions = _draw(recipe, "positions", _REACH, recipe.size)
-    blurred = positions + _draw(recipe, "labels", recipe.noise, recipe.size)
+    positions = draw(f"{recipe.id} positions", _REACH, recipe.size)
+    blurred = positions + draw(f"{recipe.id} labels", recipe.noise, recipe.size)
     labels = np.where(blurred >= 0, 1, -1)
     table = (_values if recipe.kind == "nonlinear" else _pool)(recipe, positions)
     data = table.astype("<i8").tobytes() + labels.astype("i1").tobytes()
@@ -104,16 +107,16 @@ def generate(recipe: Recipe) -> Case:
     return Case(id=recipe.id, catches=recipe.catches, width=recipe.width, labels=labels, **parts)
 
 
-def _draw(recipe: Recipe, purpose: str, reach: int, *shape: int) -> Indices:
+def draw(seed: str, reach: int, *shape: int) -> Indices:
     """Whole numbers from -reach to reach."""
-    stream = hashlib.shake_128(f"{recipe.id} {purpose}".encode()).digest(4 * math.prod(shape))
+    stream = hashlib.shake_128(seed.encode()).digest(4 * math.prod(shape))
     return np.frombuffer(stream, "<u4").astype(np.int64).reshape(shape) % (2 * reach + 1) - reach
 
 
 def _pool(recipe: Recipe, positions: Indices) -> Indices:
     """Every feature has noise of its own, and as large a share of the position as any other."""
-    signs = np.where(_draw(recipe, "signs", _REACH, recipe.columns) >= 0, 1, -1)
-    rows = _draw(recipe, "features", _REACH, recipe.size, recipe.columns)
+    signs = np.where(draw(f"{recipe.id} signs", _REACH, recipe.columns) >= 0, 1, -1)
+    rows = draw(f"{recipe.id} features", _REACH, recipe.size, recipe.columns)
     rows += positions[:, None] * signs
     # The last row is the longest, and so the first pick, however few rows a program drops.
     rows[-1] = 2 * _REACH * signs * (1 if positions[-1] >= 0 else -1)
@@ -126,7 +129,7 @@ def _values(recipe: Recipe, positions: Indices) -> Indices:
     shifts = np.arange(recipe.columns)[::-1] * _REACH // (2 * recipe.columns)
     shifts[::2] *= -1
     ramps = positions + shifts[:, None]
-    ramps += _draw(recipe, "values", _REACH // 2, recipe.columns, recipe.size)
+    ramps += draw(f"{recipe.id} values", _REACH // 2, recipe.columns, recipe.size)
     values = np.clip(_UNIT // 2 + ramps * (_UNIT // (3 * _REACH)), 0, _UNIT)
     values[-2:, -1] = _UNIT, 0  # the last pair, at the last point, makes the first pick
     return np.asarray(values)

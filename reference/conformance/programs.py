@@ -3,8 +3,10 @@
 `as_program` makes a program of a Python function, and `ExternalProgram` of a command.
 """
 
+import errno
 import itertools
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -24,6 +26,7 @@ from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.files.cases import Case
 from reference.files.disk import MOST_STAGES, read_json
 from reference.files.traces import trace_from_json
+from reference.support.arrays import as_array
 from reference.support.inputs import as_indices
 
 # Raises BrokenRuleError if the program gives no trace.
@@ -65,9 +68,10 @@ def as_program(run: Implementation) -> Program:
             if next(calls) > 2 * (case.size + MOST_STAGES):
                 raise RuntimeError("the oracle is still being called; does the run ever stop?")
             given = list(indices) if isinstance(indices, set | frozenset | Iterator) else indices
-            points = as_indices(np.atleast_1d(given), "the query", case.size, repeats=True)
+            query = as_array(given, "the query")
+            points = as_indices(np.atleast_1d(query), "the query", case.size, repeats=True)
             np.add.at(asked, points, 1)
-            return case.labels[points] if np.ndim(given) else int(case.labels[points[0]])
+            return case.labels[points] if query.ndim else int(case.labels[points[0]])
 
         with blaming_the_program():
             result = run(document, oracle)
@@ -115,6 +119,13 @@ _BYTES_KEPT = 4096
 _LINES_SHOWN = 12
 _SECONDS_TO_DIE = 2
 _SECONDS_TO_DRAIN = 1.0
+# The carriage return becomes part of the interpreter's name. After an option, it may be harmless.
+_CRLF_AFTER_INTERPRETER = re.compile(rb"#![ \t]*(\S*/env[ \t]+)?[^\s-]\S*\r\n")
+_WHY_NOT_STARTED = {
+    errno.ENOENT: "the interpreter that it names is missing; check its #! line",
+    errno.ENOEXEC: "it is no program for this system; a script must start with #!, or else name "
+    "its interpreter before it",
+}
 
 
 @dataclass(frozen=True)
@@ -137,17 +148,29 @@ class ExternalProgram:
                 "system such as WSL, or judge the program's traces with 'poolproof validate'"
             )
         name = self.command[0]
-        if shutil.which(name) is None:
+        if (path := shutil.which(name)) is None:
             mend = "check its name"
             if Path(name).is_file():
                 mend = "give its path, as ./NAME, and make it executable, or name its interpreter"
             raise ValueError(f"there is no program {name!r} to run; {mend}")
+        # A program need not be readable.
+        with suppress(OSError), Path(path).open("rb") as file:
+            if _CRLF_AFTER_INTERPRETER.match(file.readline(_BYTES_KEPT)):
+                raise ValueError(
+                    f"{name!r} cannot be started, since it has CRLF line ends; save it with LF "
+                    "line ends, or name its interpreter before it"
+                )
 
     def __call__(self, case: Case) -> Trace:
         case_path, trace_path = self.folder / "case.json", self.folder / "trace.json"
         case.save(case_path)
         _remove(trace_path)
-        status, stderr = self._run([*self.command, str(case_path), str(trace_path)])
+        try:
+            status, stderr = self._run([*self.command, str(case_path), str(trace_path)])
+        except OSError as error:
+            if (why := _WHY_NOT_STARTED.get(error.errno or 0)) and shutil.which(self.command[0]):
+                raise ValueError(f"{self.command[0]!r} cannot be started, since {why}") from None
+            raise
         try:
             self._judge_status(status)
             return _read_trace(trace_path)

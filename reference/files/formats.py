@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -32,8 +31,8 @@ CASE_VERSION = 2  # only a kernel case needs it; any other is written as version
 
 
 def _plain(value: Any) -> Any:
-    """A program in Python may hand over a JSON form that still holds numpy values or tuples."""
-    if isinstance(value, np.ndarray | np.generic):
+    """A program in Python may hand over a JSON form that still holds arrays, tensors or tuples."""
+    if hasattr(type(value), "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, tuple) else value
 

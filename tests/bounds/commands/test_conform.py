@@ -154,6 +154,49 @@ def test_users_text_stays_text_in_the_junit_file(tmp_path):
     assert r"stderr: </failure>]]>&amp;\x1b\x00\ufffe" in failure.text
 
 
+@pytest.mark.usefixtures("few_cases")
+def test_the_junit_file_times_each_test_and_their_sum(tmp_path):
+    script = 'if grep -q all-zero "$1"; then sleep 0.3; fi'
+    assert poolproof("--junit", tmp_path / "out.xml", "--", "sh", "-c", script, "sh") == 1
+    root = ElementTree.parse(tmp_path / "out.xml").getroot()
+    seconds = {test.get("name"): float(test.get("time")) for test in root.iter("testcase")}
+    assert seconds["linear-all-zero"] >= 0.3
+    for total in (root, root.find("testsuite")):
+        assert float(total.get("time")) == pytest.approx(sum(seconds.values()), abs=0.005)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+def test_a_full_disk_names_the_junit_file(capsys):
+    assert poolproof("--case", "linear-one-point", "--junit", "/dev/full", "--", "true") == 2
+    assert "/dev/full: No space left" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"#!/bin/sh\r\nexit 0\r\n", "CRLF line ends"),
+        (b"#! /usr/bin/env sh\r\nexit 0\r\n", "CRLF line ends"),
+        (b"#!/no/such/interpreter\n", "interpreter that it names is missing"),
+        (b"\xef\xbb\xbf#!/bin/sh\nexit 0\n", "must start with #!"),
+        (b"exit 0\n", "must start with #!"),
+    ],
+)
+def test_a_script_that_cannot_start_is_told_why(tmp_path, capsys, text, cause):
+    (script := tmp_path / "script").write_bytes(text)
+    script.chmod(0o755)
+    assert poolproof("--case", "linear-one-point", "--", script) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    assert cause in err
+
+
+def test_a_script_that_can_start_with_crlf_line_ends_is_run(tmp_path):
+    text = f"#!/usr/bin/env -S {sys.executable}\n{PLAIN.read_text()}"
+    (script := tmp_path / "script").write_text(text, newline="\r\n")
+    script.chmod(0o755)
+    assert poolproof("--case", "linear-one-point", "--", script) == 0
+
+
 def test_the_junit_file_replaces_no_input(tmp_path, capsys):
     CASES["linear-one-point"].save(case := tmp_path / "case.json")
     before = case.read_bytes()

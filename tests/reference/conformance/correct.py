@@ -1,5 +1,8 @@
 """Correct programs that differ from the reference in every way that the definition allows."""
 
+import heapq
+from operator import mul
+
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
 
@@ -90,6 +93,33 @@ class Lapack(Plain):
         return self.pool[pivoted_cholesky(self.points[self.pool], np.sqrt(floor))]
 
 
+def lazy_heap(pool, threshold):
+    """A selector in plain Python. Scores only fall, so it rescores just the top of a heap."""
+    rows = pool.tolist()
+    columns = range(pool.shape[1])
+    inverse = [[float(i == j) for j in columns] for i in columns]
+    heap = [(-sum(map(mul, row, row)), point) for point, row in enumerate(rows)]
+    heapq.heapify(heap)
+    picks = []
+    while heap and -heap[0][0] > threshold**2:
+        point = heapq.heappop(heap)[1]
+        direction = [sum(map(mul, line, rows[point])) for line in inverse]
+        score = sum(map(mul, direction, rows[point]))
+        if score <= threshold**2 or (heap and score < -heap[0][0]):
+            heapq.heappush(heap, (-score, point))
+            continue
+        picks.append(point)
+        for line, entry in zip(inverse, direction, strict=True):
+            share = entry / (1 + score)
+            line[:] = [old - share * other for old, other in zip(line, direction, strict=True)]
+    return picks
+
+
+class LazyHeap(Plain):
+    def select(self, floor):
+        return self.pool[lazy_heap(self.points[self.pool], np.sqrt(floor))]
+
+
 class Rescaled(Plain):
     """The final weights at another length."""
 
@@ -125,4 +155,4 @@ def in_float32(program):
 
 
 FOR_BOTH = [Plain, HighestIndex, RandomTies, PredictionsOnly, OneLabelAtATime]
-FOR_LINEAR = [ShermanMorrison, NormalisedUpdates, Cholesky, Lapack, Rescaled]
+FOR_LINEAR = [ShermanMorrison, NormalisedUpdates, Cholesky, Lapack, LazyHeap, Rescaled]

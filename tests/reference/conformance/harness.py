@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from reference.conformance import generated
+from reference.conformance.axes import extremes
 from reference.conformance.cases import as_algorithms, reference_trace, shipped_cases
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import as_program, try_case
@@ -15,9 +16,10 @@ CASES = {case.id: case for case in shipped_cases()}
 
 
 def leave_out_the_middle_cases(monkeypatch):
-    """They take a plain program longer than all the rest, and have tests of their own."""
+    """These and the cases on the axes take longer than the rest, and have tests of their own."""
     small = tuple(recipe for recipe in generated.DEFAULT if "-middle-" not in recipe.id)
     monkeypatch.setattr(generated, "DEFAULT", small)
+    monkeypatch.setattr(extremes, "DEFAULT", ())
 
 
 @cache

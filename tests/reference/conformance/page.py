@@ -4,6 +4,8 @@ import re
 from dataclasses import astuple
 from pathlib import Path
 
+from reference.conformance.axes.extremes import AXES
+from reference.conformance.drawn import FAR
 from reference.conformance.generated import DEFAULT, LARGE
 from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.judge.verdict import RULES
@@ -30,8 +32,32 @@ def generated_cases():
     return table(["id", "T", "features or functions", "width", "there to catch"], rows)
 
 
+def listed(values):
+    return "; ".join(f"{v:,}" if isinstance(v, int) else f"{v:g}" for v in values)
+
+
+def axes():
+    headers = ["axis", "value", "default", "`large` adds", "families", "there to catch"]
+    rows = (
+        [
+            f"`{a.name}`",
+            a.meaning,
+            listed(a.default),
+            listed(a.large),
+            ", ".join(a.makers),
+            a.catches,
+        ]
+        for a in AXES
+    )
+    return table(headers, rows)
+
+
+def crossings():
+    return table(list(FAR), [map(listed, FAR.values())])
+
+
 def regenerated(page):
-    for part in (rules, tolerances, generated_cases):
+    for part in (rules, tolerances, generated_cases, axes, crossings):
         marked = rf"(<!-- generated: {part.__name__} -->\n).*?(<!-- end -->)"
         page, count = re.subn(marked, rf"\1\n{part()}\n\2", page, flags=re.DOTALL)
         assert count == 1, part.__name__

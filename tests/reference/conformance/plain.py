@@ -228,7 +228,10 @@ class Plain:
         count, zero = len(signed), np.zeros(self.columns)
         if linprog(zero, -signed, -np.ones(count), bounds=(None, None)).success:
             return _quadratic(signed, np.zeros((count, 0)), cost)
-        return _quadratic(signed, np.eye(count), cost)
+        return self.soft_margin(signed, cost)
+
+    def soft_margin(self, signed, cost=1.0):
+        return _quadratic(signed, np.eye(len(signed)), cost)
 
     def predictions(self, model):
         predictions = sign(self.margins(model))

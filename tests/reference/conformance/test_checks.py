@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import pickle
 import subprocess
@@ -159,6 +160,55 @@ def test_a_wrong_selector_fails_on_a_tiny_pool(select, rule):
     error = failure(check_selector, select)
     assert (error.verdict.rule, error.case.size <= 2) == (rule, True)
     assert failure(check_selector, select, cases=[error.case]).verdict.rule == rule
+
+
+def test_a_selectors_failure_shows_only_what_the_selector_was_given():
+    calls = []
+    error = failure(check_selector, lambda pool, eps: calls.append([pool.tolist(), eps]) or [])
+    shown = json.loads(str(error).splitlines()[-1])
+    assert list(shown) == ["pool", "threshold"]
+    assert list(shown.values()) in calls
+    assert shown["pool"] == error.case.pool.tolist()
+
+
+class Tensor:
+    """Like torch's. If it is on a device or needs a gradient, only `tolist` can read it."""
+
+    def __init__(self, values, readable=True):
+        self.values, self.readable = np.asarray(values), readable
+
+    def __array__(self, dtype=None, copy=None):
+        if not self.readable:
+            raise RuntimeError("Can't call numpy() on Tensor that requires grad.")
+        return self.values
+
+    def tolist(self):
+        return self.values.tolist()
+
+
+def test_a_program_may_return_tensors():
+    def run(case, oracle):
+        trace = Plain.full(case, lambda points: oracle(Tensor(points)))
+        for part in (trace, *trace["stages"]):
+            lists = {key for key, value in part.items() if isinstance(value, list)} - {"stages"}
+            part.update({key: Tensor(part[key], readable=False) for key in lists})
+        return trace
+
+    cases = [CASES["linear-ball"]]
+    assert check_implementation(run, cases=cases) == check_implementation(Plain.full, cases=cases)
+    check_selector(lambda *given: Tensor(select_reference(*given)), cases=cases)
+
+
+@pytest.mark.parametrize(
+    ("check", "program"),
+    [
+        (check_selector, lambda pool, threshold: Tensor([0], readable=False)),
+        (check_implementation, lambda case, oracle: oracle(Tensor([0], readable=False))),
+    ],
+)
+def test_a_tensor_of_picks_that_numpy_cannot_read_is_told_what_to_do(check, program):
+    error = failure(check, program, cases=[CASES["linear-one-point"]])
+    assert ".detach().cpu()" in error.verdict.message
 
 
 def test_a_selector_in_pool_order_is_admissible_only():

@@ -10,7 +10,8 @@ from tests.reference.conformance.wrong import WRONG
 
 RIGHT = [(program, None) for program in correct.FOR_BOTH]
 RIGHT += [(program, "linear") for program in correct.FOR_LINEAR]
-IN_FLOAT32 = [(correct.in_float32(p), name) for p, name in RIGHT if p is not correct.Lapack]
+ONLY_FLOAT64 = (correct.Lapack, correct.LazyHeap)
+IN_FLOAT32 = [(correct.in_float32(p), name) for p, name in RIGHT if p not in ONLY_FLOAT64]
 # These two are off by less than float32's tolerance on a squared diversity.
 TOO_FINE_FOR_FLOAT32 = {"PlusOneDropped-nonlinear", "LooseTies-linear", "LooseTies-nonlinear"}
 

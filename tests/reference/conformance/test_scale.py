@@ -7,6 +7,7 @@ import pytest
 
 from reference import fast
 from reference.conformance import ConformanceError, check_implementation, fixed_cases, validate
+from reference.conformance.axes import extremes
 from reference.conformance.cases import case_named, reference_trace
 from reference.conformance.generated import DEFAULT, LARGE, generate
 from reference.conformance.programs import as_program, try_case
@@ -28,6 +29,13 @@ def slow_if(slow, *values, id):
     return pytest.param(*values, id=id, marks=[pytest.mark.thorough] * slow)
 
 
+@pytest.fixture
+def no_extremes(monkeypatch):
+    monkeypatch.setattr(extremes, "DEFAULT", ())
+    monkeypatch.setattr(extremes, "LARGE", ())
+
+
+@pytest.mark.usefixtures("no_extremes")
 def test_large_and_kernel_cases_come_only_on_request():
     added = ids(fixed_cases()) - set(CASES)
     assert added == {"linear-middle-long", "linear-middle-wide", "finite-middle-long"}
@@ -104,6 +112,7 @@ def test_a_correct_program_passes(program, name):
     assert trial.verdict, trial.verdict
 
 
+@pytest.mark.usefixtures("no_extremes")
 def test_large_reaches_the_python_check(monkeypatch):
     monkeypatch.setattr("reference.conformance.cases.shipped_cases", list)
     monkeypatch.setattr("reference.conformance.generated.DEFAULT", ())

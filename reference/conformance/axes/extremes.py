@@ -1,0 +1,131 @@
+"""The axes, how far the fixed cases go on each, and how such a case is made."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from reference.conformance.axes import cores, moves
+from reference.files.cases import Case
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """`makers` gives the case at a value of the axis, for each family that the axis applies to."""
+
+    name: str
+    meaning: str
+    catches: str
+    default: tuple[float, ...]
+    large: tuple[float, ...]
+    makers: dict[str, Callable[[Any], Case]]
+
+
+def _finite_rows(size: int) -> Case:
+    case = cores.sharp_finite(moves.padded(cores.sharp(stage=2), size - 2))
+    return replace(case, omega=moves.short(size / 2, digits=1))
+
+
+def _near(nearness: float, stage: int) -> Case:
+    return moves.probed(cores.sharp(nearness, stage), nearness, stage)
+
+
+def _sparse_kernel(share: float) -> Case:
+    case = cores.sparse(share, size=61)
+    return moves.second_algorithm(case, kernel="gaussian", bandwidth=0.8, width=0.7)
+
+
+# fmt: off
+AXES = (
+    Axis("features", "features, of which the last decides a pick",
+         "features dropped, or replaced by a sketch", (301,), (521, 1_031, 2_101),
+         {"linear": lambda count: moves.spread(cores.sharp(), count),
+          "kernel": lambda count: moves.spread(moves.lasting(cores.sharp_kernel(), 3), count)}),
+    Axis("functions", "functions, of which the last decide the picks and the fit",
+         "functions or pairs dropped", (301,), (1_031,),
+         {"finite": lambda count: moves.crowded(cores.sharp_finite(cores.sharp(stage=2)), count)}),
+    Axis("rows", "points, of which the last is the best",
+         "points dropped or sampled; an index that wraps", (5_003,), (2**20 + 1_001,),
+         {"linear": lambda size: moves.padded(cores.sharp(), size),
+          "finite": _finite_rows}),
+    Axis("picks", "picks in one stage",
+         "a full buffer; updates or labels lost late in a stage", (2_101,), (17_001,),
+         {"linear": cores.many_picks,
+          "finite": lambda picks: moves.as_finite(cores.many_picks(picks))}),
+    Axis("stages", "stages at the paper's width, with picks in each",
+         "K_l frozen or taken from a table; a cap on the stages", (8,), (11,),
+         {"linear": cores.printed_stages,
+          "finite": cores.printed_stages_finite}),
+    Axis("delay", "the stage that has the first picks and pseudo-labels",
+         "2^-l or 4^(l-1) frozen; a run that ends after some empty stages", (8,), (11,),
+         {"linear": lambda stage: moves.lasting(cores.sharp(stage=stage, sides=(-1,)), stage),
+          "finite": lambda stage: moves.lasting(
+              cores.sharp_finite(cores.sharp(stage=stage), stage=stage), stage),
+          "kernel": lambda stage: moves.lasting(cores.sharp_kernel(stage=stage), stage)}),
+    Axis("threshold", "eps^2, where squared lengths fall to it from 1",
+         "a floor under eps^2; a stop relative to the first score", (2.5e-13,), (),
+         {"linear": lambda square: moves.spread(cores.falling_lengths(square, 1), 3),
+          "finite": lambda square: moves.as_finite(cores.falling_lengths(square, 1))}),
+    Axis("lengths", "a bound on every squared length in the pool",
+         "short points taken for 0; an absolute tolerance on ties", (1e-10,), (),
+         {"linear": lambda longest: moves.spread(cores.falling_lengths(2.5e-13, longest), 3),
+          "finite": lambda longest: moves.as_finite(cores.falling_lengths(2.5e-13, longest))}),
+    Axis("bandwidth", "the bandwidth, with the pool in the same units",
+         "a floor or a cap on distances; a constant added to the bandwidth", (1e-6, 1e6), (),
+         {"kernel": lambda unit: moves.rescaled(moves.lasting(cores.sharp_kernel(), 3), unit)}),
+    Axis("gain", "the share by which one pick lowers a score, where some dozens end the stage",
+         "small updates skipped", (2.5e-5, 6.4e-9), (),
+         {"linear": cores.small_gains,
+          "finite": lambda gain: moves.as_finite(cores.small_gains(gain))}),
+    Axis("nearness", "the relative gap to the threshold, to a tie and to the confident test",
+         "a jitter on the ridge; a slack in a comparison", (0.04, 1e-4, 1e-8), (),
+         {"linear": lambda gap: moves.spread(_near(gap, 1), 5),
+          "finite": lambda gap: cores.sharp_finite(_near(gap, 2), gap),
+          "kernel": lambda gap: moves.lasting(cores.sharp_kernel(gap), 3)}),
+    Axis("sparsity", "the share of cells that are not 0",
+         "a sparse path that loses signs, empty rows or cells", (0.08, 0.01), (),
+         {"linear": cores.sparse,
+          "finite": lambda share: moves.as_finite(cores.sparse(share)),
+          "kernel": _sparse_kernel}),
+    Axis("spectrum", "features whose variances follow a power law, as embeddings' do",
+         "a fit by too few iterations; weak directions dropped", (), (128,),
+         {"linear": cores.power_law}),
+    Axis("margin", "the margin of the final SVM",
+         "a thin margin taken for none; a large cost in place of a hard margin", (8e-6,), (),
+         {"linear": cores.thin_margin}),
+    Axis("overlap", "pseudo-labels under a soft margin, at least",
+         "a soft margin fitted to a sample", (), (5_001,),
+         {"linear": cores.soft_margin}),
+)
+# fmt: on
+
+
+@dataclass(frozen=True, eq=False)
+class Extreme:
+    """One fixed case: a family at one value of an axis."""
+
+    axis: Axis
+    family: str
+    value: float
+
+    @property
+    def id(self) -> str:
+        large = "large-" if self.value in self.axis.large else ""
+        return f"{self.family}-{large}{self.axis.name}-{self.value}"
+
+    @property
+    def kind(self) -> str:
+        return self.family.replace("finite", "nonlinear")
+
+    def case(self) -> Case:
+        return _made(self)
+
+
+@cache
+def _made(extreme: Extreme) -> Case:
+    case = extreme.axis.makers[extreme.family](extreme.value)
+    return replace(case, id=extreme.id, catches=extreme.axis.catches)
+
+
+DEFAULT = tuple(Extreme(a, family, v) for a in AXES for family in a.makers for v in a.default)
+LARGE = tuple(Extreme(a, family, v) for a in AXES for family in a.makers for v in a.large)

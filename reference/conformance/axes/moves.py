@@ -1,0 +1,114 @@
+"""Each function carries a case out along one axis, and keeps what was close in it as close."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reference.conformance.generated import draw
+from reference.files.cases import Case
+from reference.support.arrays import Floats
+
+# A program that adds the ridge to each score, as a pivoted Cholesky does, sees no smaller gap.
+_LEAST_GAP = 1e-14
+
+
+def pool_of(case: Case) -> Floats:
+    assert case.pool is not None
+    return case.pool
+
+
+def threshold_at(case: Case, stage: int) -> float:
+    """eps_l, for a case whose width is a number."""
+    return 0.5**stage / float(case.width)
+
+
+def short(setting: float, digits: int = 6) -> float:
+    return float(f"{setting:.{digits}g}")
+
+
+def spread(case: Case, features: int, used: int | None = None) -> Case:
+    """The same inner products, from more features. Only `used` of them are not 0 in every row.
+
+    The columns are first turned into one another. Each is then shared out among several features,
+    with both signs, and the last feature gets a large share.
+    """
+    columns, used = list(pool_of(case).T), used or features
+    for index in range(len(columns) - 1):
+        left, right = columns[index : index + 2]
+        columns[index : index + 2] = 0.6 * left - 0.8 * right, 0.8 * left + 0.6 * right
+    sources = np.arange(used) % len(columns)
+    shares = 2 * draw("shares", 500, used) + 1
+    shares[-1] = 500 * math.isqrt(used)
+    lengths = np.sqrt(np.bincount(sources, shares**2))
+    pool = np.zeros((case.size, features))
+    places = (np.arange(1, used + 1) * features) // used - 1
+    pool[:, places] = np.column_stack(columns)[:, sources] * (shares / lengths[sources])
+    return replace(case, pool=pool)
+
+
+def padded(case: Case, size: int) -> Case:
+    """A linear case with `size` points. The new ones are too short to be picked or confident.
+
+    Half of the old points are scattered among them, and the other half come last.
+    """
+    old = pool_of(case)
+    pool = draw("padding", 9, size, old.shape[1]) / (1e6 / max(np.abs(old).max(), 1e-9))
+    labels = np.where(draw("padding's labels", 9, size) >= 0, 1, -1)
+    early = case.size // 2
+    start = size - (case.size - early)
+    places = np.append(np.arange(early) * start // max(early, 1), np.arange(start, size))
+    pool[places], labels[places] = old, case.labels
+    return replace(case, pool=pool, labels=labels)
+
+
+def lasting(case: Case, stage: int) -> Case:
+    """The run goes on until this stage: Algorithm 1's by more points, the other's by its omega."""
+    if case.algorithm == "linear":
+        return padded(case, case.size + pool_of(case).shape[1] * 4 ** max(stage - 2, 0))
+    return replace(case, omega=short(1.5 / 4.0 ** (stage - 2), digits=1))
+
+
+def delayed(case: Case, stages: int) -> Case:
+    """Every threshold comes this many stages later, give or take the rounding of the width."""
+    return replace(case, width=round(float(case.width) / 2**stages, 6))
+
+
+def rescaled(case: Case, factor: float) -> Case:
+    """The pool in other units. The thresholds follow it, or else a kernel's bandwidth does."""
+    pool = pool_of(case) * factor
+    if case.bandwidth is not None:
+        return replace(case, pool=pool, bandwidth=case.bandwidth * factor)
+    return replace(case, pool=pool, width=short(float(case.width) / factor))
+
+
+def probed(case: Case, nearness: float, stage: int = 1) -> Case:
+    """Two more points, on two new features, that score just under and just over the threshold."""
+    square = threshold_at(case, stage) * threshold_at(case, stage)
+    gap = max(square * nearness, _LEAST_GAP)
+    pool = np.pad(pool_of(case), ((2, 0), (2, 0)))
+    pool[[0, 1], [0, 1]] = np.sqrt([square - gap, square + gap])
+    return replace(case, pool=pool, labels=np.append([1, 1], case.labels))
+
+
+def as_finite(case: Case) -> Case:
+    """A finite class: the function 0, and the size of each feature.
+
+    If no point has two features that are not 0, every diversity is what it was.
+    """
+    values = np.vstack([np.zeros(case.size), np.abs(pool_of(case).T)])
+    return second_algorithm(case, pool=None, values=values)
+
+
+def second_algorithm(case: Case, **parts: Any) -> Case:
+    return replace(
+        case, algorithm="nonlinear", omega=1, empty_stage="paper", pseudo_dimension=1, **parts
+    )
+
+
+def crowded(case: Case, functions: int) -> Case:
+    """A finite class with this many functions. The new ones come first, and lie between the old."""
+    old = np.asarray(case.values)
+    new = np.outer(np.linspace(1, 0.5, functions - len(old)), sum(old) / len(old))
+    return replace(case, values=np.vstack([new, old]))
