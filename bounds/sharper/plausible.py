@@ -6,6 +6,7 @@ needs the good event E, so any width and any selector will do. Costs are in marg
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from sympy import log
@@ -108,13 +109,21 @@ class Ellipsoid:
         rows, copies = rows[costly], points.copies[costly]
         lead, reach, swings = lead[costly], reach[costly], swings[costly]
         each_alone = copies @ np.minimum(reach - lead, _lengths(rows))
-        # The parabola (v - a + k)^2/(4k) lies above the cost (v - a)+, and k is `scale`.
         scale = np.maximum(np.abs(lead), reach / math.sqrt(len(self.centre)))
-        slope = (1 - lead / scale) / 2
-        constant = copies @ (scale * slope**2)
+        height, slope, divisor = parabola(lead, scale)
+        constant = copies @ height
         linear = np.linalg.norm((copies * slope) @ swings)
-        quadratic = np.linalg.eigvalsh((swings.T / scale * copies) @ swings)[-1] / 4
+        quadratic = np.linalg.eigvalsh((swings.T / divisor * copies) @ swings)[-1]
         return entries, float(each_alone), float(constant + linear + quadratic)
+
+
+def parabola(lead: Any, scale: Any) -> tuple[Any, Any, Any]:
+    """(v - a + k)^2/(4k), which lies above the cost (v - a)+, as height + slope v + v^2/divisor.
+
+    Here a is `lead` and k is `scale`. They may be arrays, or the symbols of its proof.
+    """
+    slope = (1 - lead / scale) / 2
+    return scale * slope**2, slope, 4 * scale
 
 
 def _lengths(rows: Floats) -> Floats:
