@@ -58,6 +58,7 @@ _PROBLEMS: dict[str, tuple[Callable[..., Any], int, list[str]]] = {
     "fan": (counted.fan, 10**15, _NOISE_FLAGS + ONLY_ALGORITHM_2),
 }
 _ORDINARY, _COUNTED = ["linear", "ramps"], ["ladder", "fan"]
+_WIDTH_SUITS = {"narrow": ["linear", "ladder"], "finite": ["ramps", "fan"]}
 _COUNTED_ALPHA = 2.0  # at 1, Theorem 1 allows more labels than any counted pool has
 _MOST_COUNTED_FEATURES = 5  # unless asked for: a wider ladder would multiply the time
 _MOST_ORDINARY = MAX_CELLS // 4  # the ramps are four functions
@@ -173,11 +174,17 @@ def _refuse_flags(arguments: argparse.Namespace, names: list[str], reason: str) 
 
 
 def _chosen(arguments: argparse.Namespace) -> list[str]:
-    if (name := arguments.problem) is not None:
-        for given in given_flags(arguments, _LINEAR_FLAGS + ONLY_ALGORITHM_2):
-            if given not in _PROBLEMS[name][2]:
-                raise ValueError(f"{flag(given)} does not apply to {name}")
-        return [name]
+    names = _usual(arguments) if arguments.problem is None else [arguments.problem]
+    for given in given_flags(arguments, _LINEAR_FLAGS + ONLY_ALGORITHM_2):
+        if not any(given in _PROBLEMS[name][2] for name in names):
+            narrowed = arguments.problem is None and arguments.width in _WIDTH_SUITS
+            why = f", and --width {arguments.width} runs no other problem" if narrowed else ""
+            raise ValueError(f"{flag(given)} does not apply to {' or '.join(names)}{why}")
+    return names
+
+
+def _usual(arguments: argparse.Namespace) -> list[str]:
+    """The problems that run if none is named."""
     if arguments.size is not None:
         names = _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
     else:
@@ -186,8 +193,7 @@ def _chosen(arguments: argparse.Namespace) -> list[str]:
             if (arguments.dimension or 0) > _MOST_COUNTED_FEATURES
             else _ORDINARY + _COUNTED
         )
-    # The narrow width is not for a finite class.
-    return [one for one in names if arguments.width != "narrow" or one in ("linear", "ladder")]
+    return [one for one in names if one in _WIDTH_SUITS.get(arguments.width, names)]
 
 
 def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, Any]:

@@ -77,8 +77,13 @@ def execute(arguments: argparse.Namespace) -> int:
         raise ValueError(
             "say which column holds the labels: --label NAME, or --label -1 for the last"
         )
-    if arguments.write_case is not None and nonlinear and arguments.values is None:
-        raise ValueError("a case for Algorithm 2 holds a finite class; leave out --write-case")
+    linear_class = arguments.values is None and arguments.bandwidth is None
+    if arguments.write_case is not None and nonlinear and linear_class:
+        raise ValueError(
+            "a case for Algorithm 2 holds a finite class or a kernel; leave out --write-case"
+        )
+    if arguments.width == "finite" and arguments.values is None:
+        raise ValueError("--width finite is for Algorithm 2 on a finite class; give --values")
     if arguments.write_case is not None and (
         arguments.width == "narrow" or arguments.classifier == "ridge"
     ):
@@ -167,6 +172,8 @@ def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
         **{setting: getattr(trace, setting) for setting in held},
         pool=inputs.problem.pool,
         values=finite.values if finite is not None else None,
+        kernel=None if inputs.source.bandwidth is None else "gaussian",
+        bandwidth=inputs.source.bandwidth,
         labels=inputs.problem.labels,
     )
     for setting, value in prescribed_by(case).items():

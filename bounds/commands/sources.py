@@ -103,6 +103,10 @@ def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     }
     defaults = Reading() if arguments.pool is None else recorded.reading
     reading = replace(defaults, **_given(flags))
+    if arguments.positive is not None and reading.label is None:
+        raise ValueError("--positive names a value of the labels' column; give --label too")
+    if arguments.ignore and arguments.pool is None:
+        raise ValueError("--ignore names a column of the pool; give --pool too")
     bandwidth = recorded.bandwidth if arguments.bandwidth is None else arguments.bandwidth
     before = recorded.reading.scale, recorded.reading.intercept, recorded.bandwidth
     if recorded.fingerprints and (reading.scale, reading.intercept, bandwidth) != before:

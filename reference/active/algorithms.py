@@ -127,6 +127,7 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
         function=model.function,
         predictions=predictions,
         _margins_at=model.margins_at,
+        _columns=getattr(algorithm.function_class, "_column_names", None),
     )
 
 

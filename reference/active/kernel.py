@@ -7,6 +7,7 @@ from reference.active.linear import RidgeClass
 from reference.active.protocol import Model
 from reference.numerics.kernels import Kernel, kernel_features
 from reference.support.arrays import Floats
+from reference.support.column_names import column_names
 from reference.support.inputs import as_numbers
 
 
@@ -24,6 +25,7 @@ class KernelClass(RidgeClass):
             raise ValueError(f"kernel must be a function of two arrays of rows, not {kernel!r}")
         features, self._feature_map = kernel_features(as_numbers(pool, "pool", axes=2), kernel)
         self._keep(features)
+        self._column_names = column_names(pool)
 
     def _model(self, weights: Floats) -> Model:
         margins_at = partial(self._feature_map.margins, weights)

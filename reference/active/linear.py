@@ -12,6 +12,7 @@ from reference.active.protocol import Model
 from reference.numerics.least_squares import least_squares_in_ball
 from reference.numerics.svm import hard_margin, soft_margin
 from reference.support.arrays import Brief, Floats, Indices, Signs
+from reference.support.column_names import ColumnNames, column_names
 from reference.support.inputs import as_unit_ball_pool
 
 _MANY_FEATURES = 100
@@ -22,9 +23,11 @@ class RidgeClass(Brief):
 
     _kind_name = "linear"
     _shown = ("features",)
+    _column_names: ColumnNames = None
 
     def __init__(self, pool: Any) -> None:
         self._keep(as_unit_ball_pool(pool))
+        self._column_names = column_names(pool)
 
     @classmethod
     def of_any_scale(cls, features: Floats) -> Self:

@@ -68,6 +68,7 @@ def conclude_with_ridge(
         final=kind,
         weights=weights,
         predictions=sign(linear.features @ weights),
+        _columns=linear._column_names,
     )
 
 

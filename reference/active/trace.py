@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reference.support.arrays import Floats, Indices, Record, Signs, sign
+from reference.support.column_names import ColumnNames, warn_of_other_columns
 from reference.support.inputs import as_numbers, dense
 
 Width = str | float | Callable[[int], float]  # a rule's name, one K, or K_l as a function of l
@@ -76,6 +77,7 @@ class Classifier(Record):
     weights: Floats | None = None
     function: int | None = None
     _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
+    _columns: ColumnNames = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self._freeze(np.float64, "weights")
@@ -88,6 +90,7 @@ class Classifier(Record):
     def predict(self, points: Any) -> Signs:
         """Labels in {-1, +1} for rows that are scaled as the pool was."""
         rows = as_numbers(points, "points", axes=2)
+        warn_of_other_columns(points, self._columns)
         if self._margins_at is not None:
             return sign(dense(self._margins_at(rows.copy()), "the result of margins_at"))
         if self.weights is None:
@@ -108,6 +111,7 @@ class Trace(Settings):
     predictions: Signs | None = None
     source: Mapping[str, Any] | None = None  # how a file was read and scaled to give the pool
     _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
+    _columns: ColumnNames = field(default=None, compare=False, repr=False)
 
     _shown = ("algorithm", "size", "delta", "width", "stages", "label_count", "final")
 
@@ -129,4 +133,4 @@ class Trace(Settings):
             return None
         # Any other class's weights are over features of its own, which only `_margins_at` knows.
         weights = self.weights if "linear" in (self.algorithm, self.function_class) else None
-        return Classifier(self.final, weights, self.function, self._margins_at)
+        return Classifier(self.final, weights, self.function, self._margins_at, self._columns)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from reference.active.kinds import kind_of
 from reference.active.trace import Classifier, Settings, Stage, Trace
 from reference.counted.problems import CountedProblem, generator
 from reference.problems.problem import Problem
 from reference.problems.synthetic import draw_labels
 from reference.support.arrays import Floats, Indices, Record, Signs
+from reference.support.inputs import MAX_CELLS
 from reference.support.limits import refuse_above
 
 MAX_EXPANDED = 1_000_000
@@ -84,7 +86,10 @@ def expand(result: CountedTrace, problem: CountedProblem) -> tuple[Trace, Proble
     True
     """
     require_run_of(result, problem)
-    refuse_above(problem.size, MAX_EXPANDED, of="points", instead="bounds.check takes it as it is")
+    instead = "bounds.check takes it as it is"
+    refuse_above(problem.size, MAX_EXPANDED, of="points", instead=instead)
+    if (table := kind_of(problem.atoms.function_class).finite) is not None:
+        refuse_above(len(table.values) * problem.size, MAX_CELLS, of="values", instead=instead)
     atom_of = np.repeat(np.arange(problem.atoms.size), problem.counts)
     probabilities = problem.truth.probabilities[atom_of]
     labels = draw_labels(generator(0, "unasked labels"), probabilities)

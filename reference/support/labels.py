@@ -82,8 +82,8 @@ class LabelCode:
 
 
 def plain(value: Any) -> Any:
-    """A numpy scalar as the Python value that it holds."""
-    return value.item() if isinstance(value, np.generic) else value
+    """A scalar of numpy, or a tensor with no axes, as the Python value that it holds."""
+    return value.tolist() if getattr(value, "shape", None) == () else value
 
 
 def _is_missing(value: Any) -> bool:

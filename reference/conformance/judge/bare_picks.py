@@ -20,7 +20,14 @@ from reference.conformance.judge.replay import (
 from reference.conformance.judge.rules import Tolerance, as_tolerance
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.support.arrays import Floats
-from reference.support.inputs import MAX_FEATURES, as_choice, as_indices, as_number, as_numbers
+from reference.support.inputs import (
+    MAX_FEATURES,
+    as_choice,
+    as_indices,
+    as_number,
+    as_numbers,
+    table_shape,
+)
 from reference.support.limits import refuse_above
 
 _WIDEST_SCALE = 1e50  # of the largest entry to the ridge's root, either way; scores stay finite
@@ -83,9 +90,10 @@ def _with_ridge_one(pool: Any, ridge: float) -> FunctionClass:
         if ridge != 1:
             raise ValueError("a class of your own computes its own diversities; leave out ridge")
         return pool
-    points = kind.ridge.features if kind.ridge is not None else as_numbers(pool, "pool", axes=2)
+    shape = kind.ridge.features.shape if kind.ridge is not None else table_shape(pool, "pool")
     instead = "project the pool to fewer columns"
-    refuse_above(min(points.shape), MAX_FEATURES, of="features", instead=instead)
+    refuse_above(min(shape), MAX_FEATURES, of="features", instead=instead)
+    points = kind.ridge.features if kind.ridge is not None else as_numbers(pool, "pool", axes=2)
     points = _divided(points, ridge)
     if (largest := np.abs(points).max(initial=0)) > _WIDEST_AT_LOW_RANK and _has_low_rank(points):
         least = ridge * (largest / _WIDEST_AT_LOW_RANK) ** 2

@@ -42,6 +42,12 @@ def test_each_problem_ends_with_a_sentence(poolproof, problem):
     assert "vacuous" in last
 
 
+@pytest.mark.parametrize("size", ["300", "1e9"])
+def test_the_finite_width_runs_algorithm_2_only(poolproof, size):
+    [run] = poolproof(f"check --width finite --size {size} --json")["runs"]
+    assert (run["algorithm"], run["width"]) == ("nonlinear", "finite")
+
+
 @pytest.fixture
 def saved(poolproof):
     problem = problems.linear(2000, 2)
@@ -86,7 +92,11 @@ def test_a_violated_claim_exits_with_1(poolproof):
         ("check --problem linear --size 1e12", "ladder and fan"),
         ("check --problem fan --dimension 3", "--dimension does not apply"),
         ("check --problem ladder --omega 3", "--omega does not apply"),
-        ("check --width finite", "width"),
+        ("check --width finite --problem linear", "width"),
+        ("check --width narrow --omega -5", "--omega does not apply to linear or ladder"),
+        ("check --width narrow --size 50 --empty-stage repaired", "--empty-stage does not apply"),
+        ("check --width finite --classifier ridge", "--classifier does not apply"),
+        ("check --width finite --size 50 --alpha -1", "--alpha does not apply"),
         ("check --size 50 --omega 0", "omega"),
         ("check --problem ramps --alpha 2", "--alpha does not apply"),
         ("check --pool pool.csv", "give TRACE too"),

@@ -60,6 +60,7 @@ def signs_of(problem, trace):
         (f"{SCALED} --write-case c", "--case c"),
         ("--algorithm nonlinear --scale longest", "--pool pool.csv"),
         ("--bandwidth 1.5", "--pool pool.csv"),
+        (f"--bandwidth 1.5 {SCALED} --write-case c", "--case c"),
         ("--values values.csv", "--values values.csv --pool pool.csv"),
         ("--values values.csv --write-case c", "--case c"),
     ],
@@ -124,6 +125,8 @@ def test_different_values_and_a_different_case_are_refused():
         (SCALED, "--pool pool.csv --scale longest", "records another --scale"),
         ("", "--pool pool.csv --positive b", "its labels are not"),
         ("", "--pool pool.csv --bandwidth 1", "leave out --bandwidth"),
+        ("--values values.csv", "--values values.csv --positive b", "give --label too"),
+        ("--values values.csv", "--values values.csv --ignore 0", "give --pool too"),
         ("--write-case c", "--case c --pool pool.csv", "leave out --pool"),
     ],
 )

@@ -18,11 +18,21 @@ def crowd_prediction(frame):
     return lambda points: posterior.predict(points, 0)
 
 
+def class_prediction(function_class):
+    return reference.run_nonlinear(function_class, LABELS).classifier.predict
+
+
 LEARNERS = {
     "scaling": lambda frame: pickle.loads(
         pickle.dumps(reference.scale_to_unit_ball(frame)[1].apply)
     ),
     "crowd": crowd_prediction,
+    "Algorithm 1": lambda frame: reference.run_linear(frame, LABELS).classifier.predict,
+    "ridge": lambda frame: (
+        reference.fast.run_linear(frame, LABELS, classifier="ridge").classifier.predict
+    ),
+    "linear class": lambda frame: class_prediction(reference.LinearClass(frame)),
+    "kernel class": lambda frame: class_prediction(reference.KernelClass(frame, np.inner)),
     "rectangle": lambda frame: pac.learn_rectangle(frame, LABELS).predict,
     "conjunction": lambda frame: pac.learn_conjunction(frame, LABELS).predict,
     "subset": lambda frame: pac.learn_subset(frame, LABELS).predict,

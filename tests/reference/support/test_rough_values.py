@@ -91,3 +91,11 @@ TAKERS = {
 def test_a_tensor_that_numpy_cannot_read_is_told_how_to_be_converted(name, error):
     with pytest.raises(ValueError, match=rf"\({error}\).*\.detach\(\)\.cpu\(\).*\.float\(\)"):
         TAKERS[name](Tensor(error))
+
+
+def test_labels_may_be_a_list_of_tensors_with_no_axes():
+    class Scalar:
+        def __init__(self, value):
+            self.shape, self.tolist = (), lambda: value
+
+    assert run_linear(POOL, [Scalar(label) for label in (1, 1, 0, 0)]) == TRACE
