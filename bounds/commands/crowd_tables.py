@@ -172,13 +172,13 @@ def read_answers(
 
 
 def _point_out_twins(path: str, ids: Sequence[str], kind: str) -> None:
-    """Warn of ids that differ only in case or spacing, or as 7 does from 7.0."""
+    """Warn of ids that differ only in case, spacing or a final stop, or as 7 does from 7.0."""
     spellings: dict[str | Fraction, str] = {}
     twins = []
     for name in ids:
         number = plain_number(name, ".") or plain_number(name, ",")
         padded = re.match("0[0-9]", name)  # 007 is a code, and no program's way to write 7
-        meaning = Fraction(number) if number and not padded else folded(name)
+        meaning = Fraction(number) if number and not padded else folded(name).rstrip(".,;")
         if (first := spellings.setdefault(meaning, name)) != name:
             twins.append(f"{first!a} and {name!a}")
     if twins:

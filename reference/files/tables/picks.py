@@ -10,6 +10,7 @@ from reference.files.tables.cells import BY_EDITING, Table
 from reference.files.tables.columns import as_floats, numeric_columns
 from reference.files.tables.reader import parse_table
 from reference.support.arrays import Indices
+from reference.support.missing import is_missing
 
 _ADVICE = replace(BY_EDITING, names="use --picks-header yes", data="use --picks-header no")
 _ONE_LIST = "give the picks alone, in one column or one row"
@@ -22,6 +23,9 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
         content = read_bytes(path)
         _refuse_wrapped(content)
     table = parse_table(content, path, header=header, advice=_ADVICE)
+    for column in range(table.column_count) if table.row_count == 1 and not table.names else ():
+        if is_missing(cell := table.text(column)[0]):  # a column without numbers would be left out
+            raise table.complaint(0, column, f"the pick is missing ({quoted(cell)}); fill it in")
     columns = numeric_columns(table)
     if min(table.row_count, len(columns)) != 1:
         unnamed = header is None and table.names is None and table.text(0)[0] == ""

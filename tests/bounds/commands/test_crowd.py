@@ -314,7 +314,7 @@ def test_labellers_that_are_one_number_draw_a_warning(report, twin):
     assert len(found["labellers"]) == 3
 
 
-@pytest.mark.parametrize(("first", "twin"), [("7", "7.0"), ("ab", "AB")])
+@pytest.mark.parametrize(("first", "twin"), [("7", "7.0"), ("ab", "AB"), ("ab", "ab.")])
 def test_tasks_that_may_be_one_draw_a_warning(report, first, twin):
     tasks = [first, twin, *TASKS[2:]]
     found = report(features=features(tasks), labels=labels(tasks=tasks))
