@@ -11,8 +11,8 @@ from bounds.framework.claims import Claim
 from bounds.framework.explanation import Explanation, explanation
 from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
-from bounds.framework.runs import DELTA_PRIME, RunClaim
-from bounds.framework.views import AnyTrace, view
+from bounds.framework.runs import DELTA_PRIME, RunClaim, report_on
+from bounds.framework.views import view
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
     algorithm_1,
@@ -93,11 +93,12 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
     return entries[id]
 
 
-def check(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
+def check(trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
     """Hold a run against every claim about runs. Returns a report, with a row for each quantity.
 
     The paper's claims come first. The rows of our own follow, and have `ours` set.
 
+    trace: a `Trace`, or its JSON form as a dict.
     problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
         The result of `counted.run` goes with its counted problem.
     delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
@@ -111,13 +112,12 @@ def check(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) ->
     """
     run = view(trace, problem, delta_prime)
     about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
-    rows = tuple(row for one in about_runs for row in one.rows(run))
-    return Report(rows, trace.delta, run.delta_prime)
+    return report_on(run, about_runs)
 
 
 def explain(
     id: str,
-    trace: AnyTrace,
+    trace: Any,
     problem: Any,
     *,
     stage: int | None = None,
@@ -173,7 +173,8 @@ def failure_rates(
     """Returns a rate for each likely claim, from the reports of independent runs.
 
     A run counts for a claim if the claim was decided in it, and fails if any row was unlucky.
-    A sure or on-E claim that any run violated follows, with nothing allowed.
+    A sure or on-E claim that any run violated follows, with nothing allowed. A conjecture
+    counts as a claim of its name.
 
     delta, delta_prime: in place of the reports' own. Where those differ, their mean is allowed.
 
@@ -187,17 +188,22 @@ def failure_rates(
         as_number(delta, "delta", "(0, 1]")
     if delta_prime is not None:
         as_number(delta_prime, "delta_prime", "(0, 1)")
-    outcomes: dict[str, list[tuple[bool, float, float]]] = {}
+    likely: dict[str, list[tuple[bool, float]]] = {}
+    sure: dict[str, list[tuple[bool, float]]] = {}
     for report in reports:
         deltas = delta or report.delta or 0.05, delta_prime or report.delta_prime or DELTA_PRIME
-        for claim_id, failed in (likely_outcomes(report) | _sure_outcomes(report)).items():
-            outcomes.setdefault(claim_id, []).append((failed, float(deltas[0]), float(deltas[1])))
+        for claim_id, failed in likely_outcomes(report).items():
+            own = report.allowed
+            allowed = allowed_chance(claim_id, *map(float, deltas)) if own is None else own
+            likely.setdefault(claim_id, []).append((failed, allowed))
+        for claim_id, failed in _sure_outcomes(report).items():
+            sure.setdefault(claim_id, []).append((failed, 0.0))
+    violated = {name: runs for name, runs in sure.items() if any(failed for failed, _ in runs)}
     rates = []
-    for claim_id, runs in outcomes.items():
-        failures, own, primes = zip(*runs, strict=True)
-        if any(failures) or claim(claim_id).kind == "likely":
-            rates.append(failure_rate(claim_id, sum(failures), len(runs), mean(own), mean(primes)))
-    return sorted(rates, key=lambda rate: claim(rate.id).kind != "likely")
+    for claim_id, runs in [*likely.items(), *violated.items()]:
+        failures, chances = zip(*runs, strict=True)
+        rates.append(failure_rate(claim_id, sum(failures), len(runs), mean(chances)))
+    return rates
 
 
 def _sure_outcomes(report: Report) -> dict[str, bool]:
@@ -216,13 +222,13 @@ def likely_outcomes(report: Report) -> dict[str, bool]:
     return outcomes
 
 
-def failure_rate(
-    claim_id: str, failures: int, runs: int, delta: float, delta_prime: float
-) -> FailureRate:
-    """The rate of one claim, beside the chance of failure that the claim allows."""
+def allowed_chance(claim_id: str, delta: float, delta_prime: float) -> float:
+    deltas, primes = claim(claim_id).spends
+    return min(1.0, deltas * delta + primes * delta_prime)
+
+
+def failure_rate(claim_id: str, failures: int, runs: int, allowed: float) -> FailureRate:
     from scipy.stats import binomtest  # slow to import
 
     low, high = binomtest(failures, runs).proportion_ci(method="exact")
-    deltas, primes = claim(claim_id).spends
-    allowed = min(1.0, deltas * delta + primes * delta_prime)
     return FailureRate(claim_id, runs, failures, float(low), float(high), allowed)

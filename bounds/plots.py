@@ -21,7 +21,7 @@ from reference.active.kinds import kind_of
 from reference.active.trace import Trace
 from reference.counted.trace import CountedTrace, require_run_of
 from reference.files.writing import write_whole
-from reference.problems.problem import as_problem
+from reference.problems.problem import as_problem, require_same_size
 from reference.support.arrays import Floats
 from reference.support.inputs import as_indices
 from reference.support.text import printable, show_number
@@ -68,8 +68,7 @@ def _plane(trace: Any, problem: Any) -> Floats | None:
         require_run_of(trace, problem)
         return None
     given = as_problem(problem)
-    if given.size != trace.size:
-        raise ValueError(f"the trace is of {trace.size} points, but the problem has {given.size}")
+    require_same_size(trace, given)
     pool = given.pool
     kind = kind_of(given.function_class, "functions")
     if pool is None and kind.ridge is not None and kind.name == "linear":

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -137,9 +137,11 @@ def execute(arguments: argparse.Namespace) -> int:
         return explain_runs(arguments, titled)
     described, reports = {}, {}
     for name, (title, result, problem) in runs.items():
-        rows = (row for row in bounds.check(result, problem) if row.reason != OTHER_ALGORITHM)
-        described[name], reports[name] = _describe(title, result), Report(tuple(rows))
+        report = bounds.check(result, problem)
+        rows = (row for row in report if row.reason != OTHER_ALGORITHM)
+        described[name], reports[name] = _describe(title, result), replace(report, rows=tuple(rows))
         if arguments.trace is not None:
+            described[name]["notes"] = report.notes
             described[name]["certificate"] = certificate.described(result, problem)
     ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
     if arguments.plot is not None:

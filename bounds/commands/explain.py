@@ -38,7 +38,7 @@ def explain_runs(
     ok = all(one.ok for one in found.values())
     with apart_from(arguments.plot):
         if arguments.json:
-            ends = ("quantity", "stage", "observed", "bound")
+            ends = ("quantity", "stage", "observed", "bound", "notes")
             described = [
                 runs[title][2] | {"explained": {name: getattr(one, name) for name in ends}}
                 for title, one in found.items()

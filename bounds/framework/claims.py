@@ -35,7 +35,7 @@ class Measurement:
     """The claim is `observed <= bound`. Either may be known only as a (low, high) range.
 
     A bound that may be `trivial` or more is vacuous. `doubt` says why a value is a range, and
-    `failure` what it means if the claim fails.
+    `failure` what it means if the claim fails. `remark` is for a claim that holds.
     """
 
     quantity: str
@@ -46,6 +46,7 @@ class Measurement:
     strict: bool = False
     doubt: str = ""
     failure: str = ""
+    remark: str = ""
 
     @property
     def highest_observed(self) -> float:
@@ -94,7 +95,8 @@ class Claim(Brief):
     A likely claim may fail with probability `spends[0]` delta + `spends[1]` delta'.
     `printed` is the source's own version, and `uses` holds other claims' ids.
     `steps` are the identities in its proof, and `chains` the inequalities.
-    `about` says what `evaluate` takes first, if that is a run, a class or a pool.
+    `about` says what `evaluate` takes first, if that is a run, a class or a pool. If such a
+    claim is not a likely one, it can be searched, and `quantities` names its rows for the search.
     `ours` marks the results in `bounds.sharper`, which every report keeps apart from the paper's.
     """
 
@@ -106,6 +108,7 @@ class Claim(Brief):
     spends: tuple[int, int]
     measure: Callable[..., Measurements] = field(repr=False)
     about: Subject | None = None
+    quantities: tuple[str, ...] = ()
     printed: str = ""
     conditions: tuple[Condition, ...] = ()
     uses: tuple[str, ...] = ()
@@ -159,8 +162,8 @@ class Claim(Brief):
     def _report(self, *arguments: Any, **keywords: Any) -> Report:
         call = inspect.signature(self.measure).bind(*arguments, **keywords)
         call.apply_defaults()
-        deltas = map(call.arguments.get, ("delta", "delta_prime"))
-        return Report(self.rows(*arguments, **keywords), *deltas)
+        delta, delta_prime = map(call.arguments.get, ("delta", "delta_prime"))
+        return Report(self.rows(*arguments, **keywords), delta, delta_prime)
 
     def measurements(self, *arguments: Any, **keywords: Any) -> list[Measurement | Skipped]:
         """Raises a `NotApplicableError` or an `UndecidedError` unless the conditions are met."""
@@ -198,7 +201,7 @@ class Claim(Brief):
             float(observed),
             float(bound),
             status,
-            reason={True: "", None: part.doubt, False: part.failure}[holds],
+            reason={True: part.remark, None: part.doubt, False: part.failure}[holds],
             vacuous=bool(part.trivial is not None and _ends(part.bound)[1] >= part.trivial),
             ours=self.ours,
         )
@@ -212,6 +215,7 @@ def define(
     provenance: Provenance | None = None,
     spends: tuple[int, int] = (0, 0),
     about: Subject | None = None,
+    quantities: tuple[str, ...] = (),
     printed: str = "",
     needs: tuple[Condition, ...] = (),
     uses: tuple[str, ...] = (),
@@ -227,7 +231,7 @@ def define(
         source = provenance or formulas[0].provenance
         stated = claim_id, kind, statement, formulas, source, spends
         conditions = tuple(dict.fromkeys(needs))
-        return claim_type(*stated, measure, about, printed, conditions, uses, ours=ours)
+        return claim_type(*stated, measure, about, quantities, printed, conditions, uses, ours=ours)
 
     return decorate
 

@@ -10,7 +10,7 @@ from bounds.framework.claims import Measurement
 from bounds.framework.conditions import NotApplicableError, Skipped, UndecidedError
 from bounds.framework.links import Chain, Reached, Terms
 from bounds.framework.report import Status, html_table
-from bounds.framework.runs import REPEATS_A_POINT, RunClaim
+from bounds.framework.runs import REPEATS_A_POINT, RunClaim, schedule_notes
 from bounds.framework.views import Run
 from reference.support.arrays import Brief
 from reference.support.inputs import as_whole_number
@@ -58,6 +58,7 @@ class Explanation(Brief):
     stage: int | None
     observed: float
     links: tuple[MeasuredLink, ...]
+    notes: tuple[str, ...]
 
     _shown = ("claim", "ok", "observed", "bound")
 
@@ -115,7 +116,7 @@ class Explanation(Brief):
                 notes.append(f"{heading}: {', '.join(ids)} ({reason}).")
         if all(one.status == "holds" for one in self.links):
             notes.append("Every link holds.")
-        return notes
+        return [*notes, *self.notes]
 
 
 def _factor(value: float, before: float) -> float:
@@ -153,7 +154,14 @@ def explanation(claim: RunClaim, run: Run, stage: int | None) -> Explanation:
             MeasuredLink(link.id, link.says, *numbers, status, why or reached[shown.stage].note)
         )
         before = value
-    return Explanation(claim.id, chain.quantity, shown.stage, shown.highest_observed, tuple(links))
+    return Explanation(
+        claim.id,
+        chain.quantity,
+        shown.stage,
+        shown.highest_observed,
+        tuple(links),
+        schedule_notes(run),
+    )
 
 
 def _terms(reached: dict[int | None, Reached]) -> list[Terms]:

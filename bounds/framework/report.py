@@ -47,11 +47,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Report(Brief):
-    """`delta` and `delta_prime` are those at which the rows were made, where there are any."""
+    """`delta` and `delta_prime` are those at which the rows were made, where there are any.
+
+    `notes` are about the run as a whole. `allowed` has a likely conjecture's chance of failure.
+    """
 
     rows: tuple[Row, ...]
     delta: float | None = None
     delta_prime: float | None = None
+    notes: tuple[str, ...] = ()
+    allowed: float | None = None
 
     _shown = ("ok", "rows")
 
@@ -112,7 +117,8 @@ def _details(report: Report) -> _Parts:
         for row in report
         if row.observed is not None
     ]
-    return _table_and_notes(["claim", "quantity", "stage", "kind", *_OUTCOME], cells, report.rows)
+    headers = ["claim", "quantity", "stage", "kind", *_OUTCOME]
+    return _table_and_notes(headers, cells, report.rows, report.notes)
 
 
 def closest(reports: Mapping[str, Report]) -> str:
@@ -132,8 +138,9 @@ def closest(reports: Mapping[str, Report]) -> str:
         for row in report
         if row.status != "not-applicable" or (row.id, row.quantity) not in shown
     ]
+    of_runs = [note for report in reports.values() for note in report.notes]
     headers = ["claim", "quantity", *_OUTCOME, *["run"] * named]
-    return _as_text(*_table_and_notes(headers, cells, noted))
+    return _as_text(*_table_and_notes(headers, cells, noted, of_runs))
 
 
 def _closeness(row: Row) -> tuple[bool, bool, bool, float]:
@@ -145,7 +152,9 @@ def _outcome(row: Row) -> list[str]:
     return [show_number(row.observed), show_number(row.bound), f"{row.ratio:.3g}", status]
 
 
-def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> _Parts:
+def _table_and_notes(
+    headers: list[str], cells: list[list[str]], rows: Sequence[Row], of_runs: Sequence[str]
+) -> _Parts:
     notes = []
     for key in dict.fromkeys(map(_NOTE, sorted(rows, key=attrgetter("ours")))):
         ours, status, reason = key
@@ -155,7 +164,7 @@ def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[
     our_ids = {row.id for row in rows if row.ours}
     if our_cells := [line for line in cells if line[0] in our_ids]:
         cells = [*(line for line in cells if line[0] not in our_ids), _OURS, *our_cells]
-    return headers, cells, notes
+    return headers, cells, [*notes, *of_runs]
 
 
 def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> str:
@@ -196,4 +205,4 @@ def _count(reports: Sequence[Report], *, ours: bool) -> tuple[int, int]:
 
 
 def _ids(rows: Iterable[Row]) -> str:
-    return ", ".join(dict.fromkeys(row.id for row in rows))
+    return printable(", ".join(dict.fromkeys(row.id for row in rows)))

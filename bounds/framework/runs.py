@@ -1,6 +1,7 @@
 """Claims about a run: they take a trace and a problem, and `bounds.check` evaluates them all."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -8,7 +9,8 @@ from typing import Any, Literal
 from bounds.framework.claims import Claim, Measurement, Measurements, define
 from bounds.framework.conditions import Condition, Skipped, condition, require
 from bounds.framework.report import OTHER_ALGORITHM, Report, Row
-from bounds.framework.views import AnyTrace, Run, view
+from bounds.framework.views import Run, view
+from reference.conformance.judge.rules import RECORDED_THRESHOLD
 
 DELTA_PRIME = 0.05
 REPEATS_A_POINT = "a point is used twice; validate the trace"
@@ -19,9 +21,8 @@ class RunClaim(Claim):
     def _takes(self) -> Callable[..., Any]:
         return self._report
 
-    def _report(self, trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
-        run = view(trace, problem, delta_prime)
-        return Report(self.rows(run), trace.delta, run.delta_prime)
+    def _report(self, trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
+        return report_on(view(trace, problem, delta_prime), [self])
 
     def measurements(self, run: Run) -> list[Measurement | Skipped]:
         for one in self.conditions:
@@ -31,6 +32,28 @@ class RunClaim(Claim):
 
     def rows(self, run: Run) -> tuple[Row, ...]:
         return tuple(_doubted(row, run) for row in super().rows(run))
+
+
+def report_on(run: Run, claims: Iterable[RunClaim]) -> Report:
+    rows = tuple(row for one in claims for row in one.rows(run))
+    return Report(rows, run.trace.delta, run.delta_prime, schedule_notes(run))
+
+
+def schedule_notes(run: Run) -> tuple[str, ...]:
+    """The claims take each eps_l from the width. This says so if the trace records another."""
+    recorded = dict(enumerate((stage.threshold for stage in run.trace.stages), start=1))
+    for number, threshold in recorded.items():
+        derived = 2.0**-number / run.width(number)
+        if threshold and not math.isclose(threshold, derived, rel_tol=RECORDED_THRESHOLD):
+            own = (2.0**-n / one if one else run.width(n) for n, one in recorded.items())
+            return (
+                f"The trace's thresholds are not those of its width: stage {number} records "
+                f"{threshold:.6g}, but the claims use 2^-l/K_l = {derived:.6g}.",
+                "To state a schedule of your own, give the trace's width as a list, with "
+                f"K_l = 2^-l/eps_l for each stage. Here that is {[*own]}. "
+                "In JSON, such a trace has version 2.",
+            )
+    return ()
 
 
 def _doubted(row: Row, run: Run) -> Row:

@@ -3,7 +3,7 @@
 Arrays of margins have an entry for each atom, and `Points` says how many copies of each are meant.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
@@ -27,7 +27,9 @@ from reference.active.trace import Classifier, Stage, Trace
 from reference.counted.dimension import dimension_bracket, sum_over_copies
 from reference.counted.problems import CountedProblem
 from reference.counted.trace import CountedStage, CountedTrace, require_run_of
-from reference.problems.problem import Truth, as_problem, class_of_run
+from reference.files.cases import Case
+from reference.files.traces import trace_from_json
+from reference.problems.problem import Truth, as_problem, class_of_run, require_same_size
 from reference.support.arrays import Floats, Indices, Mask, Signs, sign
 from reference.support.inputs import as_indices, as_number
 from reference.support.limits import TooLargeError, refuse_above
@@ -389,15 +391,29 @@ class _CountedRun(Run):
         return dimension_bracket(self.function_class, points.atoms, points.copies)
 
 
-def view(trace: AnyTrace, problem: Any, delta_prime: float) -> Run:
-    """Returns the view of an ordinary or a counted run. Claims that share it share their work."""
+def as_run(trace: Any, problem: Any) -> tuple[AnyTrace, Any]:
+    """An ordinary or a counted run and its problem, of one size. Either may come as a dict."""
     if isinstance(trace, CountedTrace) or isinstance(problem, CountedProblem):
         require_run_of(trace, problem)
+        return trace, problem
+    if isinstance(trace, Mapping):
+        trace = trace_from_json(trace)
+    if not isinstance(trace, Trace):
+        raise ValueError(
+            f"trace must be a Trace or its JSON form as a dict, not {type(trace).__name__}; "
+            "see load_trace"
+        )
+    problem = as_problem(Case.from_json(problem) if isinstance(problem, dict) else problem)
+    require_same_size(trace, problem)
+    return trace, problem
+
+
+def view(trace: Any, problem: Any, delta_prime: float) -> Run:
+    """Returns the view of an ordinary or a counted run. Claims that share it share their work."""
+    trace, problem = as_run(trace, problem)
+    if isinstance(trace, CountedTrace):
         function_class = class_of_run(replace(trace, size=problem.atoms.size), problem.atoms)
         return _CountedRun(trace, function_class, problem.truth, problem.counts, delta_prime)
-    if not isinstance(trace, Trace):
-        raise ValueError(f"trace must be a Trace, not {type(trace).__name__}; see load_trace")
-    problem = as_problem(problem)
     function_class, counts = class_of_run(trace, problem), np.ones(problem.size, dtype=np.int64)
     return Run(trace, function_class, problem.truth, counts, delta_prime)
 

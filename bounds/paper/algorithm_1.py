@@ -59,6 +59,7 @@ def small_threshold(threshold: float) -> None:
     "enough.",
     needs=(admissible, small_threshold),
     uses=("stage-logdet",),
+    quantities=("stage length",),
 )
 def lemma_10(run: Run) -> Measurements:
     for number in run.stages:
@@ -158,6 +159,7 @@ lemma_10.chains.append(Chain("stage length", LEMMA_10_LINKS))
     STAGE_LOGDET_LOW,
     printed="Only within the proof of Lemma 10, with eps_l^2/2 for log(1 + eps_l^2).",
     needs=(admissible,),
+    quantities=("least logdet A", "logdet A"),
 )
 def stage_logdet(run: Run) -> Measurements:
     for number in run.stages:
@@ -232,6 +234,7 @@ STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, thre
     GREEDY_STEP,
     printed=measures.NOT_PRINTED,
     needs=(greedy,),
+    quantities=("stage length",),
 )
 def stage_greedy(run: Run) -> Measurements:
     for number in run.stages:
@@ -261,6 +264,7 @@ def _theorem_11_bound(run: Run) -> float:
     printed="The same bound, with no condition on the width, since the paper's own meets both.",
     needs=(admissible, small_first_threshold, rising_width),
     uses=("lemma-10",),
+    quantities=("labels",),
 )
 def theorem_11(run: Run) -> Measurements:
     yield measures.labels(run, _theorem_11_bound(run))

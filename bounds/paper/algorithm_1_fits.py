@@ -172,6 +172,7 @@ lemma_8.step(
     provenance="legible",
     printed=measures.UNCHANGED,
     needs=GOOD_EVENT,
+    quantities=("wrong pseudo-labels",),
 )
 def lemma_9(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)

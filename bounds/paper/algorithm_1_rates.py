@@ -149,6 +149,7 @@ LEMMA_13 = Formula(
     "log(log2(T)/delta) for log(1/delta').",
     needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
+    quantities=("stages",),
 )
 def lemma_13(run: Run) -> Measurements:
     bound = LEMMA_13(dimension=run.dimension, **noise(run))

@@ -56,6 +56,7 @@ def _theorem_12_bound(run: Run) -> float:
     printed="The same bound, with no condition on the width, since the paper's own meets both.",
     needs=(*GOOD_EVENT, admissible, small_first_threshold, rising_width),
     uses=("lemma-9", "lemma-10", "final-model"),
+    quantities=("regret",),
 )
 def theorem_12(run: Run) -> Measurements:
     yield measures.regret(run, _theorem_12_bound(run))

@@ -52,6 +52,7 @@ LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "recon
     LEMMA_18,
     printed=measures.UNCHANGED,
     needs=(admissible,),
+    quantities=("stage length, by Dim(F, Q_l)", "stage length, by Dim(F, P)"),
 )
 def lemma_18(run: Run) -> Measurements:
     for number, stage in run.stages.items():
@@ -92,10 +93,10 @@ def _by_dimension(
     "Pick t had a diversity D_t above eps_l. So T_l is at most the sum of the D_t^2, over eps_l^2.",
 )
 def picks(run: Run, number: int) -> Reached:
-    queried, floor = run.stages[number].queried, run.threshold(number) ** 2
+    queried, threshold = run.stages[number].queried, run.threshold(number)
     failure = "the pick's squared diversity was only {right}, where the threshold asks for {left}"
-    terms = Terms(floor, least_scores(run, number), failure, number, queried.atoms)
-    return Reached(run.sum_in_order(queried) / floor, terms)
+    terms = Terms(threshold * threshold, least_scores(run, number), failure, number, queried.atoms)
+    return Reached(run.sum_in_order(queried) / threshold / threshold, terms)
 
 
 @link(
@@ -141,6 +142,7 @@ THEOREM_19 = Formula(
     printed=measures.UNCHANGED,
     needs=(admissible, rising_width),
     uses=("lemma-18",),
+    quantities=("labels",),
 )
 def theorem_19(run: Run) -> Measurements:
     yield labels_by_dimension(run, THEOREM_19, **measures.totals(run))
@@ -193,6 +195,7 @@ def small_omega(run: Run) -> None:
     printed="On E, the regret is at most 2^(L+4) K^2 Dim, with Dim itself in the stopping rule.",
     needs=(*GOOD_EVENT, right_if_stopped_at_once, admissible, rising_width, small_omega),
     uses=("lemma-17", "lemma-18", "final-model"),
+    quantities=("regret", _AS_PRINTED),
 )
 def theorem_20(run: Run) -> Measurements:
     known = measures.totals(run)

@@ -171,6 +171,7 @@ lemma_16.step(
     provenance="legible",
     printed=measures.UNCHANGED,
     needs=GOOD_EVENT,
+    quantities=("wrong pseudo-labels",),
 )
 def lemma_17(run: Run) -> Measurements:
     return measures.wrong_pseudo_labels(run)

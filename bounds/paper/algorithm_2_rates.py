@@ -86,6 +86,7 @@ LEMMA_21 = Formula(
     "false (erratum-3).",
     needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
+    quantities=("stages",),
 )
 def lemma_21(run: Run) -> Measurements:
     yield measures.stage_count(run, LEMMA_21(omega=run.omega, **noise(run)))

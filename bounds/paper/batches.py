@@ -28,6 +28,7 @@ COROLLARY_2 = Formula(
     COROLLARY_2,
     printed="Only as the argument of Section 4.2. The corollary itself is corollary-2-rate.",
     needs=(batched,),
+    quantities=("billed labels",),
 )
 def corollary_2(run: Run) -> Measurements:
     yield _billed_as_run(run)
@@ -72,6 +73,7 @@ def corollary_2_rate(run: Run) -> Measurements:
     replace(COROLLARY_2, id="remark-7"),
     printed="It says that Section 4.2 carries over to Algorithm 2, and gives no formula.",
     needs=(batched,),
+    quantities=("billed labels",),
 )
 def remark_7(run: Run) -> Measurements:
     yield _billed_as_run(run)

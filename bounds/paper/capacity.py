@@ -49,6 +49,7 @@ def built_in(function_class: FunctionClass) -> None:
     "Both are false (erratum-5).",
     about="any class",
     needs=(built_in,),
+    quantities=("logdet(I + G), below Dim", "Dim"),
 )
 def remark_6(function_class: FunctionClass) -> Measurements:
     built_in(as_function_class(function_class))
@@ -94,6 +95,7 @@ LEMMA_23 = Formula(
     "eta.",
     about="class",
     needs=(Condition("eta >= 1"),),
+    quantities=("Dim",),
 )
 def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
     size = as_function_class(function_class).size
@@ -127,6 +129,7 @@ def enough_rows(points: Floats) -> None:
     printed=measures.UNCHANGED,
     about="pool",
     needs=(enough_rows,),
+    quantities=("labellings",),
 )
 def lemma_25(pool: Any) -> Measurements:
     points = as_numbers(pool, "pool", axes=2)
@@ -154,6 +157,7 @@ LEMMA_26 = Formula(
     printed=measures.UNCHANGED,
     about="class",
     needs=(Condition("T >= V >= 1"),),
+    quantities=("smallest cover",),
 )
 def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
     as_number(radius, "radius", "(0, 1]")

@@ -46,6 +46,11 @@ def built_in_model(run: Run) -> None:
     provenance="derived",
     printed="Only as the last line of each algorithm, which has no soft margin.",
     needs=(some_pseudo_labels, kept_by_ridge, built_in_model),
+    quantities=(
+        "pseudo-labels contradicted",
+        "weight of pseudo-labels contradicted",
+        "pseudo-labels overruled",
+    ),
 )
 def final_model(run: Run) -> Measurements:
     confident, pseudo_labels = run.pseudo_labelled

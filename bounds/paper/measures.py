@@ -16,7 +16,7 @@ from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.formulas import Formula
 from bounds.framework.links import ROUNDING
 from bounds.framework.symbols import ACCURACY, omega, size
-from bounds.framework.views import Points, Run, once
+from bounds.framework.views import Points, Run, is_one_value, once
 from reference.active.protocol import Model
 from reference.active.trace import Stage
 from reference.numerics.least_squares import least_squares_in_ball
@@ -189,8 +189,15 @@ def against_dimension(
     """Put in the bound at Dim(F, points), by default of the pool, narrowed until it decides."""
     for low, high in run.dimension_ranges(points or run.pool):
         bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
-        doubt = measurement.doubt or f"Dim is known only to lie between {low:.6g} and {high:.6g}"
-        narrowed = replace(measurement, bound=bound, doubt=doubt)
+        narrowed = replace(measurement, bound=bound)
+        if not is_one_value(low, high):
+            between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
+            narrowed = replace(
+                narrowed,
+                remark="Dim is only bracketed, and the bound shown takes its lower end",
+                doubt=f"{measurement.doubt or between}; the bound shown takes Dim's lower end",
+                failure="Dim is only bracketed, and the bound shown takes its upper end",
+            )
         if narrowed.holds() is not None:
             break
     return narrowed

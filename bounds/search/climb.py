@@ -15,6 +15,7 @@ from bounds.search.moves import DIGITS, Moves, tidy
 from bounds.search.trials import Goal, Trial
 from bounds.search.witness import UnconfirmedError, Witness, confirm
 from reference.conformance.judge.replay import LEVELS
+from reference.conformance.programs import Implementation
 from reference.support.inputs import as_choice, as_whole_number
 from reference.support.progress import listening, reported
 
@@ -35,6 +36,7 @@ def worst_case(
     level: str = "greedy",
     tries: int = TRIES,
     seed: int = 0,
+    run: Implementation | None = None,
 ) -> Witness:
     """Search for the largest observed/bound of a sure or on-E claim. Returns a `Witness`.
 
@@ -43,12 +45,14 @@ def worst_case(
     level: "greedy", or "admissible" for any picks above the threshold.
     tries: the default takes about a minute. More tries with one seed extend the same search.
         Until an instance meets the claim's conditions, a small budget is stretched to 2,000.
+    run: your own algorithm, in place of the reference, as `check_implementation` takes it. It must
+        give one case the same trace every time. The judge does not vet its runs.
 
     >>> witness = worst_case("lemma-18", tries=100)
     >>> witness.ratio > 0.99, witness.refutes
     (True, False)
     """
-    goal = Goal(claim if isinstance(claim, Claim) else catalogue.claim(str(claim)), quantity)
+    goal = Goal(claim if isinstance(claim, Claim) else catalogue.claim(str(claim)), quantity, run)
     as_choice(level, "level", LEVELS)
     tries, seed = as_whole_number(tries, "tries"), as_whole_number(seed, "seed", least=0)
     search = Search(goal, Moves(goal, level, seed))
@@ -130,7 +134,7 @@ class Search:
         if (trial := self.goal.attempt(instance)) is None:
             return None
         if not self.records or _rank(trial) > _rank(self.records[-1]):
-            if not trial.is_clear:
+            if not self.goal.is_clear(trial):
                 return None
             self.records.append(trial)
         shape = _shape(trial)
@@ -138,15 +142,12 @@ class Search:
         return trial
 
     def failure(self) -> ValueError:
-        claim, quantity, met = self.goal.claim.id, self.goal.quantity, sorted(self.goal.met)
+        claim, quantity = self.goal.claim.id, self.goal.quantity
         if self.records:
-            return ValueError(f"no instance gave {claim} the same values when it was run again")
-        if met and quantity and quantity not in met:
-            names = ", ".join(map(repr, met))
-            return ValueError(
-                f"none of {self.tried:,} tries gave {claim} the quantity {quantity!r}; "
-                f"they gave {names}"
-            )
+            hint = "; take any random numbers in run from the case's seed" if self.goal.run else ""
+            return ValueError(f"no instance gave {claim} the same values when run again{hint}")
+        if quantity:
+            claim = f"{claim} for the quantity {quantity!r}"
         return ValueError(f"none of {self.tried:,} tries met the conditions of {claim}")
 
 
@@ -181,7 +182,7 @@ def shrink(goal: Goal, trial: Trial, tries: int) -> Trial:
             and found.ratio >= least
             and found.broken >= trial.broken
             and (found.ratio or found.vacuous <= trial.vacuous)
-            and found.is_clear
+            and goal.is_clear(found)
         ):
             trial, unchanged = found, False
         else:

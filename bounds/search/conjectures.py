@@ -2,55 +2,111 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Real
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import numpy as np
 
-from bounds.framework.claims import Claim, Measurement, Measurements, Number, Subject
-from bounds.framework.conditions import require
-from bounds.framework.report import OTHER_ALGORITHM
-from bounds.framework.views import AnyTrace
+from bounds.catalogue import CLAIMS, ERRATA
+from bounds.framework.claims import Claim, Kind, Measurement, Measurements, Number, Subject
+from bounds.framework.conditions import condition, require
+from bounds.framework.report import OTHER_ALGORITHM, Report
+from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM
+from bounds.framework.views import as_run, view
+from bounds.paper.conditions import GOOD_EVENT
 from reference.active.finite import FiniteClass
 from reference.active.selection import as_function_class
-from reference.active.trace import Trace
-from reference.problems.problem import as_problem
-from reference.support.inputs import as_choice
+from reference.support.inputs import as_choice, as_number
 from reference.support.labels import plain
 
+_QUANTITY = "observed"
 
-def conjecture(about: str, measure: Callable[..., Any]) -> Claim:
-    """Returns the claim that observed <= bound, for `evaluate` and for `worst_case`.
+
+@dataclass(frozen=True, kw_only=True)
+class Conjecture(Claim):
+    allowed: float | None
+
+    def _report(self, *arguments: Any, **keywords: Any) -> Report:
+        return replace(super()._report(*arguments, **keywords), allowed=self.allowed)
+
+
+@condition("the measure returns a pair of numbers")
+def _some_pair(found: list[Measurement]) -> None:
+    require(found, "the measure returned no pair")
+
+
+def conjecture(
+    about: str,
+    measure: Callable[..., Any],
+    *,
+    name: str = "conjecture",
+    kind: str = "sure",
+    allowed: float | None = None,
+) -> Claim:
+    """Returns the claim that observed <= bound, for `evaluate`, `failure_rates` and `worst_case`.
 
     about: "linear" or "nonlinear", for `measure(trace, problem)` on runs of Algorithm 1 or 2; or
         "class", for `measure(function_class)`.
     measure: returns (observed, bound), or a list of such pairs, empty if the claim does not apply.
+    name: its id in reports and witnesses. Conjectures that are counted together need their own.
+    kind: "sure"; "on-E", for a claim about runs that is set aside unless every stage's fit is
+        accurate; or "likely", for one that may fail with the chance `allowed`.
 
     >>> import reference
     >>> few = conjecture("class", lambda F: (reference.diversity_dimension(F), len(F.values)))
     >>> few.evaluate(reference.FiniteClass([[0, 0], [1, 1]])).ok
     True
     """
-    as_choice(about, "about", ["linear", "nonlinear", "class"])
-    if not callable(measure):
-        raise ValueError("measure must be a function that returns (observed, bound)")
+    _check_arguments(about, measure, name, kind, allowed)
+    of_algorithm = OF_ALGORITHM.get(about, ())
+    on_e = GOOD_EVENT if kind == "on-E" else ()
 
     def of_class(function_class: FiniteClass) -> Measurements:
         return _measurements(measure(as_function_class(function_class)))
 
-    def of_run(trace: AnyTrace, problem: Any) -> Measurements:
-        if not isinstance(trace, AnyTrace):
-            raise ValueError(f"trace must be a Trace, not {type(trace).__name__}; see load_trace")
+    def of_run(trace: Any, problem: Any) -> Measurements:
+        trace, problem = as_run(trace, problem)
         require(trace.algorithm == about, OTHER_ALGORITHM)
-        given = as_problem(problem) if isinstance(trace, Trace) else problem
-        return _measurements(measure(trace, given))
+        if on_e:
+            run = view(trace, problem, DELTA_PRIME)
+            for one in on_e:
+                one(run)
+        return _measurements(measure(trace, problem))
 
-    statement = "The observed value is at most the bound."
-    adapted = of_class if about == "class" else of_run
-    return Claim(
-        "conjecture", "sure", statement, (), "derived", (0, 0), adapted, cast(Subject, about)
+    return Conjecture(
+        id=name,
+        kind=cast(Kind, kind),
+        statement="The observed value is at most the bound.",
+        formulas=(),
+        provenance="derived",
+        spends=(0, 0),
+        measure=of_class if about == "class" else of_run,
+        about=cast(Subject, about),
+        quantities=(_QUANTITY,),
+        conditions=(*of_algorithm, *on_e, _some_pair),
+        allowed=None if allowed is None else as_number(allowed, "allowed", "[0, 1]"),
     )
+
+
+def _check_arguments(about: str, measure: object, name: str, kind: str, allowed: object) -> None:
+    as_choice(about, "about", ["linear", "nonlinear", "class"])
+    as_choice(kind, "kind", get_args(Kind))
+    if not callable(measure):
+        raise ValueError("measure must be a function that returns (observed, bound)")
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"name must be some text, not {name!r}")
+    if name in CLAIMS | ERRATA:
+        raise ValueError(f"name is {name!r}, which is the id of a claim; choose another")
+    if kind == "on-E" and about == "class":
+        raise ValueError("kind='on-E' is for a conjecture about runs, since E is an event of a run")
+    if kind == "likely" and allowed is None:
+        raise ValueError("kind='likely' needs allowed, the chance with which it may fail")
+    if kind != "likely" and allowed is not None:
+        raise ValueError(
+            f"allowed is for kind='likely'; a conjecture that is {kind} may never fail"
+        )
 
 
 def _measurements(result: Any) -> list[Measurement]:
@@ -63,13 +119,13 @@ def _measurements(result: Any) -> list[Measurement]:
             for one in result[:]  # which refuses a set or a dict
         )
         pairs = result if several else [result]
-        found = [Measurement("observed", _number(left), _number(right)) for left, right in pairs]
+        found = [Measurement(_QUANTITY, _number(left), _number(right)) for left, right in pairs]
     except (TypeError, ValueError, LookupError, OverflowError):
         raise ValueError(
             "measure must return two numbers in the range of floats, (observed, bound), or a list "
             f"of such pairs; it returned {result!r:.80}"
         ) from None
-    require(found, "the measure returned no pair")
+    _some_pair(found)
     return found
 
 

@@ -35,8 +35,10 @@ class Instance:
     points: a row holds a point's features, or else each function's value at the point.
     truth: w* for features, or else the number of the function that is f*.
     settings: keywords of the run, of its truth, or of a claim that needs no run.
-    labels, leans: labels that are 0 are left to the run. Their mean is the true margin, moved
-        against its sign by their stage's lean. A lean of None is as large as E allows.
+    labels: +1 or -1, or else 0 to have the label chosen when the run asks for it.
+    leans: for each stage, how far the chosen labels mislead. With a lean of 0 their mean is the
+        true margin, and a positive lean moves that mean so far towards the wrong sign. A lean of
+        None is the largest that still leaves the stage's fit accurate.
     """
 
     about: str
@@ -77,13 +79,14 @@ class Instance:
         if real:
             return select_in_order if in_order else selection.select
 
-        def recalled(_: FunctionClass, candidates: Indices, threshold: float) -> Indices:
+        def remembered(_: FunctionClass, candidates: Indices, threshold: float) -> Indices:
             table = self.points[self.rows[candidates]]
             key = table.tobytes(), table.shape, self.is_finite, in_order, threshold
             return candidates[_picks(*key)]
 
-        vars(recalled).update({} if in_order else vars(selection.select))  # that it is greedy
-        return recalled
+        # A trace takes its level from this attribute of its selector.
+        remembered.selection = "admissible" if in_order else "greedy"  # type: ignore[attr-defined]
+        return remembered
 
     def with_settings(self, **changes: Any) -> Self:
         """A setting of None is left to its default."""
@@ -184,7 +187,9 @@ def select_in_order(
     """Take the first point above the threshold. Any admissible run does, on a reordered pool."""
     picks = candidates[:0]
     while True:
-        candidates = candidates[function_class.squared_diversity(picks)[candidates] > threshold**2]
+        candidates = candidates[
+            function_class.squared_diversity(picks)[candidates] > threshold * threshold
+        ]
         if not len(candidates):
             return picks
         picks, candidates = np.concatenate([picks, candidates[:1]]), candidates[1:]

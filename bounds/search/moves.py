@@ -62,7 +62,7 @@ def free_settings(goal: Goal, about: str, level: str) -> dict[str, Setting]:
     """Those of a run; or else the claim's own arguments, in the ranges that its formulas give."""
     if about in _OF_A_RUN:
         picks = {"picks": Setting([None, "in order", "in order"])} if level != "greedy" else {}
-        return _OF_A_RUN[about] | picks
+        return (_OF_A_RUN[about] if goal.run is None else _of_a_case(_OF_A_RUN[about])) | picks
     ranges = {k: v for formula in goal.claim.formulas for k, v in formula.intervals.items()}
     settings = {}
     for name in list(inspect.signature(goal.claim.measure).parameters)[1:]:
@@ -71,6 +71,13 @@ def free_settings(goal: Goal, about: str, level: str) -> dict[str, Setting]:
         ).tolist()
         settings[name] = Setting([low, high], (low, high))
     return settings
+
+
+def _of_a_case(settings: dict[str, Setting]) -> dict[str, Setting]:
+    """A user's algorithm is given a case, which holds the paper's settings and none of ours."""
+    kept = {name: one for name, one in settings.items() if name not in {"classifier", "batch_size"}}
+    widths = [one for one in settings["width"].usual if one != "narrow"]
+    return kept | {"width": replace(settings["width"], usual=widths)}
 
 
 class Moves:

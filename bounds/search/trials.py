@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 
 from bounds.framework.claims import Claim, Measurement
 from bounds.framework.conditions import NotApplicableError, UndecidedError
-from bounds.framework.runs import DELTA_PRIME, RunClaim
+from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
 from bounds.framework.views import Points, Run
+from bounds.search import own_runs
 from bounds.search.instances import CLEARANCE, Instance
 from reference.active.algorithms import without
 from reference.active.trace import Trace
+from reference.conformance.programs import Implementation
 from reference.problems.problem import Problem, class_of_run
 from reference.support.limits import TooLargeError
 
@@ -52,18 +54,6 @@ class Trial:
         return math.inf if self.broken else 0.0
 
     @property
-    def is_clear(self) -> bool:
-        """Rounding decided no stage's length: a threshold a little off gives the same picks."""
-        select, pool = self.instance.selector(), np.arange(len(self.instance.rows))
-        for stage in self.trace.stages if self.trace else ():
-            for factor in (1 - CLEARANCE, 1 + CLEARANCE):
-                picks = select(self.instance.function_class, pool, factor * (stage.threshold or 0))
-                if not np.array_equal(picks, stage.queried):
-                    return False
-            pool = without(pool, stage)
-        return True
-
-    @property
     def score(self) -> tuple[bool, float, bool]:
         """Rounding error earns nothing. At equal ratios, a bound that could fail is preferred."""
         return self.broken, self.ratio if self.broken else min(self.ratio, 1), not self.vacuous
@@ -71,14 +61,13 @@ class Trial:
 
 @dataclass(frozen=True)
 class Goal:
-    """One quantity of a claim, or with None all of them. `met` collects the names that came up."""
+    """One quantity of a claim, or with None all of them. `run` takes the reference's place."""
 
     claim: Claim
     quantity: str | None
-    met: set[str] = field(default_factory=set)
+    run: Implementation | None = None
 
-    def subjects(self) -> list[tuple[str, bool]]:
-        """What an instance may be about, each with whether its class is finite."""
+    def __post_init__(self) -> None:
         claim = self.claim
         if claim.kind == "likely":
             raise ValueError(
@@ -86,12 +75,42 @@ class Goal:
             )
         if claim.about is None:
             raise ValueError(f"{claim.id} is not about a run or a class, so it cannot be searched")
-        return _INSTANCES[claim.about]
+        if self.quantity not in {None, *claim.quantities}:
+            names = ", ".join(map(repr, claim.quantities))
+            raise ValueError(f"{claim.id} has no quantity {self.quantity!r}; it has {names}")
+        if self.run is not None and not callable(self.run):
+            raise ValueError("run must be a function of (case, oracle) that returns a trace")
+        if self.run is not None and claim.about not in OF_ALGORITHM:
+            raise ValueError(f"{claim.id} is not about a run, so it has no use for run")
 
-    def attempt(self, instance: Instance) -> Trial | None:
+    def subjects(self) -> list[tuple[str, bool]]:
+        """What an instance may be about, each with whether its class is finite."""
+        return _INSTANCES[str(self.claim.about)]
+
+    def attempt(self, instance: Instance, *, real: bool = False) -> Trial | None:
         """None if the instance does not meet the claim's conditions."""
-        trace, labels = instance.run() if instance.is_run else (None, None)
+        if not instance.is_run:
+            return self.measure(instance, instance.problem(), None)
+        if self.run is None:
+            trace, labels = instance.run(real=real)
+        else:
+            trace, labels = own_runs.own_run(self.run, instance)
         return self.measure(instance, instance.problem(labels), trace)
+
+    def is_clear(self, trial: Trial) -> bool:
+        """Rounding decided no stage's length: a threshold a little off gives the same picks."""
+        if trial.trace is None:
+            return True
+        if self.run is not None:
+            return own_runs.is_clear(self.run, trial.instance, trial.trace)
+        select, pool = trial.instance.selector(), np.arange(trial.trace.size)
+        for stage in trial.trace.stages:
+            for factor in (1 - CLEARANCE, 1 + CLEARANCE):
+                picks = select(trial.instance.function_class, pool, factor * (stage.threshold or 0))
+                if not np.array_equal(picks, stage.queried):
+                    return False
+            pool = without(pool, stage)
+        return True
 
     def measure(self, instance: Instance, problem: Problem, trace: Trace | None) -> Trial | None:
         if trace is None:
@@ -107,7 +126,6 @@ class Goal:
             parts = self.claim.measurements(*arguments, **keywords)
         except (NotApplicableError, UndecidedError, TooLargeError):
             return None
-        self.met.update(part.quantity for part in parts)
         trials = (
             _trial(instance, problem, trace, part)
             for part in parts

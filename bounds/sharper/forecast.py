@@ -62,6 +62,7 @@ STAGE_GREEDY_2 = Formula("stage-greedy-2", "T_l", _g(dimension, threshold), "der
     STAGE_GREEDY_2,
     needs=(greedy,),
     ours=True,
+    quantities=("stage length",),
 )
 def stage_greedy_2(run: Run) -> Measurements:
     # Rounding may have left a row a little longer than 1.

@@ -54,6 +54,7 @@ def ridge_classifier(run: Run) -> None:
     provenance="derived",
     needs=(ridge_classifier, linear_model, known_truth, truth_in_class, *GOOD_EVENT, named_model),
     ours=True,
+    quantities=("pseudo-labels contradicted", "distance to w*"),
 )
 def consistent_ridge(run: Run) -> Measurements:
     truth, weights = run.true_weights, run.trace.weights

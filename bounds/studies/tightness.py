@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from bounds.catalogue import check, claim, failure_rate, likely_outcomes
+from bounds.catalogue import allowed_chance, check, claim, failure_rate, likely_outcomes
 from bounds.framework.report import Report
 from bounds.studies.framework import (
     Cell,
@@ -106,7 +106,7 @@ def _rates(rows: Readings) -> dict[tuple[str, str], dict[float, Estimate]]:
         blocks = [same[0] for same in grouped(some, "first_seed").values()]
         failures, decided = _total(blocks, "failures"), _total(blocks, "decided")
         if decided:
-            rate = failure_rate(claim_id, failures, decided, delta, delta)
+            rate = failure_rate(claim_id, failures, decided, allowed_chance(claim_id, delta, delta))
             found = Estimate(failures / decided, rate.low, rate.high)
             rates.setdefault((problem, claim_id), {})[delta] = found
     return rates

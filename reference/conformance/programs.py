@@ -55,7 +55,7 @@ Implementation = Callable[[dict[str, Any], Callable[[Any], Any]], Any]
 _FRAMES_SHOWN = 4
 
 
-def as_program(run: Implementation) -> Program:
+def as_program(run: Implementation, *, judge_queries: bool = True) -> Program:
     """Gives `run` the case without its labels, and an oracle that counts what is asked for."""
 
     def program(case: Case) -> Trace:
@@ -79,7 +79,8 @@ def as_program(run: Implementation) -> Program:
             trace = as_trace(result)
         except ValueError as error:
             raise BrokenRuleError("format", f"the result cannot be read: {error}") from None
-        _judge_queries(trace, asked)
+        if judge_queries:
+            _judge_queries(trace, asked)
         return trace
 
     return program

@@ -98,12 +98,16 @@ def as_problem(value: Any) -> Problem:
     return Problem(pool=value)
 
 
-def class_of_run(settings: Settings, problem: Problem) -> FunctionClass:
-    """The class that a run with these settings worked on; for Algorithm 1, a `RidgeClass`."""
+def require_same_size(settings: Settings, problem: Problem) -> None:
     if settings.size != problem.size:
         raise ValueError(
             f"the trace is of {settings.size} points, but the problem has {problem.size}"
         )
+
+
+def class_of_run(settings: Settings, problem: Problem) -> FunctionClass:
+    """The class that a run with these settings worked on; for Algorithm 1, a `RidgeClass`."""
+    require_same_size(settings, problem)
     given, kind = problem.function_class, kind_of(problem.function_class, "functions")
     if settings.algorithm == "linear":
         if problem.pool is not None:

@@ -31,6 +31,9 @@ def test_every_searchable_claim_has_a_witness_for_each_quantity():
     stored = {(one.claim, one.quantity) for one in witnesses()}
     assert {claim_id for claim_id, _ in stored} == set(SEARCHABLE)
     assert {(row.id, row.quantity) for one in witnesses() for row in rows_of(one)} == stored
+    declared = {(one, name) for one in SEARCHABLE for name in bounds.claim(one).quantities}
+    # No right run overrules a pseudo-label, so only a user's own can show that row.
+    assert declared == stored | {("final-model", "pseudo-labels overruled")}
 
 
 def with_bounds(claim, change):
@@ -106,7 +109,7 @@ def test_the_quick_run_of_a_try_is_the_real_one():
     search = Search(goal, Moves(goal, "admissible", 0))
     for trial in filter(None, islice(search.steps(), 45)):
         real, _ = trial.instance.run(real=True)
-        if trial.is_clear:
+        if goal.is_clear(trial):
             assert real.stages == trial.trace.stages
             assert real.weights == pytest.approx(trial.trace.weights, abs=1e-3)
             pseudo_labelled += real.final == "pseudo-labels"
@@ -203,7 +206,7 @@ def test_progress_counts_the_tries(monkeypatch):
         ("lemma-99", {}, "no claim"),
         ("lemma-10", {"level": "any"}, "level"),
         ("lemma-10", {"tries": 0}, "tries"),
-        ("remark-6", {"quantity": "dim"}, "they gave 'Dim'"),
+        ("remark-6", {"quantity": "dim"}, "has no quantity 'dim'; it has .*'Dim'"),
         (bounds.conjecture("class", lambda _: []), {}, "met the conditions"),
         (bounds.conjecture("class", lambda _: True), {}, "two numbers"),
         (bounds.conjecture("class", lambda _: (math.nan, 1)), {}, "two numbers"),
@@ -231,7 +234,9 @@ def test_bad_input_is_named(claim, options, cause, monkeypatch):
         ({"weights": [1, 0]}, "a weight for each feature"),
         ({"weights": [5]}, "no longer than 1"),
         ({"about": "class"}, "not about"),
-        ({"version": 2}, "upgrade"),
+        ({"version": 3}, "upgrade"),
+        ({"claim": 5}, "claim must be text"),
+        ({"quantity": "labels"}, "has no quantity"),
     ],
 )
 def test_an_edited_file_is_measured_afresh_or_refused(change, cause, tmp_path):
