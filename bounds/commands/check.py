@@ -254,7 +254,8 @@ def _print_reports(runs: dict[str, Any], reports: dict[str, Report], every_row: 
         print_table(_RUN_COLUMNS, cells, numeric=_RUN_COLUMNS[1:])
     say()
     say("The closest check of each bound (--all shows every one):")
-    _print_paragraph(closest(reports))
+    for line in [*closest(reports).splitlines(), ""]:
+        say(line)
 
 
 def _number(run: dict[str, Any]) -> int:

@@ -168,9 +168,9 @@ def counted_linear_runs(draw):
     if kind == "ladder":
         alpha = draw(st.sampled_from([2, 4]))
         return _counted_work(draw, counted.ladder(1e15, dimension, alpha=alpha, rungs=2, seed=seed))
-    # Greedy picks one copy at a time, so it gets wide margins and a small width.
-    least, size = (0.7, 1e6) if kind == "greedy" else (0.01, 1e15)
-    margins = rng.uniform(least, 1, 8) * rng.choice([-1, 1], 8)
+    # Greedy picks one copy at a time, so it gets a small width and margins for two stages.
+    least, size = (0.3, 1e6) if kind == "greedy" else (0.01, 1e15)
+    margins = np.append(least, rng.uniform(least, 1, 7)) * rng.choice([-1, 1], 8)
     pool, weights = points_with_margins(rng, margins, dimension)
     settings = {"eta": 0, "width": 3} if kind == "greedy" else {}
     return _counted_work(draw, _few_atoms(rng, size, margins, weights, pool=pool), **settings)

@@ -119,14 +119,14 @@ def test_a_right_implementation_has_the_known_worst_case_of_lemma_10():
     assert not witness.refutes
     assert witness.ratio == pytest.approx(9 / (72 * math.log(3)), rel=1e-3)
     assert "the judge has not vetted it" in str(witness)
-    assert bounds.worst_case("lemma-18", run=right, tries=40).ratio > 0.99
+    assert bounds.worst_case("lemma-18", run=right, tries=100).ratio > 0.99
 
 
 @pytest.mark.slow
 def test_a_threshold_four_times_too_small_refutes_lemma_10_and_the_witness_replays(
     tmp_path, capsys
 ):
-    witness = bounds.worst_case("lemma-10", run=too_small, tries=20)
+    witness = bounds.worst_case("lemma-10", run=too_small, tries=100)
     assert witness.refutes
     witness.save(path := tmp_path / "own.json")
     assert str(bounds.load_witness(path, run=too_small)) == str(witness)
