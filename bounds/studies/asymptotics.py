@@ -1,11 +1,11 @@
-"""The rates over twelve decades of T, on counted pools, beside their bounds and passive ridge.
+"""The rates over twelve decades of T, on counted pools, beside their bounds and two rivals.
 
 Stages rise in whole steps, and the other quantities jump with them. So every run has a size of its
 own, and the scatter about a fitted line includes the steps. A fit takes every run that is not 0.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import claim, formula
 from bounds.studies.framework import (
+    OPTIONAL,
     Cell,
     Estimate,
     Job,
@@ -32,9 +33,11 @@ from reference.active.trace import Classifier
 from reference.counted.problems import CountedProblem, generator
 from reference.counted.runs import ridge
 from reference.counted.sampling import binomial, multinomial
+from reference.support.arrays import Indices
 
 _LEAST, _MOST = 9e3, 9e15
 _RARE = 2.0**-6
+_FEWEST_FOR_A_MEDIAN = 6
 _ALPHAS = {"alpha = 0.5": 0.5, "alpha = 1": 1.0, "alpha = 2": 2.0, "hard margin": math.inf}
 # A problem, d, the noise and the least T. Until 2^-L is well below _RARE, every pseudo-label lies
 # on the axis of w*, and the SVM is exact by accident.
@@ -74,6 +77,10 @@ def measure(problem: str, dimension: int, noise: str, size: int, seed: int) -> I
         drawn = counted.ladder(size, dimension, rare=rare, seed=seed, **law)
         result = counted.run(drawn, seed=seed)
     row = {"passive": drawn.truth.excess_risk(passive_ridge(drawn, result.label_count, seed))}
+    if problem == "rare direction":
+        rounds = [count for stage in result.stages if (count := int(stage.queried.sum()))]
+        weights = ridge(drawn.atoms.pool, *least_certain(drawn, rounds, seed))
+        row["uncertainty"] = drawn.truth.excess_risk(Classifier("queried-labels", weights))
     theorems = (19, 20, 3) if problem == "fan" else (11, 12, 1)
     checks = [one for n in theorems for one in claim(f"theorem-{n}").evaluate(result, drawn)]
     for quantity, (name, _) in _QUANTITIES.items():
@@ -90,6 +97,29 @@ def passive_ridge(problem: CountedProblem, labels: int, seed: int) -> Classifier
     return Classifier("queried-labels", ridge(problem.atoms.pool, asked, positive))
 
 
+def least_certain(
+    problem: CountedProblem, rounds: Sequence[int], seed: int
+) -> tuple[Indices, Indices]:
+    """Uncertainty sampling on counts: each atom's labels asked for, and how many were +1.
+
+    The first round is a random subset of the pool. Each later one takes the unasked points of least
+    |w'x|, where w is the ridge fit to all the labels so far.
+    """
+    rng, points = generator(seed, "uncertainty"), problem.atoms.pool
+    first = rng.choice(problem.size, rounds[0], replace=False)
+    atoms = np.searchsorted(problem.counts.cumsum(), first, side="right")
+    asked = np.bincount(atoms, minlength=len(points))
+    positive = binomial(rng, asked, problem.truth.probabilities)
+    for count in rounds[1:]:
+        order = np.argsort(np.abs(points @ ridge(points, asked, positive)), kind="stable")
+        taken_so_far = np.minimum((problem.counts - asked)[order].cumsum(), count)
+        taken = np.zeros_like(asked)
+        taken[order] = np.diff(taken_so_far, prepend=0)
+        asked = asked + taken
+        positive = positive + binomial(rng, taken, problem.truth.probabilities)
+    return asked, positive
+
+
 def exponent(series: Readings, quantity: str) -> Estimate | None:
     """The least-squares slope against log2 T, of L or of a log2, with Student's interval."""
     kept = [row for row in series if row[quantity] > 0]
@@ -102,6 +132,16 @@ def exponent(series: Readings, quantity: str) -> Estimate | None:
     return Estimate(float(line.slope), float(line.slope - reach), float(line.slope + reach))
 
 
+def _contest(series: Readings, rival: str) -> list[Cell]:
+    """The rival's excess risk over Algorithm 1's, and Algorithm 1's wins, where both were run."""
+    rows = [row for row in series if rival in row]
+    if len(rows) < _FEWEST_FOR_A_MEDIAN:
+        return [None, None]
+    ratios = [row[rival] / row["risk"] if row["risk"] else math.inf for row in rows]
+    wins = sum(row["risk"] < row[rival] for row in rows)
+    return [estimate_median(ratios), f"{wins} of {len(rows)}"]
+
+
 def tables(rows: Readings) -> list[Table]:
     fits: list[list[Cell]] = []
     rivals: list[list[Cell]] = []
@@ -111,9 +151,8 @@ def tables(rows: Readings) -> list[Table]:
             for quantity, (_, rate) in _QUANTITIES.items():
                 fits[-1] += [exponent(some, quantity), formula(rate)(alpha=_ALPHAS[noise])]
         if problem != "fan" and noise != "hard margin":
-            ratios = [row["passive"] / row["risk"] if row["risk"] else math.inf for row in some]
-            wins = f"{sum(row['risk'] < row['passive'] for row in some)} of {len(some)}"
-            rivals.append([problem, dimension, noise, estimate_median(ratios), wins])
+            contests = *_contest(some, "passive"), *_contest(some, "uncertainty")
+            rivals.append([problem, dimension, noise, *contests])
     named = ["problem", "d", "noise"]
     return [
         Table(
@@ -123,9 +162,13 @@ def tables(rows: Readings) -> list[Table]:
             fits,
         ),
         Table(
-            "The median excess risk of ridge regression on as many random labels, over Algorithm "
-            "1's. Above 1, Algorithm 1 is better.",
-            [*named, "random labels / Algorithm 1", "Algorithm 1 won"],
+            "The median of a rival's excess risk over Algorithm 1's. Each rival fits ridge "
+            "regression to as many labels. Above 1, Algorithm 1 is better.",
+            [
+                *named,
+                *("random labels / Algorithm 1", "Algorithm 1 won"),
+                *("uncertainty sampling / Algorithm 1", "Algorithm 1 won against it"),
+            ],
             rivals,
         ),
     ]
@@ -152,11 +195,14 @@ def draw(figure: Figure, rows: Readings) -> None:
         _dots(axes, some, "risk", color=colour)
         _bound(axes, some, "risk", color=colour)
         _dots(axes, some, "passive", color="0.2", marker="x", label="ridge on random labels")
+        if rivalled := [row for row in some if "uncertainty" in row]:
+            style = {"color": COLOURS[5], "marker": "+", "label": "uncertainty sampling"}
+            _dots(axes, rivalled, "uncertainty", **style)
         axes.set(yscale="log", xlabel="pool size $T$", title=rf"{problem}, $\alpha = {alpha}$")
         axes.sharey(grid[2, 0])
     grid[2, 0].set_ylabel("excess risk, Algorithm 1")
     grid[2, 0].plot([], [], color="0.2", linewidth=1, label="the paper's bound")
-    legend_below(figure, 7)
+    legend_below(figure, 4)
 
 
 def _dots(axes: Axes, series: Readings, quantity: str, **style: Any) -> None:
@@ -174,7 +220,7 @@ STUDY = Study(
     columns={"problem": str, "dimension": int, "noise": str, "size": int, "seed": int}
     | {"labels": int, "stages": int, "regret": float, "risk": float, "passive": float}
     | {f"{quantity}_bound": float for quantity in _QUANTITIES}
-    | {"violations": int},
+    | {"violations": int, "uncertainty": OPTIONAL},
     runs=runs,
     measure=measure,
     tables=tables,

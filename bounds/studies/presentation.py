@@ -31,7 +31,8 @@ _STYLE = {
 
 
 def write_rows(path: Path, study: Study, rows: Readings) -> None:
-    write_csv(path, list(study.columns), ([row[name] for name in study.columns] for row in rows))
+    names = [name for name in study.columns if any(name in row for row in rows)]
+    write_csv(path, names, ([row.get(name, "") for name in names] for row in rows))
 
 
 def read_rows(path: Path, study: Study) -> list[Reading]:

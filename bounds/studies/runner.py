@@ -20,6 +20,7 @@ from bounds.studies.framework import (
     Reading,
     Study,
     Table,
+    columns_of,
     load_study,
     typed,
 )
@@ -148,10 +149,11 @@ def _checked(rows: Any, columns: Columns) -> list[Reading]:
 
     if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
         raise ValueError("'rows' must be a list of objects")
-    for name, kind in columns.items():
-        if not all(fits(row.get(name), kind) for row in rows):
-            raise ValueError(f"each row needs {name!r}, of type {kind.__name__}")
-    return [{name: row[name] for name in columns} for row in rows]
+    for row in rows:
+        for name, kind in columns_of(row, columns).items():
+            if not fits(row.get(name), kind):
+                raise ValueError(f"each row needs {name!r}, of type {kind.__name__}")
+    return [{name: row[name] for name in columns_of(row, columns)} for row in rows]
 
 
 @dataclass(frozen=True)

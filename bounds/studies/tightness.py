@@ -127,7 +127,7 @@ def tables(rows: Readings) -> list[Table]:
     return [
         Table(
             f"The largest observed/bound in any run or stage, at delta = {min(deltas)}, and the "
-            "share of checks in which no run could have missed the bound.",
+            "share of checks whose bound was no better than the trivial one.",
             ["claim", "quantity", "kind", "largest ratio", "vacuous"],
             closeness,
         ),

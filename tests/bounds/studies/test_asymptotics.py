@@ -1,11 +1,18 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from bounds.studies import asymptotics
+from bounds.studies import asymptotics, baselines
 from bounds.studies.framework import column, grouped
+from bounds.studies.presentation import read_rows
+from bounds.studies.runner import conduct, measured
 from docs.scripts.redraw import published
 from reference import Problem, Truth, counted
+from reference.active.linear import RidgeClass
 
 SERIES = grouped(published("asymptotics"), "problem", "dimension", "noise")
 
@@ -48,5 +55,48 @@ def test_the_figure_sets_each_bound_beside_what_happened():
     asymptotics.draw(figure := Figure(), published("asymptotics"))
     [axes] = [axes for axes in figure.axes if axes.get_title() == r"rare direction, $\alpha = 2$"]
     rows = SERIES["rare direction", 2, "alpha = 2"]
-    expected = [column(rows, name) for name in ("risk", "risk_bound", "passive")]
+    expected = [column(rows, name) for name in ("risk", "risk_bound", "passive", "uncertainty")]
     assert [list(line.get_ydata()) for line in axes.lines] == expected
+
+
+def test_uncertainty_sampling_on_counts_asks_what_it_does_on_the_listed_pool():
+    """Each atom's label is certain, so both see the same labels."""
+    rng, rounds = np.random.default_rng(0), [20, 35, 110, 70]
+    points = rng.uniform(-0.7, 0.7, (12, 2))
+    labels = np.where(points @ [1, 0.3] > 0, 1, -1)
+    problem = counted.draw(400, Problem(pool=points, truth=Truth((1 + labels) / 2)), np.ones(12))
+    first, _ = asymptotics.least_certain(problem, rounds[:1], seed=0)
+    atoms = np.repeat(np.arange(12), problem.counts)
+    places = np.concatenate([np.flatnonzero(atoms == atom)[: first[atom]] for atom in range(12)])
+    listed = baselines.least_certain(RidgeClass(points[atoms]), labels[atoms], places, rounds[1:])
+    asked, positive = asymptotics.least_certain(problem, rounds, seed=0)
+    assert asked.sum() == sum(rounds)
+    assert asked.tolist() == np.bincount(atoms[listed], minlength=12).tolist()
+    assert positive.tolist() == (asked * (labels > 0)).tolist()
+
+
+@pytest.mark.slow
+def test_a_run_on_a_rare_direction_still_gives_its_published_row():
+    row, study = SERIES["rare direction", 2, "alpha = 1"][0], asymptotics.STUDY
+    run = {name: row[name] for name in study.runs(True)[0]}
+    assert measured(study.measure, study.columns, run) == [pytest.approx(row, rel=1e-3)]
+
+
+def test_a_folder_from_before_the_second_rival_opens_and_resumes(tmp_path):
+    rows = SERIES["rare direction", 2, "alpha = 1"][:7]
+    older = [{name: row[name] for name in row if name != "uncertainty"} for row in rows]
+    study = replace(
+        asymptotics.STUDY,
+        runs=lambda _: [{"place": place} for place in range(7)],
+        measure=lambda place: [rows[place]],
+        draw=lambda *_: None,
+    )
+    with ThreadPoolExecutor(1) as executor:
+        conduct(replace(study, measure=lambda place: [older[place]]), tmp_path, executor=executor)
+        assert json.loads((tmp_path / "runs/00000.json").read_text())["rows"] == older[:1]
+        assert conduct(study, tmp_path, executor=executor).rows == older
+        assert "uncertainty" not in (tmp_path / "rows.csv").read_text()
+        (tmp_path / "runs/00006.json").unlink()
+        resumed = conduct(study, tmp_path, executor=executor)
+    assert resumed.rows == read_rows(tmp_path / "rows.csv", study) == [*older[:6], rows[6]]
+    assert resumed.tables[1].cells[0][-2:] == [None, None]  # one run is too few for a median
