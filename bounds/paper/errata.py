@@ -4,7 +4,6 @@ Each yields the printed statement, which is violated, and then the corrected one
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -18,39 +17,34 @@ from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_marg
 from bounds.paper.algorithm_2_rates import COROLLARY_22, LEMMA_21
 from bounds.paper.capacity import REMARK_6
 from bounds.paper.conditions import accurate_fits
+from reference import counted
 from reference.active.algorithms import fit, pseudo_label, select_queries, without
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.active.linear import LinearClass
-from reference.active.protocol import FunctionClass
-from reference.active.runs import checked_algorithm_2, run_nonlinear
+from reference.active.runs import checked_algorithm_2
 from reference.problems.problem import Problem, Truth
-from reference.support.arrays import Indices
 
 PRINTED, CORRECTED = "as printed", "corrected"
 _DELTA = 0.1
 _PATIENCE = 100  # stages
+_RUNS = 100
 
 erratum = partial(define, kind="sure", provenance="derived")
 
 
 def _constants(levels: list[float], truth: float, size: int, **settings: Any) -> Run:
-    """A run of Algorithm 2 on constant functions, in which every label is +1."""
-    function_class = FiniteClass(np.repeat(levels, size).reshape(-1, size))
-    problem = Problem(function_class=function_class, truth=Truth(np.full(size, truth)))
-    options: dict[str, Any] = {"delta": _DELTA, "select": _select_among_equals, **settings}
-    trace = run_nonlinear(function_class, np.ones(size), **options)
+    """A run of Algorithm 2 on constant functions, with the paper's width and omega = Dim.
+
+    Constants have V = 1, and cannot tell points apart. So the pool is counted copies of one point,
+    and every pick is greedy however large eta is.
+    """
+    constants = FiniteClass(np.array(levels)[:, None], pseudo_dimension_bound=1)
+    one_point = Problem(function_class=constants, truth=Truth(np.array([truth])))
+    problem = counted.draw(size, one_point, masses=[1])
+    dimension, _ = problem.dimension_bracket  # on copies of one point, the lower end is exact
+    trace = counted.run(problem, eta=0.999, delta=_DELTA, omega=dimension or "bound", **settings)
     return view(trace, problem, _DELTA)
-
-
-def _select_among_equals(points: FunctionClass, candidates: Indices, threshold: float) -> Indices:
-    """Greedy, when all points are equal: only the number of picks is to be found."""
-    one = points.restrict(candidates[:1])
-
-    def enough(picks: int) -> bool:
-        return bool(one.squared_diversity(np.zeros(picks, dtype=np.int64))[0] <= threshold**2)
-
-    return candidates[: bisect_left(range(len(candidates)), True, key=enough)]
 
 
 def _named(version: str, measurement: Measurement) -> Measurement:
@@ -67,26 +61,29 @@ def _printed_delta(size: int) -> float:
     statement="Lemma 16, and Theorem 3's bounds on N and L, fail when a stage of Algorithm 2 "
     "queries nothing, because the constant 1/2 need not be in F. Take the first f in F instead "
     "(empty_stage='repaired'). With F = {1, 99/100}, f* = 1 and T = 2 nothing is random, and E_2 "
-    "always fails. With F = {1, 999/1000} and T = 10^6, labels are asked for where none is needed.",
+    "always fails. With F = {1, 1 - T^(-1/2)} and f* = 1, Theorem 3 allows a power of log T "
+    "labels, but at each power of ten from T = 1e4 to 1e12 the run asks for over 9% of the pool. "
+    "The rows show the bound with our constant; the gap grows with T, so no constant would do.",
 )
 def empty_stage() -> Measurements:
-    size, gap = 10**6, 1e-3
-    dimension = float(np.sum(gap**2 / (1 + np.arange(size) * gap**2)))
-    known = {
-        "size": size,
-        "omega": dimension,
-        "alpha": math.inf,
-        "epsilon0": 1,
-        "delta_prime": _DELTA,
-    }
     for version, setting in [(PRINTED, "paper"), (CORRECTED, "repaired")]:
         small = _constants([1, 0.99], 1, 2, empty_stage=setting)
         fails = not all(error.holds() for error in measures.fit_errors(small))
         yield Measurement(f"{version}: chance that E fails", int(fails), _DELTA)
-        large = _constants([1, 1 - gap], 1, size, empty_stage=setting, omega=dimension)
-        width = large.width(LEMMA_21(**known))
-        bound = COROLLARY_22(diversity_dimension=dimension, width=width, **known)
-        yield _named(version, measures.labels(large, bound))
+        family = {power: _labels_on_near_twins(10**power, setting) for power in range(4, 13)}
+        for power in (6, 12):
+            yield Measurement(f"{version}: labels at T = 1e{power}", *family[power])
+        asked, allowed = np.min([np.divide(family[one], 10**one) for one in family], axis=0)
+        yield Measurement(f"{version}: least share of the pool asked for", asked, allowed)
+
+
+def _labels_on_near_twins(size: int, empty_stage: str) -> tuple[int, float]:
+    """N and Theorem 3's bound on it, for F = {1, 1 - T^(-1/2)}. Every margin is 1."""
+    run = _constants([1, 1 - size**-0.5], 1, size, empty_stage=empty_stage)
+    known = {"size": size, "alpha": math.inf, "epsilon0": 1, "delta_prime": _DELTA}
+    width = run.width(LEMMA_21(omega=run.omega, **known))
+    bound = COROLLARY_22(diversity_dimension=run.omega, omega=run.omega, width=width, **known)
+    return run.trace.label_count, bound
 
 
 @erratum(
@@ -96,9 +93,10 @@ def empty_stage() -> Measurements:
     "stages.",
 )
 def endless_run() -> Measurements:
-    corrected = _constants([0.75], 0.75, 4, omega="exact")
+    corrected = _constants([0.75], 0.75, 4)
+    one_function = FiniteClass(np.full((1, 4), 0.75))
     algorithm = checked_algorithm_2(
-        corrected.function_class, omega="exact", empty_stage="paper", delta=_DELTA, width="paper"
+        one_function, omega="exact", empty_stage="paper", delta=_DELTA, width="paper"
     )
     pool = np.arange(4)
     for number in range(1, _PATIENCE + 1):
@@ -127,19 +125,26 @@ def _count_at_three_quarters(printed_level: float) -> Measurements:
     "erratum-3",
     statement="Appendix B counts points with |f* - 1/2| <= eps, whose mass is (2 eps)^alpha and "
     "not eps^alpha, so Lemma 21 needs 3 + log2 where it has 2 + log2. The count is of f* = 3/4 on "
-    "100 points, with alpha = 4. The run is of F = {5/8, 3/4} and f* = 3/4 on 16 points, repaired, "
-    "with K = 1, omega = 0.9, alpha = 50 and eps0 = delta' = 1/2.",
+    "100 points, with alpha = 4. The 100 runs are of the constants 0, 1, 0.625 and f* = 0.6275, "
+    "with T = 1e6, alpha = 50, eps0 = 0.255, the paper's width and omega = Dim. Each has the good "
+    "event E and no empty stage. The paper lets its bound on L fail with a chance of 2 delta.",
     needs=(accurate_fits,),
 )
 def half_margin() -> Measurements:
     yield from _count_at_three_quarters(printed_level=0.25)
-    run = _constants([5 / 8, 3 / 4], 3 / 4, 16, width=1, omega=0.9, empty_stage="repaired")
-    accurate_fits(run)
-    known = {"size": 16, "alpha": 50, "epsilon0": 0.5}
-    printed = LEMMA_13(dimension=run.omega, delta_prime=0.5 / math.log2(16), **known)
-    yield _named(PRINTED, measures.stage_count(run, printed))
-    corrected = LEMMA_21(omega=run.omega, delta_prime=0.5, **known)
-    yield _named(CORRECTED, measures.stage_count(run, corrected))
+    size, truth = 10**6, 0.6275
+    runs = [_constants([0, 1, 0.625, truth], truth, size, seed=seed) for seed in range(_RUNS)]
+    for run in runs:
+        accurate_fits(run)
+        assert all(stage.queried.size for stage in run.stages.values())  # so erratum 1 is no cause
+    known, omega = {"size": size, "alpha": 50, "epsilon0": 0.255}, runs[0].omega
+    printed = LEMMA_13(dimension=omega, delta_prime=_printed_delta(size), **known)
+    corrected = LEMMA_21(omega=omega, delta_prime=_DELTA, **known)
+    lengths = np.array([len(run.stages) for run in runs])
+    for version, bound in [(PRINTED, printed), (CORRECTED, corrected)]:
+        yield Measurement(f"{version}: stages", int(lengths.max()), bound)
+        share = float(np.mean(lengths > bound))
+        yield Measurement(f"{version}: share of runs with more stages", share, 2 * _DELTA)
 
 
 @erratum(
