@@ -128,6 +128,8 @@ def execute(arguments: argparse.Namespace) -> int:
         _refuse_flags(arguments, _BUILTIN_FLAGS, "is for the built-in problems, not for a trace")
         trace = load_trace(arguments.trace)
         problem, case = problem_for(arguments, trace)
+        if arguments.scale is not None:  # the certificate needs it, and the trace may not say
+            trace = replace(trace, source={**(trace.source or {}), "scale": arguments.scale})
         prescribed = {} if case is None else prescribed_by(case)
         if others := [name for name in prescribed if getattr(trace, name) != prescribed[name]]:
             tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")

@@ -11,7 +11,7 @@ from bounds.framework.runs import DELTA_PRIME, REPEATS_A_POINT, UNFINISHED
 from bounds.framework.views import AnyTrace, view
 from bounds.paper.conditions import named_model
 from bounds.sharper.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
-from bounds.sharper.risk import large_sample, risk_bound
+from bounds.sharper.risk import expects_long_points, large_sample, risk_bound
 from reference.support.arrays import Indices, read_only
 from reference.support.text import show_number
 
@@ -29,6 +29,8 @@ class Certificate:
     in_doubt: the positions, or a counted pool's atoms, whose label may not be the Bayes label.
     wrong_points: bounds the number of points whose label is not.
     excess_risk: bounds the final model's, if the pool is a sample, but for a further `delta_prime`.
+        In the linear model no new point may be longer than 1 either, unless the trace records
+        `--scale longest`: the bound is then a larger one, which allows any length.
         It is None if the trace names no final model, or if T < d.
     model_refuted: the labels refute the model at level `delta`, so the bounds mean nothing.
     least_norm: in the linear model, which allows 1, a length that |w*| must reach.
@@ -43,6 +45,7 @@ class Certificate:
     least_norm: float | None
     delta: float
     delta_prime: float
+    _allows_long_points: bool = False
 
     def __repr__(self) -> str:
         risk = self.excess_risk and float(f"{self.excess_risk:.4g}")
@@ -64,9 +67,11 @@ class Certificate:
             f" and at most {self.wrong_points:,} points differ from the Bayes label."
         ]
         if self.excess_risk is not None:
+            short = linear and not self._allows_long_points
             lines += [
                 f"But for a further {self.delta_prime:g}, the excess risk is at most "
-                f"{show_number(self.excess_risk)} if the pool is a random sample."
+                f"{show_number(self.excess_risk)} if the pool is a random sample"
+                + (" and no new point is longer than 1." if short else ".")
             ]
         lines += ["The labels do not refute the model, but that is no evidence for it."]
         return "\n  ".join(lines)
@@ -75,8 +80,12 @@ class Certificate:
 def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Certificate:
     """Returns bounds on this run's regret and excess risk, and the points in doubt.
 
-    They need no truth, and hold for any width and selector, but they rest on the model: the linear
-    one, with up to 1,000 features, or f* in a finite class. Any other run raises a ValueError.
+    They need no truth. They hold for any width, and for any selector that fixes a stage's picks
+    before it sees their labels. But they rest on the model: the linear one, with up to 1,000
+    features, or f* in a finite class. Any other run raises a ValueError.
+
+    In the linear model, the bound on the excess risk also assumes that no new point is longer
+    than 1. It does without that if the trace's `source` has "scale": "longest".
 
     problem: a `Problem`, a bare pool or class, or the counted problem of a counted run.
 
@@ -109,6 +118,7 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
         least_norm=truths.least_norm if isinstance(truths, Ellipsoid) else None,
         delta=trace.delta,
         delta_prime=run.delta_prime,
+        _allows_long_points=expects_long_points(run),
     )
 
 
@@ -118,4 +128,5 @@ def described(trace: AnyTrace, problem: Any) -> dict[str, Any] | None:
         found = certify(trace, problem)
     except NotCoveredError:
         return None
-    return {**vars(found), "in_doubt": found.in_doubt.tolist(), "text": str(found)}
+    public = {name: value for name, value in vars(found).items() if not name.startswith("_")}
+    return {**public, "in_doubt": found.in_doubt.tolist(), "text": str(found)}

@@ -1,7 +1,8 @@
 """The truths that a run's labels leave plausible, and the most that a labelling can then cost.
 
 They are an ellipsoid of weights for the linear model, and some members of a finite class. Neither
-needs the good event E, so any width and any selector will do. Costs are in margins, m = 2 f* - 1.
+needs the good event E, so any width will do, and any selector that fixes a stage's picks before it
+sees their labels. Costs are in margins, m = 2 f* - 1.
 """
 
 import math
@@ -29,6 +30,7 @@ MODEL = (
     truth_in_class,
     Condition("no point is asked for twice, and no pick depends on an unasked label"),
 )
+fixed_picks = Condition("all of a stage's picks are fixed before any of its labels is seen")
 
 _SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
 
@@ -152,7 +154,7 @@ def plausible_weights(run: Run) -> Ellipsoid:
     "and B = A - I + H.",
     ELLIPSOID,
     spends=(1, 0),
-    needs=(linear_model, *MODEL),
+    needs=(linear_model, *MODEL, fixed_picks),
     ours=True,
 )
 def ellipsoid(run: Run) -> Measurements:
@@ -169,7 +171,7 @@ def ellipsoid(run: Run) -> Measurements:
     "truth. It is checked for the run's own labelling.",
     provenance="derived",
     spends=(1, 0),
-    needs=(linear_model, *MODEL, labelled),
+    needs=(linear_model, *MODEL, fixed_picks, labelled),
     uses=("ellipsoid",),
     ours=True,
 )

@@ -6,7 +6,7 @@ import numpy as np
 from sympy import Rational, log
 
 from bounds.framework.claims import Measurements
-from bounds.framework.conditions import condition
+from bounds.framework.conditions import Condition, condition
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.runs import about_any_run
 from bounds.framework.symbols import confidence, functions, regret, size
@@ -21,7 +21,7 @@ from bounds.paper.conditions import (
     risk_row,
     sampled,
 )
-from bounds.sharper.plausible import MODEL, Ellipsoid, linear_or_finite, plausible
+from bounds.sharper.plausible import MODEL, Ellipsoid, fixed_picks, linear_or_finite, plausible
 from reference.support.arrays import Floats, sign
 
 _PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
@@ -84,7 +84,10 @@ CERTIFIED_RISK = Formula(
 
 
 def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
-    """rho. While w* leans towards w, sgn w'x errs only by the part of w* that is across w."""
+    """rho, the largest |w*'x| at a point x of the unit ball where sgn w'x may be wrong.
+
+    While w* leans towards w, sgn w'x errs only by the part of w* that is across w.
+    """
     if not weights.any():
         return 1.0
     along = weights / np.abs(weights).max()  # so that no square underflows
@@ -96,6 +99,18 @@ def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
     return min(1.0, float(reach))
 
 
+short_points = Condition(
+    "in the linear model, no point of the whole distribution is longer than 1, which the pool "
+    "cannot show; j = 0 does not need this, and is taken if the trace records --scale longest"
+)
+
+
+def expects_long_points(run: Run) -> bool:
+    """The trace records a scaling that may leave a new point longer than 1. Only "rows" cannot."""
+    source = getattr(run.trace, "source", None) or {}  # a counted trace has none
+    return source.get("scale") not in (None, "rows")
+
+
 def risk_bound(run: Run) -> float:
     """For the final model itself, which need not agree with the run's pseudo-labels."""
     truths, known = plausible(run), _sample(run)
@@ -104,7 +119,9 @@ def risk_bound(run: Run) -> float:
     if not isinstance(truths, Ellipsoid):
         return RISK_SHARP_FINITE(regret=cost, **known)
     assert run.trace.weights is not None
-    if not (costliest := costliest_mistake(truths, run.trace.weights)):
+    # No margin is above 1, however long its point is.
+    costliest = 1.0 if expects_long_points(run) else costliest_mistake(truths, run.trace.weights)
+    if not costliest:
         return 2 * cost / run.trace.size
     return CERTIFIED_RISK(regret=cost, halvings=math.floor(-math.log2(costliest)), **known)
 
@@ -113,11 +130,21 @@ def risk_bound(run: Run) -> float:
     "certified-risk",
     "likely",
     "The bound of risk-sharp holds with the certified regret of the final model for R, so it needs "
-    "no truth. In the linear model, if the ellipsoid shows that no mistake costs more than 2^-j, "
-    "the rest shrinks by that factor, at the price of log((j + 1)(j + 2)).",
+    "no truth. In the linear model, if no point of the distribution is longer than 1 and the "
+    "ellipsoid shows that no mistake in the unit ball costs more than 2^-j, the rest shrinks by "
+    "that factor, at the price of log((j + 1)(j + 2)).",
     CERTIFIED_RISK,
     spends=(1, 1),
-    needs=(*MODEL, sampled, linear_or_finite, large_sample, named_model, known_risk),
+    needs=(
+        *MODEL,
+        fixed_picks,
+        sampled,
+        short_points,
+        linear_or_finite,
+        large_sample,
+        named_model,
+        known_risk,
+    ),
     uses=("certified-regret", "certified-class", "risk-sharp"),
     ours=True,
 )

@@ -9,7 +9,7 @@ from bounds.framework.runs import about_algorithm_1
 from bounds.framework.symbols import NARROW_KERNEL_WIDTH, NARROW_WIDTH
 from bounds.framework.views import Points, Run
 from bounds.paper.conditions import GOOD_EVENT, known_truth, named_model, truth_in_class
-from bounds.sharper.plausible import MODEL, label_counts, linear_model
+from bounds.sharper.plausible import MODEL, fixed_picks, label_counts, linear_model
 from reference.counted.runs import ridge
 from reference.support.arrays import sign
 
@@ -25,7 +25,7 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
     NARROW_WIDTH,
     NARROW_KERNEL_WIDTH,
     spends=(1, 0),
-    needs=(linear_model, *MODEL),
+    needs=(linear_model, *MODEL, fixed_picks),
     ours=True,
 )
 def narrow_width(run: Run) -> Measurements:

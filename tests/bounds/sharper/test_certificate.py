@@ -172,3 +172,30 @@ def test_the_certified_regret_is_under_one_percent_of_the_worst(dimension):
     assert 0 < abs(margins[wrong]).sum() <= found.regret < abs(margins).sum() / 100
     assert set(wrong) <= set(found.in_doubt)
     assert problem.truth.excess_risk(trace.classifier) <= found.excess_risk < 0.02
+
+
+def test_rare_long_points_break_the_bound_on_risk_so_the_certificate_rules_them_out():
+    """Mass 1/T lies at (+-0.7, +-1e12). With a chance of 1/e the pool has none of it, as here."""
+    corners = 0.7 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+    truth = reference.Truth((1 + corners[:, 0]) / 2, weights=[1, 0])
+    problem = counted.draw(1e10, reference.Problem(pool=corners, truth=truth), np.ones(4))
+    trace = counted.run(problem, width=1e4, classifier="ridge")
+    far = corners * [1, 1e12 / 0.7]
+    risk = 0.7 * np.mean(np.sign(far @ trace.weights) != np.sign(far[:, 0])) / 1e10
+    found = bounds.certify(trace, problem)
+    assert risk == pytest.approx(3.5e-11)
+    assert found.excess_risk < risk / 5
+    assert "no new point is longer than 1" in str(found)
+    assert any("longer than 1" in needed for needed in bounds.claim("certified-risk").needs)
+
+    object.__setattr__(trace, "source", {"scale": "longest"})
+    allowing = bounds.certify(trace, problem)
+    assert allowing.excess_risk > risk
+    assert "longer than 1" not in str(allowing)
+
+
+@pytest.mark.parametrize(
+    "name", ["narrow-width", "ellipsoid", "certified-regret", "certified-risk"]
+)
+def test_the_claims_that_need_fixed_picks_say_so(name):
+    assert any("picks are fixed before" in needed for needed in bounds.claim(name).needs)

@@ -79,3 +79,17 @@ def test_shuttle_refutes_the_model_under_one_scaling(poolproof, scale, least_nor
     found = poolproof(line, path)["certificate"]
     assert found["least_norm"] == pytest.approx(least_norm, rel=0.01)
     assert found["model_refuted"] == (least_norm > 1)
+
+
+@pytest.mark.parametrize("scale", ["longest", "rows"])
+def test_the_risk_allows_for_long_new_points_where_the_scaling_does(poolproof, scale):
+    """In one dimension no mistake costs anything inside the unit ball, and the regret here is 0."""
+    points = np.tile([3.0, -3.0], 500)
+    write(points, np.sign(points))
+    at_j_0 = 2.08 * (np.log(2 * np.e * 1000) + np.log(2 / 0.05)) / 1000
+    shown = poolproof(f"{RUN} --scale {scale} --json")["certificate"]
+    assert shown["excess_risk"] == pytest.approx(at_j_0 if scale == "longest" else 0)
+    assert poolproof(f"{AUDIT} --json")["runs"][0]["certificate"] == shown
+    reference.save_trace(replace(reference.load_trace("run.json"), source=None), "run.json")
+    told = poolproof(f"{AUDIT} --label -1 --scale {scale} --json")
+    assert told["runs"][0]["certificate"] == shown
