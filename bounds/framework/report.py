@@ -174,7 +174,7 @@ def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> st
 
 
 def summary(*reports: Report) -> str:
-    """One plain sentence on the checks that could have failed, in the reports of different runs."""
+    """One plain sentence on the checks that are not vacuous, in the reports of different runs."""
     checked = [row for report in reports for row in report if row.status != "not-applicable"]
     if not checked:
         return "No claim applies, so nothing was checked."

@@ -1,4 +1,4 @@
-"""From what T a claim about runs could fail, measured on counted pools."""
+"""From what T a claim about runs is better than the trivial bound, measured on counted pools."""
 
 from dataclasses import replace
 from functools import cache
@@ -28,7 +28,7 @@ def _run(algorithm: str, noise: str, power: int) -> Run:
 
 
 def non_vacuous_from(claim: RunClaim) -> dict[str, dict[str, int | None]]:
-    """For each quantity and noise, the least T tried from which every bound could have failed."""
+    """For each quantity and noise, the least T tried from which the bound is never vacuous."""
     found: dict[str, dict[str, int | None]] = {}
     algorithm = "nonlinear" if claim.about == "nonlinear" else "linear"
     for noise in NOISES:
