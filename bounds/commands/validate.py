@@ -55,7 +55,8 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
         "--tolerance",
         type=_tolerance,
         default="float64",
-        help="float64 (default), float32, or one number for diversities, margins and losses",
+        help="float64 (default), float32-tight, float32, or one number for diversities, margins "
+        "and losses",
     )
 
 

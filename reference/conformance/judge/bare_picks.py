@@ -65,7 +65,7 @@ def validate_picks(
     points = as_indices(picks, "picks", function_class.size, repeats=True)
 
     def judge_at(tolerance: Tolerance) -> Verdict:
-        judge = PickJudge(level, eta, tolerance.diversity)
+        judge = PickJudge(level, eta, tolerance)
         try:
             judge.judge(function_class, np.ones(function_class.size, dtype=bool), points, threshold)
         except BrokenRuleError as broken:

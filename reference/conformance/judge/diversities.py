@@ -15,6 +15,7 @@ from reference.support.arrays import Floats, Indices
 from reference.support.progress import reported
 
 _CELLS_AT_ONCE = 2**16
+_LEAST_SCORE = 1e-200  # stands in for 0 as a divisor
 
 
 def picked_and_best(
@@ -56,6 +57,17 @@ def scores_left(function_class: FunctionClass, points: Indices, count: int) -> F
     # A user's class is its own definition.
     scores = np.array(function_class.squared_diversity(points[:count].copy()), dtype=float)
     return scores[points[count:]]
+
+
+def conditioning(function_class: FunctionClass, first: float, best: Floats) -> Floats:
+    """How many times a rounding error is magnified in the best scores, given the stage's first.
+
+    A score is what is left of one as large as the first. In a finite class it is instead the square
+    of what is left when one value is taken from another.
+    """
+    finite = kind_of(function_class, "squared_diversity").finite
+    large, left = (first, best) if finite is None else (finite.values.max(), np.sqrt(best))
+    return np.asarray(large / np.maximum(left, _LEAST_SCORE))
 
 
 def _of_pairs(values: Floats, count: int) -> tuple[Floats, Floats]:

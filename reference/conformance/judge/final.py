@@ -23,6 +23,7 @@ def judge_final(replay: Replay, trace: Trace) -> None:
     if trace.final is None and not gives_output(trace):
         return
     run, function_class = _as_one_stage(trace.stages), replay.function_class
+    fitting = replay.fitting(len(run.queried))
     fits: Iterable[Fit]
     _, finite, linear = kind_of(function_class, "final_model")
     if finite is not None:
@@ -32,18 +33,18 @@ def judge_final(replay: Replay, trace: Trace) -> None:
     elif linear is not None:
         given = given_weights(linear, trace.weights, "final-model")
         if len(run.confident) and trace.final_rule == "ridge":
-            kinds, fits = ridge_fits(replay, linear.features, trace, run, given)
+            kinds, fits = ridge_fits(fitting, linear.features, trace, run, given)
             run = replace(run, confident=NOTHING, pseudo_labels=NOTHING)  # none is kept
         elif len(run.confident):
             kinds, fits = svm_fits(replay, linear.features, run, given, trace.predictions)
         else:
-            kinds, fits = ["queried-labels"], _refits(replay, linear, run, given)
+            kinds, fits = ["queried-labels"], _refits(fitting, linear, run, given)
     else:
         kind, model = function_class.final_model(
             *(one.copy() for one in (run.confident, run.pseudo_labels, run.queried, run.labels))
         )
-        fit = own_fit(replay, model, trace, "final-model")
-        kinds, fits = [kind], [replace(fit, slack=_rounding(replay, fit.margins))]
+        fit = own_fit(fitting, model, trace, "final-model")
+        kinds, fits = [kind], [replace(fit, slack=_rounding(fitting, fit.margins))]
     if trace.final is not None and trace.final not in kinds:
         message = f"the trace's final is {trace.final!r}, but this run calls for {kinds[0]!r}"
         raise BrokenRuleError("final-kind", message, found=trace.final, allowed=kinds[0])

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from reference.active.protocol import FunctionClass
-from reference.conformance.judge.diversities import picked_and_best, scores_left
+from reference.conformance.judge.diversities import conditioning, picked_and_best, scores_left
+from reference.conformance.judge.rules import FLOAT32, FLOAT32_TIGHT, Tolerance
 from reference.conformance.judge.verdict import BrokenRuleError, Verdict
 from reference.support.arrays import Floats, Indices, Mask
 from reference.support.progress import report_progress
@@ -17,7 +18,7 @@ class PickJudge:
 
     level: str
     eta: float
-    tolerance: float  # relative, on a squared diversity
+    tolerance: Tolerance
     deviation: float = 0.0  # the most that the tolerance excused
     shortfalls: list[Floats] = field(default_factory=list)  # 1 - pick / best, in runs of steps
 
@@ -33,56 +34,70 @@ class PickJudge:
         unpicked[picks[:count]] = False
         points = np.append(picks[:count], np.flatnonzero(unpicked))
         floor = None if threshold is None else threshold * threshold
-        done = 0
+        done, first = 0, 0.0
         for scores, best in picked_and_best(function_class, points, count):
-            best_left = float(best[-1])  # in the end, that of the step after the last pick
-            scores, best = scores[: count - done], best[: count - done]
-            if (wrong := self._first_wrong(scores, best, floor)) is not None:
-                step = done + wrong
-                broken = self._explained(function_class, points, step, scores[wrong], floor)
+            first = first if done else float(best[0])
+            magnified = conditioning(function_class, first, best)
+            allowed = self.tolerance.on_picks(magnified, done + 1 + np.arange(len(best)))
+            run = slice(count - done)  # all but the step that follows the last pick
+            if (
+                wrong := self._first_wrong(scores[run], best[run], floor, allowed[run])
+            ) is not None:
+                step, score = done + wrong, scores[wrong]
+                if floor is not None and not score > floor * (1 - allowed[wrong]):
+                    broken = _below_threshold(points[step], score, floor)
+                else:
+                    broken = self._not_greedy(function_class, points, step, score)
                 broken.amend(step=step + 1, point=int(picks[step]))
-                raise broken
-            done += len(scores)
+                raise self._with_conditioning(broken, magnified[wrong])
+            done += len(scores[run])
             report_progress("picks judged in this stage", done, len(picks))
         if count < len(picks):
             raise _unavailable(in_pool, int(picks[count]), count + 1)
-        if floor is not None and best_left > floor:
-            if best_left > floor * (1 + self.tolerance):
-                raise _ended_early(*_best(function_class, points, count), count, floor)
-            self.deviation = max(self.deviation, best_left / floor - 1)
+        if floor is not None and best[-1] > floor:
+            if best[-1] > floor * (1 + allowed[-1]):
+                broken = _ended_early(*_best(function_class, points, count), count, floor)
+                raise self._with_conditioning(broken, magnified[-1])
+            self.deviation = max(self.deviation, float(best[-1]) / floor - 1)
 
-    def _first_wrong(self, scores: Floats, best: Floats, floor: float | None) -> int | None:
+    def _first_wrong(
+        self, scores: Floats, best: Floats, floor: float | None, allowed: Floats
+    ) -> int | None:
         needed = best * (1 - self.eta) if self.level == "greedy" else np.zeros(len(best))
-        wrong = ~(scores >= needed * (1 - self.tolerance))
+        wrong = ~(scores >= needed * (1 - allowed))
         if floor is not None:
-            wrong |= ~(scores > floor * (1 - self.tolerance))
+            wrong |= ~(scores > floor * (1 - allowed))
         first = int(wrong.argmax()) if wrong.any() else None
         self.shortfalls.append(_shortfalls(scores, best)[: None if first is None else first + 1])
         excused = _shortfalls(scores, np.maximum(needed, floor or 0))[:first]
         self.deviation = float(excused.max(initial=self.deviation))
         return first
 
-    def _explained(
-        self,
-        function_class: FunctionClass,
-        points: Indices,
-        step: int,
-        score: float,
-        floor: float | None,
+    def _not_greedy(
+        self, function_class: FunctionClass, points: Indices, step: int, score: float
     ) -> BrokenRuleError:
-        picked = f"point {points[step]} is picked with squared diversity {score:.10g}"
-        if floor is not None and not score > floor * (1 - self.tolerance):
-            message = f"{picked}, and a pick needs more than eps_l^2 = {floor:.10g}"
-            return BrokenRuleError("pick-below-threshold", message, found=score, allowed=floor)
         rival, best = _best(function_class, points, step)
         allowance = f", and eta is {self.eta:g}" if self.eta else ""
         return BrokenRuleError(
             "pick-not-greedy",
-            f"{picked}, but point {rival} has {best:.10g} "
+            f"{_picked(points[step], score)}, but point {rival} has {best:.10g} "
             f"(the pick falls short by a relative {1 - score / best:.2g}{allowance})",
             found=score,
             allowed=best,
         )
+
+    def _with_conditioning(self, broken: BrokenRuleError, magnified: float) -> BrokenRuleError:
+        """Adds a note if single precision fails only because its allowance has an upper limit."""
+        low, high = sorted([broken.verdict.found, broken.verdict.allowed])
+        explains = low >= high * (1 - FLOAT32_TIGHT.diversity * magnified)
+        if explains and high > 0 and self.tolerance in (FLOAT32, FLOAT32_TIGHT):
+            note = (
+                f"The cause is probably conditioning: by this step rounding errors are magnified "
+                f"{magnified:.2g} times, which is too much for single precision. Use double "
+                "precision, or a larger ridge."
+            )
+            broken.amend(notes=(note,))
+        return broken
 
     def with_shortfall(self, verdict: Verdict) -> Verdict:
         """The verdict, with the worst and the mean shortfall of the picks judged so far."""
@@ -108,6 +123,15 @@ def _best(function_class: FunctionClass, points: Indices, count: int) -> tuple[i
     """The most diverse point left after `count` picks, and its score."""
     scores = scores_left(function_class, points, count)
     return int(points[count + scores.argmax()]), float(scores.max())
+
+
+def _picked(point: int, score: float) -> str:
+    return f"point {point} is picked with squared diversity {score:.10g}"
+
+
+def _below_threshold(point: int, score: float, floor: float) -> BrokenRuleError:
+    message = f"{_picked(point, score)}, and a pick needs more than eps_l^2 = {floor:.10g}"
+    return BrokenRuleError("pick-below-threshold", message, found=score, allowed=floor)
 
 
 def _unavailable(in_pool: Mask, point: int, step: int) -> BrokenRuleError:

@@ -19,6 +19,8 @@ from reference.conformance.judge.final import gives_output, judge_final
 from reference.conformance.judge.fits import judge_confident, stage_fits
 from reference.conformance.judge.picks import PickJudge
 from reference.conformance.judge.rules import (
+    FLOAT32,
+    FLOAT32_TIGHT,
     RECORDED_SETTING,
     RECORDED_THRESHOLD,
     Replay,
@@ -34,7 +36,7 @@ from reference.support.labels import LabelCode
 
 LEVELS = ("greedy", "admissible")
 _PARTS: tuple[Part, ...] = ("squared_diversity", "fit", "final_model")
-FLOAT32_NOTE = "This run would conform at tolerance 'float32', which is for single precision."
+FLOAT32_NOTE = "This run would conform at tolerance 'float32-tight', which is for single precision."
 
 
 def validate(
@@ -51,7 +53,7 @@ def validate(
     problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
     level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
     eta: at level "greedy", a pick needs only 1 - eta of the largest squared diversity.
-    tolerance: "float64", "float32", or one number for diversities, margins and losses.
+    tolerance: "float64", "float32-tight", "float32", or one number for every comparison.
 
     >>> import reference
     >>> pool = [[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]]
@@ -77,9 +79,9 @@ def as_eta(value: float) -> float:
 
 def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Tolerance) -> Verdict:
     """The verdict at this tolerance. A failure says so if single precision would explain it."""
-    verdict, single = judge(tolerance), rules.TOLERANCES["float32"]
+    verdict = judge(tolerance)
     with suppress(ValueError):  # the second look goes further, and may meet a bad label there
-        if not verdict and tolerance != single and judge(single):
+        if not verdict and tolerance not in (FLOAT32, FLOAT32_TIGHT) and judge(FLOAT32_TIGHT):
             return replace(verdict, notes=(FLOAT32_NOTE, *verdict.notes))
     return verdict
 
@@ -87,7 +89,7 @@ def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Toleranc
 def _replay(
     trace: Trace, problem: Problem, case: Case | None, level: str, eta: float, allowance: Tolerance
 ) -> Verdict:
-    picks = PickJudge(level, eta, allowance.diversity)
+    picks = PickJudge(level, eta, allowance)
     notes = [] if case else settings_notes(trace, problem)
     try:
         if case:
@@ -100,7 +102,7 @@ def _replay(
             _judge_stages(replay, picks, trace, problem)
             judge_final(replay, trace)
     except BrokenRuleError as broken:
-        broken.amend(notes=(*failure_notes(trace, broken.verdict), *notes))
+        broken.amend(notes=(*broken.verdict.notes, *failure_notes(trace, broken.verdict), *notes))
         return picks.with_shortfall(broken.verdict)
     verdict = Verdict(
         conforms=True,
@@ -178,7 +180,8 @@ def _judge_stages(replay: Replay, picks: PickJudge, trace: Trace, problem: Probl
             replay.excuse("diversity", picks.deviation)
             in_pool[stage.queried] = False
             code = _judge_labels(stage, problem, code)
-            judge_confident(replay, number, stage, in_pool, stage_fits(replay, stage))
+            fitting = replay.fitting(len(stage.queried))
+            judge_confident(fitting, number, stage, in_pool, stage_fits(fitting, stage))
             in_pool[stage.confident] = False
             _judge_stopping(replay, number, int(in_pool.sum()), number == len(trace.stages))
         except BrokenRuleError as broken:

@@ -5,12 +5,15 @@ Nothing in the judge calls the algorithms' own code for a rule, or a mistake the
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log, sqrt
+
+import numpy as np
 
 from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.trace import Settings
+from reference.support.arrays import Floats, Indices
 from reference.support.inputs import as_choice_or_positive, as_number
 
 
@@ -98,6 +101,10 @@ class Replay:
     def excuse(self, quantity: str, deviation: float) -> None:
         self.deviations[quantity] = max(self.deviations.get(quantity, 0.0), float(deviation))
 
+    def fitting(self, count: int) -> Replay:
+        """The same replay, with the tolerance for a fit to `count` labels."""
+        return replace(self, tolerance=self.tolerance.on_fit(count))
+
 
 @dataclass(frozen=True)
 class Tolerance:
@@ -106,11 +113,30 @@ class Tolerance:
     diversity: float  # relative, on a squared diversity
     margin: float  # absolute, on a margin or a weight
     loss: float  # absolute, on a fit's squared loss, for each queried point
+    most: Tolerance | None = None  # if given, the three grow with the work done, up to these
+
+    def on_picks(self, conditioning: Floats, steps: Indices) -> Floats:
+        """The allowance on a squared diversity at each of these steps, which count from 1."""
+        most = (self.most or self).diversity
+        return np.asarray(np.minimum(self.diversity * (conditioning + steps), most))
+
+    def on_fit(self, count: int) -> Tolerance:
+        """For a fit to `count` labels. Both its sums' length and A's conditioning grow so."""
+        most, growth = self.most or self, 1 + count / 4
+        return Tolerance(
+            self.diversity,
+            margin=min(self.margin * growth, most.margin),
+            loss=min(self.loss * growth, most.loss),
+        )
 
 
+_TIGHT = 64 * 2.0**-24  # 64 times the relative error of one rounding to float32
+FLOAT32 = Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4)
+FLOAT32_TIGHT = Tolerance(diversity=_TIGHT, margin=_TIGHT, loss=_TIGHT, most=FLOAT32)
 TOLERANCES = {
     "float64": Tolerance(diversity=1e-9, margin=1e-9, loss=1e-9),
-    "float32": Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4),
+    "float32-tight": FLOAT32_TIGHT,
+    "float32": FLOAT32,
 }
 
 # These come from iterative solvers and from printing, whatever the arithmetic.

@@ -48,7 +48,7 @@ def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):
     assert poolproof("validate t --case case --eta 1e-4 --json") == 0
     assert 1e-6 < json.loads(capsys.readouterr().out)["shortfall"] < 1e-4
     assert poolproof("validate t --case case --eta 1e-6") == 1
-    assert "would conform at tolerance 'float32'" in capsys.readouterr().out
+    assert "would conform at tolerance 'float32-tight'" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("picks", ["0\n2\n", "0,2", "pick\r\n0\r\n2\r\n", "0.0e+00 2.0e+00\n"])

@@ -1,7 +1,6 @@
 """Rewrites the tables of docs/conformance.md: python -m tests.reference.conformance.page"""
 
 import re
-from dataclasses import astuple
 from pathlib import Path
 
 from reference.conformance.axes.extremes import AXES
@@ -24,7 +23,14 @@ def rules():
 
 def tolerances():
     headers = ["tolerance", "squared diversity, relative", "margins and weights", "loss per label"]
-    return table(headers, ([f"`{name}`", *astuple(row)] for name, row in TOLERANCES.items()))
+    rows = []
+    for name, row in TOLERANCES.items():
+        cells = [f"{getattr(row, part):.2g}" for part in ("diversity", "margin", "loss")]
+        if row.most:
+            growths = ("$(s_1/s_t + t)$", "$(1 + n/4)$", "$(1 + n/4)$")
+            cells = [f"{cell} {growth}" for cell, growth in zip(cells, growths, strict=True)]
+        rows.append([f"`{name}`", *cells])
+    return table(headers, rows)
 
 
 def generated_cases():

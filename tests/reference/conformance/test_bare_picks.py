@@ -168,10 +168,11 @@ def test_a_passing_check_returns_its_deviations_and_shortfall():
 
 def test_a_failure_says_whether_single_precision_would_explain_it():
     case, trace = solved("linear-ball")
-    for error, said in [(1e-6, True), (0.1, False)]:
+    for error, said in [(1e-6, True), (1e-3, False)]:
         verdict = validate(with_stage(trace, 0, weights=trace.stages[0].weights + error), case)
         assert (verdict.rule, FLOAT32_NOTE in verdict.notes) == ("fit", said)
-    nearly = failure(blurred(1e-3), budget=True)
-    assert str(nearly).startswith("Does not conform (rule pick-not-greedy")
-    assert FLOAT32_NOTE in str(nearly)
+    for error, said in [(1e-6, True), (1e-3, False)]:
+        verdict = validate_picks([[1.0], [1 + error]], [0])
+        assert (verdict.rule, FLOAT32_NOTE in verdict.notes) == ("pick-not-greedy", said)
+    assert FLOAT32_NOTE not in str(failure(blurred(1e-3), budget=True))
     assert FLOAT32_NOTE not in str(failure(lambda pool, k: range(k), budget=True))

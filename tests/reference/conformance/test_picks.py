@@ -7,6 +7,7 @@ from reference import FiniteClass, fast
 from reference.active.linear import RidgeClass
 from reference.conformance.judge import diversities, sweep
 from reference.conformance.judge.picks import PickJudge
+from reference.conformance.judge.rules import as_tolerance
 from reference.conformance.judge.verdict import BrokenRuleError
 from reference.problems.synthetic import uniform_in_ball
 
@@ -36,7 +37,7 @@ def pick_by_pick(function_class, in_pool, picks, threshold, level, eta):
 
 def assert_same(function_class, in_pool, picks, threshold, level="greedy", eta=0):
     expected, shortfalls = pick_by_pick(function_class, in_pool, picks, threshold, level, eta)
-    judge, found = PickJudge(level, eta, TOLERANCE), None
+    judge, found = PickJudge(level, eta, as_tolerance(TOLERANCE)), None
     try:
         judge.judge(function_class, in_pool, picks, threshold)
     except BrokenRuleError as broken:
@@ -120,9 +121,10 @@ def test_one_rival_hidden_in_a_large_pool_is_found(dimension):
     pool = uniform_in_ball(rng, 20_000, dimension) * 0.99
     picks = fast.select(RidgeClass(pool), np.arange(len(pool)), 0.02 * dimension**0.5)
     assert len(picks) > 2000
+    judge = PickJudge("greedy", 0, as_tolerance(TOLERANCE))
     for step in rng.integers(0, len(picks), 3).tolist():
         # A slightly longer twin of one pick beats it, and hardly any pick before it.
         linear = RidgeClass(np.vstack([pool, pool[picks[step]] * (1 + 1e-8)]))
         with pytest.raises(BrokenRuleError, match="point 20000 has") as caught:
-            PickJudge("greedy", 0, TOLERANCE).judge(linear, np.ones(20_001, bool), picks, None)
+            judge.judge(linear, np.ones(20_001, bool), picks, None)
         assert caught.value.verdict.step == step + 1

@@ -1,0 +1,142 @@
+"""The tight tolerance: single precision passes with room, and coarser arithmetic does not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reference import FiniteClass
+from reference.conformance import (
+    ConformanceError,
+    check_selector,
+    fixed_cases,
+    validate,
+    validate_picks,
+)
+from reference.conformance.cases import case_named
+from reference.conformance.judge import rules
+from reference.conformance.programs import as_program, try_case
+from tests.reference.conformance import correct
+from tests.reference.conformance.harness import solved
+from tests.reference.conformance.test_kernel_cases import Gram, Updated
+from tests.reference.conformance.test_programs import IN_FLOAT32
+
+TIGHT = "float32-tight"
+
+
+def tenth_of(tolerance):
+    parts = (getattr(tolerance, part) / 10 for part in ("diversity", "margin", "loss"))
+    return rules.Tolerance(*parts, most=tolerance.most and tenth_of(tolerance.most))
+
+
+@pytest.fixture
+def tenth(monkeypatch):
+    monkeypatch.setitem(rules.TOLERANCES, "tenth", tenth_of(rules.TOLERANCES[TIGHT]))
+    return "tenth"
+
+
+def bfloat16(values):
+    bits = np.asarray(values, np.float32).view(np.uint32)
+    return ((bits + 0x8000) & 0xFFFF0000).view(np.float32)
+
+
+# Dividing the pool by the root of r gives the scores of ridge r.
+COARSE = {"float16": np.float16, "bfloat16": bfloat16, "ridge 1.002": lambda x: x / 1.002**0.5}
+
+
+def selector(rounded, ridge=1.0):
+    """Sherman-Morrison in single precision, on a pool that `rounded` has been through."""
+
+    def select(pool, threshold, budget=np.inf):
+        pool = np.float32(rounded(pool))
+        inverse = np.eye(pool.shape[1], dtype=np.float32) / np.float32(ridge)
+        scores, picks = (pool @ inverse * pool).sum(axis=1), []
+        while len(picks) < budget and scores.max() > threshold**2:
+            picks.append(best := int(scores.argmax()))
+            direction = inverse @ pool[best]
+            scale = 1 + direction @ pool[best]
+            inverse -= np.outer(direction, direction) / scale
+            scores -= (pool @ direction) ** 2 / scale
+            scores[best] = -np.inf
+        return picks
+
+    return select
+
+
+@pytest.mark.parametrize("name", COARSE)
+def test_coarse_picks_pass_the_wide_tolerance_and_fail_the_tight_one(name):
+    # An error shows only where it decides a race. At step 2, the last row leads by 1e-4.
+    pool = np.array([[1, 0], [0.902, 0], [0, 0.902 * (1.0001 / 2) ** 0.5]])
+    assert validate_picks(pool, selector(np.float32)(pool, 0.1), tolerance=TIGHT)
+    picks = selector(COARSE[name])(pool, 0.1)
+    assert validate_picks(pool, picks, tolerance="float32")
+    assert validate_picks(pool, picks, tolerance=TIGHT).rule == "pick-not-greedy"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", COARSE)
+def test_a_coarse_selector_fails_its_check(name, monkeypatch):
+    monkeypatch.setattr("reference.conformance.checks._MOST_TRIALS", 0)
+    with pytest.raises(ConformanceError):
+        check_selector(selector(COARSE[name]), tolerance=TIGHT)
+
+
+@pytest.mark.parametrize("name", COARSE)
+def test_a_coarse_run_is_rejected(name):
+    case = case_named("linear-ten-dimensions")
+    document = case.to_json() | {"pool": COARSE[name](case.pool)}
+    trace = correct.in_float32(correct.ShermanMorrison).full(document, case.labels.take)
+    assert validate(trace, case, tolerance="float32")
+    assert not validate(trace, case, tolerance=TIGHT)
+
+
+PROGRAMS = [
+    (p, kind) for p, name in IN_FLOAT32 for kind in ([name] if name else ["linear", "nonlinear"])
+]
+PROGRAMS += [(correct.in_float32(program), "kernel") for program in (Gram, Updated)]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("program", "kind"), PROGRAMS, ids=lambda p: getattr(p, "__name__", p))
+def test_a_single_precision_program_has_tenfold_room(program, kind, tenth):
+    for case in fixed_cases(kind):
+        for run in (program.minimal, program.full):
+            verdict = try_case(as_program(run), case, "greedy", tenth).verdict
+            assert verdict, (case.id, verdict)
+
+
+@pytest.mark.parametrize("name", ["linear-ball", "linear-uneven-columns", "finite-ramps"])
+def test_a_few_single_precision_runs_have_tenfold_room(name, tenth):
+    run = as_program(correct.in_float32(correct.Plain).full)
+    assert try_case(run, case_named(name), "greedy", tenth).verdict
+
+
+def test_functions_that_are_close_together_magnify_rounding(tenth):
+    values = np.array([[0.7, 0.3], [0.7 + 1e-4, 0.3 + 1.0001e-4]])
+    pick = np.diff(np.float32(values), axis=0).argmax()
+    assert not validate_picks(FiniteClass(values), [pick], tolerance=1e-5)
+    assert validate_picks(FiniteClass(values), [pick], tolerance=tenth)
+
+
+def test_an_svm_that_is_short_by_a_thousandth_is_rejected():
+    case, trace = solved("linear-ball")
+    across = np.array([-trace.weights[1], trace.weights[0]])
+    short = replace(trace, weights=trace.weights + 2e-3 * across, predictions=None)
+    assert validate(short, case, tolerance="float32")
+    assert validate(short, case, tolerance=TIGHT).rule == "final-model"
+
+
+@pytest.mark.parametrize("tolerance", [TIGHT, "float32"])
+def test_a_failure_once_the_picks_span_the_space_is_put_down_to_conditioning(tolerance):
+    pool = np.random.default_rng(0).normal(size=(200, 6)) * 30
+    picks = selector(np.float32, ridge=1e-4)(pool, 0, budget=10)
+    verdict = validate_picks(pool, picks, ridge=1e-4, tolerance=tolerance)
+    assert verdict.step == 7
+    assert "probably conditioning" in str(verdict)
+    for other in (
+        validate_picks(pool, picks, ridge=1e-4),
+        validate_picks(pool, picks[::-1], ridge=1e-4, tolerance=tolerance),
+        validate_picks(pool / 1e4, picks, tolerance=tolerance),
+    ):
+        assert not other
+        assert "conditioning" not in str(other)
