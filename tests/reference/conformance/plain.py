@@ -81,10 +81,10 @@ class Plain:
         return np.array(self.oracle(queried), dtype=int)
 
     def unqueried(self, queried):
-        return np.setdiff1d(self.pool, queried)
+        return self.pool[~np.isin(self.pool, queried)]
 
     def shrunken(self, stage):
-        return np.setdiff1d(self.pool, np.append(stage["queried"], stage["confident"]))
+        return self.pool[~np.isin(self.pool, np.append(stage["queried"], stage["confident"]))]
 
     def so_far(self, key):
         return np.concatenate([np.arange(0)] + [stage[key] for stage in self.stages])

@@ -180,7 +180,8 @@ def test_a_mistake_is_rejected_at_any_limit_within_the_reach(mistake, limit, ext
 def test_a_mistake_is_none_where_its_limit_is_not_met(mistake):
     limits = mistake.default + mistake.large
     limit = max(limits) if max(limits) > 1 else min(limits, key=abs)
-    case = CASES["linear-ball" if mistake.family == "linear" else "finite-ramps"]
+    names = {"linear": "linear-ball", "finite": "finite-ramps", "kernel": "kernel-line"}
+    case = case_named(names[mistake.family])
     assert all(as_whole(mistake.run(limit), case))
 
 

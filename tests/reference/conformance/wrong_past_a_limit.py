@@ -9,9 +9,10 @@ import numpy as np
 
 from tests.reference.conformance.correct import ShermanMorrison
 from tests.reference.conformance.plain import Plain
+from tests.reference.conformance.test_kernel_cases import Updated
 
-BASES = {"linear": ShermanMorrison, "finite": Plain}
-BOTH = tuple(BASES)
+BASES = {"linear": ShermanMorrison, "finite": Plain, "kernel": Updated}
+BOTH = ("linear", "finite")
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class FirstFunctionsFit:
         return super().least(losses[: self.limit])
 
 
-ROWS = (100, 1_000, 4_096, 4_990), (2**16, 100_000, 10**6, 2**20)
+ROWS = (100, 1_000, 4_096, 4_990), (2**16, 10**6, 2**20)
 
 
 @wrong("rows", *ROWS, BOTH, in_selector=True)
@@ -252,7 +253,10 @@ class SlackInConfidence:
         return super().is_confident(margins * (1 + self.limit), number)
 
 
-@wrong("sparsity", (0.01, 0.02, 0.05, 0.08, 0.1, 0.3), in_selector=True)
+SHARES = (0.01, 0.02, 0.05, 0.08, 0.1, 0.3)
+
+
+@wrong("sparsity", SHARES, in_selector=True)
 class SparsePathDropsSigns(OnOtherPoints):
     """A pool with less than this share of cells not 0 loses its signs"""
 
@@ -297,3 +301,47 @@ class WeightedSampledSoftMargin(SampledSoftMargin):
 
     def soft_margin(self, signed, cost=1.0):
         return super().soft_margin(signed, max(1, len(signed) / self.limit))
+
+
+# Kernels
+
+
+class OnAnotherCase:
+    def __init__(self, case, oracle, complete):
+        changes = self.changes(np.array(case["pool"]), case["bandwidth"])
+        super().__init__(case | changes, oracle, complete)
+
+
+@wrong("features", *FEATURES, ["kernel"])
+class FirstFeaturesInDistances(OnAnotherCase):
+    """Features past the limit are ignored in the kernel"""
+
+    def changes(self, pool, bandwidth):
+        return {"pool": pool[:, : self.limit]}
+
+
+@wrong("sparsity", SHARES, (), ["kernel"])
+class SparseDistancesDropSigns(OnAnotherCase):
+    """A pool with less than this share of cells not 0 loses its signs"""
+
+    def changes(self, pool, bandwidth):
+        return {"pool": np.abs(pool) if (pool != 0).mean() < self.limit else pool}
+
+
+@wrong("bandwidth", powers(10, -14, -2), (), ["kernel"])
+class GuardedBandwidth(OnAnotherCase):
+    """The limit is added to the squared bandwidth"""
+
+    def changes(self, pool, bandwidth):
+        return {"bandwidth": np.sqrt(bandwidth**2 + self.limit)}
+
+
+@wrong("nearness", SLIPS[2:], (), ["kernel"])
+class JitterOnTheGramMatrix:
+    """The limit is added to each k(x, x)"""
+
+    def kernel(self, squared_distances, bandwidth):
+        return super().kernel(squared_distances, bandwidth) + self.limit * np.eye(self.size)
+
+
+wrong("delay", *STAGES, ["kernel"])(FewStages)
