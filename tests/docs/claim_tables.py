@@ -1,4 +1,4 @@
-"""Writes the generated tables of docs/claims.md and docs/map.md."""
+"""Writes the generated tables of docs/claims.md, docs/map.md and docs/proofs.md."""
 
 import inspect
 import math
@@ -7,10 +7,12 @@ from itertools import groupby
 from pathlib import Path
 
 from bounds.catalogue import CLAIMS, FORMULAS
+from tests.bounds.proofs import links, rates
+from tests.bounds.proofs.facts import FACTS
 from tests.bounds.search.stored import witnesses
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "docs/claims.md", ROOT / "docs/map.md"]
+PAGES = [ROOT / "docs/claims.md", ROOT / "docs/map.md", ROOT / "docs/proofs.md"]
 PAPER = [claim for claim in CLAIMS.values() if ".paper." in claim.measure.__module__]
 COMPANIONS = [claim for claim in CLAIMS.values() if claim not in PAPER and not claim.ours]
 
@@ -56,10 +58,29 @@ def _claims_by_file(claims):
     return _table(["file", "claims"], rows)
 
 
+def _proofs():
+    def row(state):
+        return _escaped(" ".join(state.__doc__.split())).split(". ", 1)
+
+    return _table(["step", "what is proved"], map(row, [*links.PROOFS, *rates.PROOFS]))
+
+
+def _facts():
+    def written(relation):
+        sign = relation.rel_op.replace("==", "=")
+        return f"`{relation.lhs} {sign} {relation.rhs}`".replace("**", "^")
+
+    rows = [[fact.name, ", ".join(map(written, fact.when)), written(fact.then)] for fact in FACTS]
+    return _table(["fact", "if", "then"], rows)
+
+
 def regenerated(text):
     blocks = {
         "paper-claims": _paper_claims,
         "worst-cases": _worst_cases,
+        "proofs": _proofs,
+        "facts": _facts,
+        "identities": lambda: _ids(claim for claim in CLAIMS.values() if claim.steps),
         "other-formulas": lambda: _ids(one for one in FORMULAS.values() if one.id not in CLAIMS),
         "companion-files": lambda: _claims_by_file(COMPANIONS),
         "paper-files": lambda: _claims_by_file(PAPER),

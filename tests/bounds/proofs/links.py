@@ -1,0 +1,276 @@
+"""The scalar links of Lemmas 8, 10, 16 and 18, and of Theorems 11, 12, 19 and 20.
+
+Each function states one proof. It reads the product's expressions when it is called, so a test can
+change one and try again. Its docstring is its line in docs/proofs.md.
+"""
+
+from sympy import And, Implies, Rational, log, symbols
+
+from bounds.framework.symbols import (
+    ACCURACY,
+    THRESHOLD,
+    dimension,
+    diversity_dimension,
+    omega,
+    stage,
+    stage_length,
+    stages,
+    threshold,
+    width,
+)
+from bounds.paper import algebra
+from bounds.paper.algorithm_1 import (
+    GAIN_OF_A_PICK,
+    LEAST_GAIN,
+    LEMMA_10,
+    STAGE_LOGDET,
+    STAGE_LOGDET_LOW,
+    THEOREM_11,
+)
+from bounds.paper.algorithm_1_regret import THEOREM_12
+from bounds.paper.algorithm_2 import LEMMA_18, THEOREM_19, THEOREM_20
+from bounds.paper.algorithm_2_fits import LEMMA_15
+from tests.bounds.proofs.facts import (
+    log_of_3,
+    log_of_power,
+    log_rises,
+    log_tangent,
+    power_is_positive,
+)
+from tests.bounds.proofs.prover import Proof
+
+bias, noise, error, fit, truth, logdet = symbols("bias noise error fit truth logdet", real=True)
+diversity, squares, left, total = symbols("diversity squares left total", nonnegative=True)
+first_width, next_width = symbols("first_width next_width", positive=True)
+
+THIRD = Rational(1, 3)  # the largest threshold that Lemma 10 allows
+NEARLY = Rational(99, 100)
+
+
+def threshold_of_ridge():
+    """Lemma 8, `threshold`. If the bias is at most D, the noise at most (K - 1) D, and D at most
+    the threshold, then the fit's error is at most 2^-l."""
+    return Proof(
+        given=[
+            abs(bias) <= diversity,
+            abs(noise) <= (width - 1) * diversity,
+            diversity <= THRESHOLD.expression,
+        ],
+        shows=abs(bias + noise) <= ACCURACY.expression,
+        but_not=abs(bias + noise) < ACCURACY.expression,
+        at={stage: 1, width: 2, diversity: "1/4", bias: "1/4", noise: "1/4"},
+    )
+
+
+def threshold_of_class():
+    """Lemma 16, `threshold`. If the squared error is at most D^2 (1 + S), with S at most K^2 - 1
+    and D at most the threshold, then the error is at most 2^-l."""
+    return Proof(
+        given=[
+            error**2 <= diversity**2 * (1 + squares),
+            squares <= LEMMA_15.expression,
+            diversity <= THRESHOLD.expression,
+        ],
+        using=[power_is_positive(x=2, p=stage)],
+        shows=abs(error) <= ACCURACY.expression,
+        but_not=abs(error) < ACCURACY.expression,
+        at={stage: 1, width: 2, diversity: "1/4", squares: 3, error: "1/2"},
+    )
+
+
+def picks_of_algorithm_1():
+    """Lemma 10, `picks`. If each pick has D > eps and adds log(1 + D^2) to logdet A, then t picks
+    add at least t log(1 + eps^2). This is by induction on t."""
+    least = STAGE_LOGDET_LOW.expression
+    after, gain = logdet + log(1 + diversity**2), GAIN_OF_A_PICK.expression
+    return Proof(
+        given=[least <= logdet, diversity > threshold],
+        using=[
+            log_rises(x=1 + threshold**2, y=1 + diversity**2),
+            log_tangent(x=1, y=1 + threshold**2),
+        ],
+        shows=And(
+            least.subs(stage_length, 0) <= 0,
+            least.subs(stage_length, stage_length + 1) <= after,
+            stage_length + 1 <= after / gain,
+        ),
+        but_not=stage_length + 1 <= NEARLY * after / gain,
+        at={stage_length: 0, logdet: 0, threshold: "0.333", diversity: "1/3"},
+    )
+
+
+def picks_of_algorithm_2():
+    """Lemma 18, `picks`. If each pick has D > eps, then the number of picks is at most the sum of
+    their D^2, over eps^2. This is by induction too."""
+
+    def most(summed):
+        return LEMMA_18.expression.subs(diversity_dimension, summed)
+
+    return Proof(
+        given=[stage_length <= most(squares), diversity > threshold],
+        shows=And(most(0) >= 0, stage_length + 1 <= most(squares + diversity**2)),
+        but_not=stage_length + 1 <= NEARLY * most(squares + diversity**2),
+        at={stage_length: 0, squares: 0, threshold: "0.333", diversity: "1/3"},
+    )
+
+
+def logarithm():
+    """Lemma 10, `logarithm`. If eps <= 1, then eps^2/2 <= log(1 + eps^2)."""
+    return Proof(
+        given=[threshold <= 1],
+        using=[log_tangent(x=1, y=1 + threshold**2)],
+        shows=LEAST_GAIN.expression <= GAIN_OF_A_PICK.expression,
+        but_not=2 * LEAST_GAIN.expression <= GAIN_OF_A_PICK.expression,
+        at={threshold: "1/3"},
+    )
+
+
+def inversion():
+    """Lemma 10, `inversion`. If eps <= 1/3 and T_l <= 2 d log(1 + T_l/d)/eps^2, then that value
+    is at most 8 d log(1/eps)/eps^2."""
+    value = STAGE_LOGDET.expression / LEAST_GAIN.expression
+    return Proof(
+        given=[threshold <= THIRD, stage_length <= value],
+        using=[
+            log_tangent(x=1 + stage_length / dimension, y=threshold**-4),
+            log_of_power(x=1 / threshold, p=4),
+            log_tangent(x=1 / threshold, y=3),
+            log_of_3(),
+        ],
+        shows=value <= LEMMA_10.expression,
+        but_not=value <= NEARLY * LEMMA_10.expression,
+        at={threshold: "1/3", dimension: 1, stage_length: 78},
+    )
+
+
+def pseudo_labels():
+    """Theorems 12 and 20, `pseudo-labels`. A fit that is within 2^-l of the truth, and more than
+    2^-l from a tie, has the truth's sign."""
+    return Proof(
+        given=[abs(fit - truth) <= ACCURACY.expression, abs(fit) > ACCURACY.expression],
+        shows=fit * truth > 0,
+        but_not=abs(truth) >= ACCURACY.expression / 100,
+        at={stage: 1, fit: "0.501", truth: "0.001"},
+    )
+
+
+def survivors():
+    """Theorems 12 and 20, `survivors`. If a fit is within 2^-l of the truth and of a tie, then the
+    truth is within 2^(1-l) of a tie."""
+    return Proof(
+        given=[abs(fit - truth) <= ACCURACY.expression, abs(fit) <= ACCURACY.expression],
+        shows=abs(truth) <= algebra.survivor(stage),
+        but_not=abs(truth) < algebra.survivor(stage),
+        at={stage: 2, fit: "1/4", truth: "1/2"},
+    )
+
+
+def stopping():
+    """Theorems 12 and 20, `stopping`. Fewer than omega 4^(L-1) such points cost less than
+    omega 2^(L-1)."""
+    cost = algebra.survivor(stages) * left
+    last_term = THEOREM_20.expression.subs(diversity_dimension, 0)
+    return Proof(
+        given=[left < algebra.fewest_to_go_on(omega, stages)],
+        using=[power_is_positive(x=2, p=stages)],
+        shows=cost < last_term,
+        but_not=cost < NEARLY * last_term,
+        at={stages: 5, omega: 1, left: 255},
+    )
+
+
+def _by_induction(theorem, lemma, price, rest, at, *, logarithmic):
+    """For every L, the stages' shares and the `rest` come to at most the theorem's bound.
+
+    A stage's share is its `price` for a label, times the lemma's bound on its length. Stages 1 to
+    L have the shares `total`; stage L has the `width`, and stage L + 1 has the `next_width`.
+    """
+
+    def eps(number, its_width):
+        return THRESHOLD.expression.subs({stage: number, width: its_width})
+
+    def share(number, its_width):
+        return price(number) * lemma.expression.subs(threshold, eps(number, its_width))
+
+    def is_bounded(shares, number, its_width, by=1):
+        bound = theorem.expression.subs({stages: number, width: its_width})
+        return shares + rest(number) <= by * bound
+
+    def claim(shares, number, its_width):
+        """A logarithm in the bound must not be negative, so the claim keeps eps small too."""
+        small = eps(number, its_width) <= THIRD if logarithmic else True
+        return And(is_bounded(shares, number, its_width), small)
+
+    first, grown = share(1, first_width), total + share(stages + 1, next_width)
+    so_far = And(claim(total, stages, width), width <= next_width)
+    facts = [power_is_positive(x=2, p=stages)]
+    if logarithmic:
+        facts += [
+            log_rises(x=1, y=2 * first_width),
+            log_rises(x=1, y=2**stages * width),
+            log_rises(x=2**stages * width, y=2 ** (stages + 1) * next_width),
+        ]
+    return Proof(
+        given=[eps(1, first_width) <= THIRD] if logarithmic else [],
+        using=facts,
+        shows=And(
+            claim(first, 1, first_width), Implies(so_far, claim(grown, stages + 1, next_width))
+        ),
+        but_not=Implies(so_far, is_bounded(grown, stages + 1, next_width, by=Rational(3, 4))),
+        at={stages: 1, first_width: 2, width: 2, next_width: 2, **at},
+    )
+
+
+def _labels(theorem, lemma, at, *, logarithmic):
+    return _by_induction(theorem, lemma, lambda _: 1, lambda _: 0, at, logarithmic=logarithmic)
+
+
+def _regret(theorem, lemma, weight, at, *, logarithmic):
+    def price(number):
+        return algebra.survivor(number - 1)
+
+    def rest(number):
+        return algebra.survivor(number) * algebra.fewest_to_go_on(weight, number)
+
+    return _by_induction(theorem, lemma, price, rest, at, logarithmic=logarithmic)
+
+
+def sum_of_theorem_11():
+    """Theorem 11, `sum`. If K never falls and the first threshold is at most 1/3, then Lemma 10's
+    bounds sum to at most the theorem's. This holds for every L, by induction."""
+    return _labels(THEOREM_11, LEMMA_10, {dimension: 1, total: 177}, logarithmic=True)
+
+
+def sum_of_theorem_12():
+    """Theorem 12, `sum`. The same holds with each label of stage l at the price 2^(2-l), and with
+    the cost of the points that are left."""
+    return _regret(THEOREM_12, LEMMA_10, dimension, {dimension: 1, total: 700}, logarithmic=True)
+
+
+def sum_of_theorem_19():
+    """Theorem 19, `sum`. If K never falls, then Lemma 18's bounds sum to at most the theorem's.
+    This holds for every L, by induction."""
+    return _labels(THEOREM_19, LEMMA_18, {diversity_dimension: 1, total: 16}, logarithmic=False)
+
+
+def sum_of_theorem_20():
+    """Theorem 20, `sum`. The same holds with those prices, and with the points that are left."""
+    at = {diversity_dimension: 1, omega: 1, total: 64}
+    return _regret(THEOREM_20, LEMMA_18, omega, at, logarithmic=False)
+
+
+PROOFS = [
+    threshold_of_ridge,
+    threshold_of_class,
+    picks_of_algorithm_1,
+    logarithm,
+    inversion,
+    picks_of_algorithm_2,
+    pseudo_labels,
+    survivors,
+    stopping,
+    sum_of_theorem_11,
+    sum_of_theorem_12,
+    sum_of_theorem_19,
+    sum_of_theorem_20,
+]

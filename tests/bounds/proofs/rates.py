@@ -1,0 +1,247 @@
+"""The scalar steps from a pool to new points: the number of stages, the risk and the certificate.
+
+The proofs are stated as in `links`.
+"""
+
+from sympy import And, E, Eq, Implies, Max, Min, Or, Pow, Rational, floor, log, sqrt, symbols
+
+from bounds.framework.symbols import (
+    alpha,
+    confidence,
+    delta_prime,
+    dimension,
+    epsilon0,
+    margin,
+    omega,
+    regret,
+    size,
+    stages,
+)
+from bounds.paper import algebra
+from bounds.paper.algorithm_1_rates import (
+    EQUATION_7,
+    LEMMA_13,
+    MARGIN_COUNT,
+    STAGES,
+    CriticalMargin,
+)
+from bounds.paper.algorithm_1_risk import THEOREM_28
+from bounds.paper.algorithm_2_rates import LEMMA_21
+from bounds.paper.concentration import LEMMA_27
+from bounds.sharper import plausible
+from tests.bounds.proofs.facts import (
+    below_floor,
+    below_root,
+    exp_tangent,
+    log_of_power,
+    log_rises,
+    log_tangent,
+    power_is_positive,
+    power_of_sum,
+    power_rises,
+)
+from tests.bounds.proofs.prover import Proof
+
+lead, swing = symbols("lead swing", real=True)
+risk, second = symbols("risk second", nonnegative=True)
+critical, level, weight = symbols("critical level weight", positive=True)  # eps*, eps and omega
+scale, count, mean = symbols("scale count mean", positive=True)
+
+_MANY_STAGES = {alpha: 1, epsilon0: 1, delta_prime: "0.9", level: "1/8"}
+
+
+def _outlasted(weight, units):
+    """Stage L - 1 did not stop. Its survivors have margins of at most `level`, so they are few."""
+    survivors = algebra.fewest_to_go_on(weight, stages - 1)
+    few = survivors < MARGIN_COUNT.expression.subs(margin, level)
+    return [
+        Eq(level, units * algebra.survivor(stages - 1)),
+        Or(Eq(stages, 1), And(stages >= 2, survivors <= size, Implies(level < epsilon0, few))),
+        epsilon0 <= 1,
+        delta_prime <= 1,
+    ]
+
+
+def _signs():
+    """2^L and log 2 are positive, and log(1/delta') is not negative."""
+    return [
+        power_is_positive(x=2, p=stages),
+        log_tangent(x=1, y=2),
+        log_rises(x=1, y=1 / delta_prime),
+    ]
+
+
+def _take_logarithms(exponent, most):
+    """log2(most) is at least the exponent if 2^exponent <= most, and at least 0 if 1 <= most."""
+    return [log_rises(x=2**exponent, y=most), log_of_power(x=2, p=exponent), log_rises(x=1, y=most)]
+
+
+def lemma_13():
+    """Lemma 13. If the survivors of stage L - 1 were too many to stop, and are as few as
+    `margin-count` allows, then L <= 2 + log2 max(1/eps*, 1/eps0)."""
+    bound = LEMMA_13.expression.replace(CriticalMargin, lambda *_: critical)
+    return Proof(
+        given=[
+            *_outlasted(dimension, units=1),
+            EQUATION_7.expression.subs(margin, critical) <= dimension,
+        ],
+        using=[
+            *_signs(),
+            power_is_positive(x=level, p=alpha),
+            power_rises(x=level, y=critical, p=alpha),
+            *_take_logarithms(stages - 2, Max(1 / critical, 1 / epsilon0)),
+        ],
+        shows=stages <= bound,
+        but_not=stages <= bound - Rational(1, 10),
+        at={**_MANY_STAGES, dimension: 1, size: 180, stages: 5, critical: "0.12"},
+    )
+
+
+def _root_in(bound):
+    """The bound's stand-in for 1/eps*, which is the square root of a power plus a logarithm."""
+    (root,) = (one for one in bound.atoms(Pow) if one.has(alpha) and one.has(delta_prime))
+    return root
+
+
+def _below_root_in(bound):
+    """Either 1/level^2 is at most that power, or level^alpha is small enough to bound it."""
+    square = _root_in(bound).base
+    (power,) = (one for one in square.atoms(Pow) if one.exp.has(alpha))
+    return [
+        power_is_positive(x=power.base, p=power.exp),
+        power_rises(x=level**2, y=1 / power, p=alpha / 2),
+        power_of_sum(x=power.base, p=1, q=-power.exp * alpha / 2, r=power.exp),
+        below_root(x=1 / level, y=square),
+    ]
+
+
+def _rounded_down(bound):
+    """L is whole. sympy takes a whole number `outside` the floor, so that is taken from L too."""
+    outside, rounded = bound.as_coeff_Add()
+    return below_floor(x=stages - outside, y=rounded.args[0])
+
+
+def closed_form_of_lemma_13():
+    """Lemma 13, in closed form. If also T >= d, then L is at most the formula `theorem-1-stages`,
+    the bound that Corollary 14 and Theorem 1 use."""
+    bound = STAGES.expression
+    most = Min(sqrt(size / dimension), Max(_root_in(bound), 1 / epsilon0))
+    return Proof(
+        given=[*_outlasted(dimension, units=1), Eq(floor(stages), stages), size >= dimension],
+        using=[
+            *_signs(),
+            *_below_root_in(bound),
+            below_root(x=1 / level, y=size / dimension),
+            below_root(x=1, y=size / dimension),
+            *_take_logarithms(stages - 2, most),
+            _rounded_down(bound),
+        ],
+        shows=stages <= bound,
+        but_not=stages < bound,
+        at={**_MANY_STAGES, dimension: 1, size: 180, stages: 5},
+    )
+
+
+def closed_form_of_lemma_21():
+    """Lemma 21, as corrected. For omega > 0, the same hypotheses with margins twice as large give
+    its bound on L."""
+    bound = LEMMA_21.expression.subs(omega, weight)
+    return Proof(
+        given=[*_outlasted(weight, units=2), Eq(floor(stages), stages)],
+        using=[
+            *_signs(),
+            *_below_root_in(bound),
+            *_take_logarithms(stages - 3, Max(_root_in(bound), 1 / epsilon0)),
+            *_take_logarithms(2 * stages - 4, size / weight),
+            log_of_power(x=2, p=2),
+            _rounded_down(bound),
+        ],
+        shows=stages <= bound,
+        but_not=stages < bound,
+        at={**_MANY_STAGES, weight: 1, size: 720, stages: 6},
+    )
+
+
+def _by_second_sample():
+    """The paper's form of Chernoff's bound on the risk, from the regret on a `second` sample."""
+    return (4 * second + 32 * confidence) / (3 * size)
+
+
+def chernoff():
+    """Theorem 28, first step. If a sample's regret S is below its mean T r by at most
+    sqrt(2 T r log(1/delta')), then the risk r is at most (4 S + 32 log(1/delta'))/(3 T)."""
+    shortfall = Max(size * risk - second, 0)
+    return Proof(
+        given=[shortfall**2 <= 2 * size * risk * confidence, delta_prime <= 1],
+        using=[log_rises(x=1, y=1 / delta_prime)],
+        shows=risk <= _by_second_sample(),
+        but_not=risk <= second / size + 2 * confidence / size,
+        at={size: 100, risk: "1/2", second: 35, delta_prime: "0.1"},
+    )
+
+
+def theorem_28():
+    """Theorem 28, second step. With Lemma 27's bound on S, and T >= d, that gives the theorem's
+    constants 4, 22 and 11."""
+    return Proof(
+        given=[
+            risk <= _by_second_sample(),
+            second <= LEMMA_27.expression,
+            size >= dimension,
+            delta_prime <= 1,
+        ],
+        using=[
+            log_rises(x=1, y=1 / delta_prime),
+            log_rises(x=1, y=2 * E * size / dimension),
+            exp_tangent(x=1),
+        ],
+        shows=risk <= THEOREM_28.expression,
+        but_not=risk <= Rational(9, 10) * THEOREM_28.expression,
+        at={size: 1000, dimension: 1, delta_prime: "0.1", regret: 50, second: 237, risk: "0.34"},
+    )
+
+
+def parabola():
+    """`certified-regret`. A point whose fit has the lead a and the error v costs max(v - a, 0). For
+    every k > 0, the certificate's parabola (v - a + k)^2/(4 k) lies above that cost."""
+    height, slope, divisor = plausible.parabola(lead, scale)
+    curve, cost = height + slope * swing + swing**2 / divisor, Max(swing - lead, 0)
+    return Proof(
+        given=[], shows=cost <= curve, but_not=cost < curve, at={lead: 1, scale: 2, swing: 3}
+    )
+
+
+def margin_count_constants():
+    """a and b, where margin-count's bound is a T eps^alpha + b log(1/delta')."""
+    bound = MARGIN_COUNT.expression.expand(log=False)
+    return bound.coeff(size * margin**alpha), bound.coeff(confidence)
+
+
+def chernoff_exponent(a, b, k):
+    """The logarithm of a bound on the chance that margin-count fails at a count of k."""
+    return -(log(a) + 1 / a - 1) * k - (b - b / a) * confidence
+
+
+def margin_count():
+    """`margin-count`. For a count k and the mean mu = k/3 - log(1/delta'), Chernoff's exponent
+    k - mu + k log(mu/k) is at most -(log 3 - 2/3) k - 2 log(1/delta')."""
+    a, b = margin_count_constants()
+    exponent = count - mean + count * log(mean / count)
+    return Proof(
+        given=[Eq(count, a * mean + b * confidence)],
+        using=[log_tangent(x=mean / count, y=1 / a), log_of_power(x=a, p=-1)],
+        shows=exponent <= chernoff_exponent(a, b, count),
+        but_not=exponent <= chernoff_exponent(a, b, count) - confidence / 10,
+        at={count: 300, mean: 99, delta_prime: 1 / E},
+    )
+
+
+PROOFS = [
+    lemma_13,
+    closed_form_of_lemma_13,
+    closed_form_of_lemma_21,
+    margin_count,
+    chernoff,
+    theorem_28,
+    parabola,
+]
