@@ -13,6 +13,7 @@ from bounds.framework.formulas import Formula
 from bounds.framework.report import Report
 from bounds.framework.runs import DELTA_PRIME, RunClaim, report_on
 from bounds.framework.views import view
+from bounds.pac import chosen as pac_chosen
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
     algorithm_1,
@@ -51,11 +52,12 @@ _ALGORITHM_1 = (
 _ALGORITHM_2 = (algorithm_2_fits, algorithm_2, algorithm_2_rates)
 _PAPER = (*_ALGORITHM_1, *_ALGORITHM_2, batches, final_model, capacity, concentration)
 _OURS = (settings, plausible, risk, forecast)
-_COMPANIONS = (finite, rectangles, conjunctions, universal, normal_forms, walk)
+_COMPANIONS = (finite, pac_chosen, rectangles, conjunctions, universal, normal_forms, walk)
 CLAIMS = _claims_in(*_PAPER, *_OURS, *_COMPANIONS)
 ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
-FORMULAS |= {one.id: one for one in (*algorithm_1_risk.RATES, algorithm_2_rates.REMARK_5)}
+_RATES = (*algorithm_1_risk.RATES, algorithm_2_rates.REMARK_5, capacity.RATE_DIMENSION)
+FORMULAS |= {one.id: one for one in _RATES}
 
 
 def claim(id: str) -> Claim:

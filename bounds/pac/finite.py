@@ -50,7 +50,7 @@ _SIZE = "a sufficient m"
 def consistent_failure(hypotheses: int, error: Number, samples: int) -> float:
     """The chance that some of M hypotheses, each with this true error, is consistent."""
     rate = as_printed(error, "error", "[0, 1]")
-    return float(_some_of(hypotheses, scipy.stats.binom.pmf(0, as_samples(samples), float(rate))))
+    return float(some_of(hypotheses, scipy.stats.binom.pmf(0, as_samples(samples), float(rate))))
 
 
 CONSISTENT = Formula("pac-consistent", _FAILURE, exp(log_size - samples * epsilon), "legible")
@@ -78,14 +78,14 @@ def some_bad(error: Number, epsilon: Number) -> None:
 def consistent(
     hypotheses: int = 3**10, error: Number = 0.1001, samples: int = 149, epsilon: Number = EPSILON
 ) -> Measurements:
-    log_size = _log_size(hypotheses, least=2)
+    log_size = log_of_size(hypotheses, least=2)
     some_bad(error, epsilon)
     exact = consistent_failure(hypotheses - 1, error, samples)
     row = partial(probability, samples=samples, epsilon=epsilon)
     yield row("failure", exact, CONSISTENT, log_size=log_size)
     yield row("failure, sharp", exact, CONSISTENT_SHARP, log_size=log_size)
     yield row(
-        "failure, sharp, |H| - 1", exact, CONSISTENT_SHARP, log_size=_log_size(hypotheses - 1)
+        "failure, sharp, |H| - 1", exact, CONSISTENT_SHARP, log_size=log_of_size(hypotheses - 1)
     )
 
 
@@ -110,7 +110,7 @@ def error_below_1(error: Number) -> None:
 def consistent_error(
     hypotheses: int = 3**10, samples: int = 149, delta: Number = DELTA
 ) -> Measurements:
-    error = _width(CONSISTENT_ERROR, _log_size(hypotheses, least=2), samples, delta)
+    error = _width(CONSISTENT_ERROR, log_of_size(hypotheses, least=2), samples, delta)
     error_below_1(error)
     yield within_delta("failure", consistent_failure(hypotheses - 1, error, samples), delta)
 
@@ -136,7 +136,7 @@ def consistent_size(
     epsilon: Number = EPSILON,
     delta: Number = DELTA,
 ) -> Measurements:
-    log_size = _log_size(hypotheses, least=2)
+    log_size = log_of_size(hypotheses, least=2)
     some_bad(error, epsilon)
     failure = partial(consistent_failure, hypotheses - 1, error)
     sizes = [CONSISTENT_SIZE, CONSISTENT_SIZE_SHARP]
@@ -248,7 +248,7 @@ def deviation_failure(
     most = min(samples, math.floor(samples * (rate + gap)))
     below = 0.0 if side == "above" else scipy.stats.binom.cdf(fewest - 1, samples, float(rate))
     above = 0.0 if side == "below" else scipy.stats.binom.sf(most, samples, float(rate))
-    return float(_some_of(hypotheses, below + above))
+    return float(some_of(hypotheses, below + above))
 
 
 UNIFORM = Formula("pac-uniform", _FAILURE, exp(log_size) * HOEFFDING.expression, "reconstructed")
@@ -265,7 +265,7 @@ def uniform(
     hypotheses: int = 3**10, error: Number = 0.5, samples: int = 780, epsilon: Number = EPSILON
 ) -> Measurements:
     exact = deviation_failure(hypotheses, error, samples, as_printed(epsilon, "epsilon"))
-    values = {"log_size": _log_size(hypotheses), "samples": samples, "epsilon": epsilon}
+    values = {"log_size": log_of_size(hypotheses), "samples": samples, "epsilon": epsilon}
     yield probability("failure", exact, UNIFORM, **values)
 
 
@@ -300,7 +300,7 @@ def uniform_width(
         ("failure", UNIFORM_WIDTH, "both"),
         ("failure, one side", UNIFORM_WIDTH_ONE_SIDED, "below"),
     ]:
-        width = _width(formula, _log_size(hypotheses), samples, delta)
+        width = _width(formula, log_of_size(hypotheses), samples, delta)
         width_below_1(width)
         exact = deviation_failure(hypotheses, error, samples, width, side=side)
         yield within_delta(quantity, exact, delta)
@@ -319,7 +319,7 @@ UNIFORM_SIZE = Formula("pac-uniform-size", _SIZE, _two_sided_evidence / (2 * eps
 def uniform_size(
     hypotheses: int = 3**10, error: Number = 0.5, epsilon: Number = EPSILON, delta: Number = DELTA
 ) -> Measurements:
-    size = sample_size(UNIFORM_SIZE, epsilon, delta, log_size=_log_size(hypotheses))
+    size = sample_size(UNIFORM_SIZE, epsilon, delta, log_size=log_of_size(hypotheses))
     exact = deviation_failure(hypotheses, error, size, epsilon)
     yield within_delta(f"failure at m = {size}", exact, delta)
 
@@ -345,7 +345,7 @@ def minimiser_failure(hypotheses: int, error: Number, best_error: Number, sample
     samples = as_samples(samples)
     refuse_above(samples, MAX_MINIMISER_SAMPLES, of="samples", instead="use the bound alone")
     mistakes = np.arange(samples + 1)
-    matched = _some_of(hypotheses, scipy.stats.binom.cdf(mistakes, samples, float(rate)))
+    matched = some_of(hypotheses, scipy.stats.binom.cdf(mistakes, samples, float(rate)))
     return min(1.0, math.fsum(scipy.stats.binom.pmf(mistakes, samples, float(best)) * matched))
 
 
@@ -364,14 +364,14 @@ MINIMISER = Formula("pac-minimiser", "R(h_S) - min R", 2 * UNIFORM_WIDTH.express
 def minimiser(
     hypotheses: int = 100, best_error: Number = 0.35, samples: int = 200, delta: Number = 0.05
 ) -> Measurements:
-    excess = _width(MINIMISER, _log_size(hypotheses, least=2), samples, delta)
+    excess = _width(MINIMISER, log_of_size(hypotheses, least=2), samples, delta)
     error = as_printed(best_error, "best_error", "[0, 1]") + Fraction(excess)
     error_below_1(error)
     exact = minimiser_failure(hypotheses - 1, error, best_error, samples)
     yield within_delta("failure", exact, delta)
 
 
-def _some_of(hypotheses: int, chance: Any) -> Any:
+def some_of(hypotheses: int, chance: Any) -> Any:
     """1 - (1 - chance)^M, without losing a small chance to rounding."""
     count = as_whole_number(hypotheses, "hypotheses")
     if count > 10**MAX_LOG10_HYPOTHESES:
@@ -382,7 +382,7 @@ def _some_of(hypotheses: int, chance: Any) -> Any:
         return np.abs(np.expm1(float(count) * np.log1p(-np.minimum(chance, 1.0))))
 
 
-def _log_size(hypotheses: int, *, least: int = 1) -> float:
+def log_of_size(hypotheses: int, *, least: int = 1) -> float:
     return math.log(as_whole_number(hypotheses, "hypotheses", least=least))
 
 

@@ -24,7 +24,8 @@ COROLLARY_2 = Formula(
 @about_algorithm_1(
     "corollary-2",
     "sure",
-    "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L.",
+    "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L. "
+    "So a batch as large as the average stage, N/L, at most doubles the bill.",
     COROLLARY_2,
     printed="Only as the argument of Section 4.2. The corollary itself is corollary-2-rate.",
     needs=(batched,),
@@ -53,7 +54,8 @@ COROLLARY_2_RATE = _billed(THEOREM_11).where(stages, STAGES, id="corollary-2-rat
     "corollary-2-rate",
     "likely",
     "The number of labels billed in batches of B is at most Corollary 14's bound on "
-    "N, plus B - 1 times Theorem 1's bound on L.",
+    "N, plus B - 1 times Theorem 1's bound on L. So B may grow as fast as T^(2/(alpha + 2)), and "
+    "the bound keeps its order, up to logarithms.",
     COROLLARY_2_RATE,
     spends=(1, 1),
     printed="Theorem 1's order for N, plus B times its order for L, with unnamed constants.",
@@ -69,7 +71,7 @@ def corollary_2_rate(run: Run) -> Measurements:
     "remark-7",
     "sure",
     "When Algorithm 2 pays in whole batches of B labels, the number billed is at most N + (B - 1) "
-    "L.",
+    "L. So a batch as large as the average stage, N/L, at most doubles the bill.",
     replace(COROLLARY_2, id="remark-7"),
     printed="It says that Section 4.2 carries over to Algorithm 2, and gives no formula.",
     needs=(batched,),
@@ -86,7 +88,8 @@ REMARK_7_RATE = _billed(THEOREM_19).where(stages, LEMMA_21, id="remark-7-rate")
     "remark-7-rate",
     "likely",
     "The number of labels that Algorithm 2 is billed in batches of B is at most Corollary 22's "
-    "bound on N, plus B - 1 times Lemma 21's bound on L.",
+    "bound on N, plus B - 1 times Lemma 21's bound on L. So at omega = Dim, B may grow as fast as "
+    "Dim (T/Dim)^(2/(alpha + 2)), and the bound keeps its order, up to logarithms.",
     REMARK_7_RATE,
     spends=(1, 1),
     printed="It says that Corollary 2 carries over to Algorithm 2, and gives no formula.",

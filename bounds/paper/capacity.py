@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from sympy import E, Eq, Piecewise, floor, log
+from sympy import E, Eq, Piecewise, floor, log, solve
 
 from bounds.dimensions import covers, eluder
 from bounds.framework.claims import Measurement, Measurements, define
@@ -12,6 +12,7 @@ from bounds.framework.conditions import Condition, condition, require
 from bounds.framework.formulas import Formula, parameter
 from bounds.framework.symbols import dimension, pseudo_dimension, size
 from bounds.paper import measures
+from bounds.paper.algebra import exponent
 from reference.active.dimension import diversity_dimension
 from reference.active.finite import FiniteClass
 from reference.active.information import log_determinant
@@ -109,6 +110,33 @@ def lemma_23_bound(function_class: FiniteClass, size: int, eta: float) -> float:
     scale = Fraction(LEMMA_23_SCALE(size=size, eta=eta)).limit_denominator(10**9)
     found = eluder.eluder_dimension(function_class, scale)
     return LEMMA_23(size=size, eta=eta, eluder_dimension=found)
+
+
+# Section 5 draws a rate from Eq. 4. It is a formula with no claim.
+beta = parameter("beta", "beta", r"\beta", within="[0, inf)")
+RATE_DIMENSION = Formula(
+    "rate-dimension",
+    "the exponent of T in Dim, if dim_E grows as (1/scale)^beta",
+    beta / (2 + beta),
+    "reconstructed",
+)
+
+
+def _balanced_exponent() -> Any:
+    """One term's power of T falls with eta and the other's rises, so the best eta equates them."""
+    without_logarithms = LEMMA_23.expression.replace(log, lambda _: 1)
+    terms = without_logarithms.as_independent(eluder_dimension)[1].args
+    growing = LEMMA_23_SCALE.expression**-beta
+    first, second = (exponent(term.subs(eluder_dimension, growing), size) for term in terms)
+    (best,) = solve(first - second, eta)
+    return first.subs(eta, best)
+
+
+lemma_23.step(
+    "If dim_E grows as (1/scale)^beta, then at the best eta Dim grows at most as "
+    "T^(beta/(2 + beta)), up to logarithms.",
+    lambda: (_balanced_exponent(), RATE_DIMENSION.expression),
+)
 
 
 LEMMA_25 = Formula(

@@ -11,7 +11,7 @@ from sympy import Max, Min, Rational, floor, log, oo
 
 import bounds
 import reference
-from bounds.catalogue import CLAIMS
+from bounds.catalogue import CLAIMS, FORMULAS
 from bounds.commands.entry import main
 from bounds.framework.symbols import (
     alpha,
@@ -32,6 +32,7 @@ from bounds.paper import (
     algorithm_2,
     algorithm_2_fits,
     algorithm_2_rates,
+    capacity,
 )
 from bounds.paper.algebra import stages_to_reach
 from bounds.paper.algorithm_1_rates import INVERSE_CRITICAL_MARGIN, STAGES
@@ -56,6 +57,7 @@ def spoil(monkeypatch, module, name):
     ("claim_id", "module", "name"),
     [
         ("theorem-12", algorithm_1_regret, "THEOREM_12"),
+        ("lemma-23", capacity, "RATE_DIMENSION"),
         ("lemma-13", algorithm_1_rates, "EQUATION_7"),
         ("theorem-1", algorithm_1_risk, "RATE_LABELS"),
         ("lemma-16", algorithm_2_fits, "LEMMA_15"),
@@ -148,3 +150,12 @@ def test_theorem_3_by_hand():
         delta_prime=1 / math.e,
     )
     assert found == pytest.approx((11_648 + 22 + 22 + 11 * math.log(64)) / 8, rel=1e-12)
+
+
+@pytest.mark.parametrize("beta", [0, 0.5, 2, 7])
+def test_the_rate_of_dim_is_that_of_lemma_23_at_the_best_eta_on_a_grid(beta):
+    size, etas = 1e300, np.linspace(1, 6, 501)
+    eluder = size ** np.minimum(beta / (2 * etas), 0.9)
+    found = capacity.LEMMA_23.on_arrays(size=size, eta=etas, eluder_dimension=eluder).min()
+    rate = FORMULAS["rate-dimension"](beta=beta)
+    assert rate <= np.log(found) / np.log(size) <= rate + 0.021  # log^2 T is T^0.02 here
