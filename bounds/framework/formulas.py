@@ -96,7 +96,7 @@ class Formula:
     def latex(self) -> str:
         expression, symbol, other = self._where or (self.expression, None, "")
         names = {one: _notations[one].latex for one in expression.free_symbols}
-        latex = str(sympy.latex(expression, symbol_names=names))
+        latex = str(sympy.latex(_with_bases(expression), symbol_names=names))
         return rf"{latex}, \quad {names[symbol]} = \text{{{other}}}" if other else latex
 
     def _repr_latex_(self) -> str:
@@ -134,6 +134,15 @@ class Formula:
         if result.imag or math.isnan(number := float(result.real)):
             raise ValueError(f"formula {self.id!r} is not defined at {values}")
         return number
+
+
+def _with_bases(expression: Any) -> Any:
+    """sympy holds a logarithm to the base 2 as log(x)/log(2), and would print it so."""
+    value, base = sympy.Wild("value"), sympy.Wild("base", properties=[lambda one: one.is_Integer])
+    return expression.replace(
+        sympy.log(value) / sympy.log(base),
+        lambda value, base: sympy.Function(rf"\log_{base}", real=True)(value),
+    )
 
 
 def _precisely(value: Any, name: str, interval: str) -> Any:

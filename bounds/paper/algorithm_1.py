@@ -242,7 +242,7 @@ def stage_greedy(run: Run) -> Measurements:
         yield measures.stage_length(run, number, bound)
 
 
-@condition("the first threshold eps_1 is at most 1/3, which means that K_1 >= 1.5")
+@condition("the first threshold eps_1 is at most 1/3")
 def small_first_threshold(run: Run) -> None:
     require(run.threshold(1) <= 1 / 3, "it needs a threshold of at most 1/3, so K >= 1.5")
 

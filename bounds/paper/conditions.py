@@ -25,11 +25,11 @@ from bounds.paper.measures import (
 
 _TRUTH_ROUNDING = 1e-6  # a truth may come from a file of rounded numbers
 
-admissible = Condition("every pick has a diversity D above the stage's threshold eps_l")
-sampled = Condition("the pool is a random sample from the distribution of new points")
+admissible = Condition("every pick has a diversity above the threshold")
+sampled = Condition("the pool is a random sample")
 
 
-@condition("every pick has the largest diversity D, and the trace says so")
+@condition("every pick has the largest diversity, and the trace says so")
 def greedy(run: Run) -> None:
     require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
 
@@ -41,7 +41,7 @@ def rising_width(run: Run) -> None:
     require(widths == sorted(widths), "it needs a width that does not fall with l")
 
 
-@condition("the width is 'paper', 'finite' or 'narrow', each of which depends on delta")
+@condition("the width is 'paper', 'finite' or 'narrow'")
 def guaranteed_width(run: Run) -> None:
     width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
     require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
@@ -56,7 +56,7 @@ def require_in_truth(run: Run, name: str) -> None:
     require(getattr(run.truth, name) is not None, f"the truth has no {name}")
 
 
-@condition("f* is in the class; in the linear model, the truth gives w*, and |w*| <= 1")
+@condition("f* is in the class, with w* given if the model is linear")
 def truth_in_class(run: Run) -> None:
     require(distance_from_class(run) <= _TRUTH_ROUNDING, "f* is not in the class")
 
@@ -68,7 +68,7 @@ def distance_from_class(run: Run) -> float:
     return float(np.abs(nearest_member(run).margins - true_margins(run)).max())
 
 
-@condition("the good event E holds, which means that every stage's fit is accurate")
+@condition("the good event E holds")
 def accurate_fits(run: Run) -> None:
     """With no allowance for rounding, which is safe in a conclusion but not in a premise."""
     verdicts = [measurement.holds(rounding=0) for measurement in fit_errors(run)]
@@ -86,13 +86,13 @@ def unless_good_event(run: Run) -> str:
     return ""
 
 
-@condition("the pool is a random sample that meets Eq. 2, and the truth gives alpha and eps0")
+@condition("the pool is a random sample with low noise, and alpha and eps0 are given")
 def known_noise(run: Run) -> None:
     require_in_truth(run, "alpha")
     require_in_truth(run, "epsilon0")
 
 
-@condition("every stage's fit is in F, so a stage that queries nothing is repaired (erratum-1)")
+@condition("a stage that queries nothing still takes its fit from F (see erratum-1)")
 def fits_in_class(run: Run) -> None:
     """In a linear or kernel class the constant 1/2 is the first function anyway."""
     repaired = run.trace.empty_stage == "repaired"
@@ -103,19 +103,19 @@ def fits_in_class(run: Run) -> None:
     )
 
 
-@condition("the pool has at least as many points as features, T >= d")
+@condition("T >= d")
 def enough_points(run: Run) -> None:
     require(run.trace.size >= run.dimension, "it needs T >= d")
 
 
-@condition("the trace names its final model, by its weights or as a function of the class")
+@condition("the trace names its final model")
 def named_model(run: Run) -> None:
     named = run.classifier is not None and run.final_margins is not None
     require(named, "the trace has no final weights or function")
 
 
 @condition(
-    "for the excess risk, the truth has an excess_risk that takes the run's final classifier",
+    "for the excess risk, the truth can compute it",
     late=True,
 )
 def known_risk(run: Run) -> None:

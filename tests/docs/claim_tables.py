@@ -1,12 +1,17 @@
-"""Writes the generated tables of docs/claims.md, docs/map.md and docs/proofs.md."""
+"""Writes the generated parts of docs/claims.md, docs/map.md and docs/proofs.md.
+
+A marker names a table, or else a claim and then its displayed lines, all separated by " ; ". In a
+line, @ID stands for the LaTeX of that formula.
+"""
 
 import inspect
-import math
 import re
 from itertools import groupby
 from pathlib import Path
 
 from bounds.catalogue import CLAIMS, FORMULAS
+from bounds.framework.runs import OF_ALGORITHM
+from bounds.paper.conditions import known_truth
 from tests.bounds.proofs import links, rates
 from tests.bounds.proofs.facts import FACTS
 from tests.bounds.search.stored import witnesses
@@ -30,24 +35,61 @@ def _ids(entries):
     return ", ".join(f"`{entry.id}`" for entry in entries)
 
 
-def _paper_claims():
-    def row(claim):
-        kind = ", ".join(filter(None, [claim.kind, claim.failure_probability]))
-        needs = _escaped("; ".join(claim.needs))
-        return [f"`{claim.id}`", kind, claim.provenance, _escaped(claim.statement), needs]
+# The page says these once: in its headings, and in its opening.
+SAID_ONCE = {known_truth, *OF_ALGORITHM["linear"], *OF_ALGORITHM["nonlinear"]}
+# The symbols in the conditions' sentences, the longer ones first.
+SYMBOLS = {
+    "T >= V >= 1": r"T \ge V \ge 1",
+    "omega <= 16 K^2 Dim": r"\omega \le 16 K^2 \mathrm{Dim}",
+    "omega = 0": r"\omega = 0",
+    "eps >= 0": r"\epsilon \ge 0",
+    "eta >= 1": r"\eta \ge 1",
+    "T >= d": r"T \ge d",
+    "d <= 2": r"d \le 2",
+    "eps_l": r"\epsilon_\ell",
+    "eps_1": r"\epsilon_1",
+    "eps0": r"\epsilon_0",
+    "delta'": r"\delta'",
+    "K_l": r"K_\ell",
+    "f*": r"f^\ast",
+    "w*": r"w^\ast",
+    "l": r"\ell",
+    **{name: "\\" + name for name in ("alpha", "delta", "xi")},
+    **{name: name for name in ("a_t", "B", "E", "F", "V", "s")},
+}
+SYMBOL = re.compile(rf"(?<![\w'])({'|'.join(map(re.escape, SYMBOLS))})(?!\w)")
 
-    return _table(["claim", "kind", "formula", "statement", "conditions"], map(row, PAPER))
+
+def _typeset(sentence):
+    return SYMBOL.sub(lambda found: f"${SYMBOLS[found[1]]}$", sentence)
+
+
+def _claim(marker):
+    claim_id, *lines = marker.split(" ; ")
+    claim = CLAIMS[claim_id]
+    lines = [re.sub(r"@(\S+)", lambda found: FORMULAS[found[1]].latex, line) for line in lines]
+    chance = claim.failure_probability and f", failing with chance ${_chance(claim)}$"
+    needs = [_typeset(one.says) for one in claim.conditions if one not in SAID_ONCE]
+    return "".join(
+        [
+            *(f"```math\n{line}\n```\n\n" for line in lines),
+            f"`{claim.id}` is {claim.kind}{chance}. Its formula is {claim.provenance}. ",
+            "It holds if:\n\n",
+            *(f"- {sentence}\n" for sentence in needs),
+        ]
+    )
+
+
+def _chance(claim):
+    return claim.failure_probability.replace("delta", r"\delta")
 
 
 def _worst_cases():
-    def row(witness):
-        ratio = witness.ratio
-        noticed = f"{math.ceil(100 / ratio - 1e-6) / 100:.2f}" if ratio else "any"
-        cells = [witness.quantity, witness.level, f"{ratio:.3g}", noticed, witness.summary()]
-        return [f"`{witness.claim}`", *map(_escaped, cells)]
-
-    headers = ["claim", "quantity", "picks", "ratio", "noticed", "instance"]
-    return _table(headers, map(row, witnesses()))
+    rows = [
+        [f"`{one.claim}`", _escaped(one.quantity), one.level, f"{one.ratio:.3g}"]
+        for one in witnesses()
+    ]
+    return _table(["claim", "quantity", "picks", "ratio"], rows)
 
 
 def _claims_by_file(claims):
@@ -76,7 +118,6 @@ def _facts():
 
 def regenerated(text):
     blocks = {
-        "paper-claims": _paper_claims,
         "worst-cases": _worst_cases,
         "proofs": _proofs,
         "facts": _facts,
@@ -85,13 +126,12 @@ def regenerated(text):
         "companion-files": lambda: _claims_by_file(COMPANIONS),
         "paper-files": lambda: _claims_by_file(PAPER),
     }
-    pattern = r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)"
-    return re.sub(
-        pattern,
-        lambda found: f"{found[1]}\n{blocks[found[2]]().rstrip()}\n\n{found[3]}",
-        text,
-        flags=re.DOTALL,
-    )
+
+    def filled(found):
+        block = blocks[found[2]]() if found[2] in blocks else _claim(found[2])
+        return f"{found[1]}\n{block.rstrip()}\n\n{found[3]}"
+
+    return re.sub(r"(<!-- generated: (.+?) -->\n).*?(<!-- end -->)", filled, text, flags=re.DOTALL)
 
 
 if __name__ == "__main__":

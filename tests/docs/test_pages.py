@@ -132,3 +132,8 @@ def test_every_command_and_flag_is_in_the_reference_page():
 @pytest.mark.parametrize("page", claim_tables.PAGES, ids=lambda page: page.name)
 def test_the_claim_tables_are_those_of_the_code(page):
     assert claim_tables.regenerated(text_of(page)) == text_of(page)
+
+
+def test_every_claim_of_the_paper_is_on_the_page_of_claims():
+    shown = re.findall(r"^`(\S+)` is ", text_of(ROOT / "docs/claims.md"), re.M)
+    assert sorted(shown) == sorted(claim.id for claim in claim_tables.PAPER)
