@@ -75,8 +75,8 @@ def label_counts(run: Run) -> tuple[Indices, Indices]:
     return asked, positive
 
 
-_growth = parameter("growth", "logdet(B/H)", r"\log\det(B H^{-1})", within="[0, inf)")
-ELLIPSOID = Formula("ellipsoid", "beta^2", _growth + 2 * log(1 / delta) + 1, "derived")
+_growth = parameter("growth", "logdet(M/A_1)", r"\log\det(M A_1^{-1})", within="[0, inf)")
+ELLIPSOID = Formula("ellipsoid", "nu^2", _growth + 2 * log(1 / delta) + 1, "derived")
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,14 +135,17 @@ def _lengths(rows: Floats) -> Floats:
 
 @once
 def plausible_weights(run: Run) -> Ellipsoid:
-    """S = beta^2 A^-1 B A^-1. H is stage 1's A, which no label affects, and B = A - I + H."""
+    """S = nu^2 A^-1 M A^-1. A_1 is stage 1's A, which no label affects, and M = A - I + A_1."""
     asked, positive = label_counts(run)
     every, first = Points.of_counts(asked), run.stages[1].queried
-    root_a, root_h = design_root(run.weighted_rows(every)), design_root(run.weighted_rows(first))
-    root_b = design_root(run.weighted_rows(every, first))
-    growth = 2 * np.log(np.abs(np.diag(root_b) / np.diag(root_h))).sum()
-    beta = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
-    axes = beta * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_b.T))
+    root_a, root_first = (
+        design_root(run.weighted_rows(every)),
+        design_root(run.weighted_rows(first)),
+    )
+    root_m = design_root(run.weighted_rows(every, first))
+    growth = 2 * np.log(np.abs(np.diag(root_m) / np.diag(root_first))).sum()
+    radius = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
+    axes = radius * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_m.T))
     return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
 
 
@@ -150,8 +153,8 @@ def plausible_weights(run: Run) -> Ellipsoid:
     "ellipsoid",
     "likely",
     "The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = "
-    "beta^2 A^-1 B A^-1. A is I plus the sum of z z' over all picks, H is the same over stage 1's, "
-    "and B = A - I + H.",
+    "nu^2 A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage 1's, "
+    "and M = A - I + A_1.",
     ELLIPSOID,
     spends=(1, 0),
     needs=(linear_model, *MODEL, fixed_picks),

@@ -15,10 +15,20 @@ from reference import counted
 
 NOTEBOOK = json.loads((Path(__file__).parents[2] / "docs/tour.ipynb").read_text(encoding="utf-8"))
 CELLS = [cell for cell in NOTEBOOK["cells"] if cell["cell_type"] == "code"]
+OUTPUTS = [output for cell in CELLS for output in cell["outputs"]]
+FIGURES = 4
 
 
-def test_the_notebook_is_stored_without_output():
-    assert [cell["outputs"] for cell in CELLS if cell["outputs"]] == []
+def stored(kind):
+    return ["".join(one["data"][kind]) for one in OUTPUTS if kind in one.get("data", ())]
+
+
+def test_the_notebook_is_stored_with_the_outputs_of_one_whole_run():
+    assert [cell["execution_count"] for cell in CELLS] == list(range(1, len(CELLS) + 1))
+    assert [
+        one for one in OUTPUTS if one["output_type"] == "error" or one.get("name") == "stderr"
+    ] == []
+    assert len(stored("image/png")) == FIGURES
 
 
 def test_the_notebook_runs_and_its_sentences_are_true():
@@ -32,7 +42,11 @@ def test_the_notebook_runs_and_its_sentences_are_true():
             shown.append(eval(ast.unparse(last), names))
     figures = len(pyplot.get_fignums())
     pyplot.close("all")
-    assert figures == 3
+    assert figures == FIGURES
+    # If this fails, run the notebook again, as docs/contributing.md says.
+    assert [one._repr_html_() for one in shown if hasattr(one, "_repr_html_")] == stored(
+        "text/html"
+    )
     assert max(len(repr(value)) for value in shown) < 200
     assert (names["verdict"].conforms, names["shortcut"].rule) == (True, "pick-not-greedy")
     small, huge = bounds.check(names["trace"], names["problem"]), names["report"]
