@@ -118,10 +118,11 @@ def _noise(kernel: Kernel, rows: Floats, epsilon: float) -> float:
     shows in how much the kernel varies among copies of a row that differ in their last bits.
     """
     longest = rows[np.abs(rows).max(axis=1).argmax()]
-    nudges = np.random.default_rng(0).integers(_NUDGES, size=(_NUDGES, len(longest)))
-    copies = longest * (1 + epsilon * nudges)
+    nudges = np.random.default_rng(0).random((_NUDGES, len(longest))).argsort(axis=0)
+    copies = longest * (1 + max(2 * epsilon, _ROUNDING) * nudges)
+    unequal = ~np.eye(_NUDGES, dtype=bool)  # a kernel may truly jump where two points are equal
     try:
-        spread = float(np.ptp(_gram(kernel, copies, copies)[0]))
+        spread = float(np.ptp(_gram(kernel, copies, copies)[0][unequal]))
     except (ValueError, LookupError):  # the kernel knows only the pool's own rows
         return 0.0
     return 8 * spread if spread <= _MOST_NOISE else 0.0  # more is a jump, or leaves too little
