@@ -144,10 +144,11 @@ def explain(
     return explanation(claim_with_chain(id), view(trace, problem, delta_prime), stage)
 
 
-def claim_with_chain(id: str) -> RunClaim:
-    if not (chosen := claim(id)).chains:
+def claim_with_chain(id: str | Claim) -> RunClaim:
+    chosen = id if isinstance(id, Claim) else claim(id)
+    if not chosen.chains:
         others = ", ".join(one.id for one in CLAIMS.values() if one.chains)
-        raise ValueError(f"{id} has no chain of links to explain; these have one: {others}")
+        raise ValueError(f"{chosen.id} has no chain of links to explain; these have one: {others}")
     assert isinstance(chosen, RunClaim)
     return chosen
 

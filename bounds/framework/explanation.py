@@ -10,7 +10,7 @@ from bounds.framework.claims import Measurement
 from bounds.framework.conditions import NotApplicableError, Skipped, UndecidedError
 from bounds.framework.links import Chain, Reached, Terms
 from bounds.framework.report import Status, html_table
-from bounds.framework.runs import REPEATS_A_POINT, RunClaim, schedule_notes
+from bounds.framework.runs import REPEATS_A_POINT, UNFINISHED, RunClaim, schedule_notes
 from bounds.framework.views import Run
 from reference.support.arrays import Brief
 from reference.support.inputs import as_whole_number
@@ -19,6 +19,7 @@ from reference.support.text import show_number, table_text
 _HEADERS = ["link", "value", "factor", "closest", "status", "decades lost"]
 _MARKS_TO_A_DECADE = 4
 _LONGEST_BAR = 32
+_FARTHEST = 1e100  # of a threshold from 1, since the links square it
 
 
 class NotExplainedError(ValueError):
@@ -139,6 +140,8 @@ def _bar(decades: float) -> str:
 def explanation(claim: RunClaim, run: Run, stage: int | None) -> Explanation:
     chain = next(one for one in claim.chains if one.applies(run))
     measured = _measurements(claim, chain, run, stage)
+    if not all(1 / _FARTHEST < run.threshold(number) < _FARTHEST for number in run.stages):
+        raise NotExplainedError("the run's width is so extreme that floats cannot hold its links")
     shown = max(measured, key=lambda one: _factor(one.highest_observed, one.lowest_bound))
     links, before = [], shown.highest_observed
     for link in chain.links:
@@ -160,8 +163,21 @@ def explanation(claim: RunClaim, run: Run, stage: int | None) -> Explanation:
         shown.stage,
         shown.highest_observed,
         tuple(links),
-        schedule_notes(run),
+        _remarks(shown, run),
     )
+
+
+def _remarks(shown: Measurement, run: Run) -> tuple[str, ...]:
+    remarks = []
+    if isinstance(shown.observed, tuple) and shown.observed[0] < shown.observed[1]:
+        low, high = map(show_number, map(float, shown.observed))
+        remarks.append(
+            f"The trace leaves the {shown.quantity} open, between {low} and {high}. The table "
+            "starts from the larger value."
+        )
+    if shown.stage is None and not run.is_finished:
+        remarks.append(f"The values cover only the stages so far, since {UNFINISHED}.")
+    return (*remarks, *schedule_notes(run))
 
 
 def _terms(reached: dict[int | None, Reached]) -> list[Terms]:

@@ -109,7 +109,8 @@ def picks(run: Run, number: int) -> Reached:
         np.log1p(least_scores(run, number)),
     )
     failure = "the pick added only {right} to logdet A, where the threshold asks for {left}"
-    terms = Terms(gain, gains, failure, number, run.stages[number].queried.atoms)
+    slack = gain * measures.drift(run, number)
+    terms = Terms(gain, gains, failure, number, run.stages[number].queried.atoms, slack)
     logdet, _ = _logdet_and_cap(run, number)
     return Reached(logdet / gain, terms)
 

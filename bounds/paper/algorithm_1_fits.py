@@ -82,13 +82,18 @@ def largest(values: Floats) -> float:
 def fit(run: Run, number: int) -> Reached:
     bias, noise = _bias_and_noise(run, number)
     errors = stage_fit(run, number) - measures.nearest_member(run).margins
-    # To be an inequality whose sides have the ratio 1, the identity is put in units of 2^-l.
-    unit = ACCURACY(stage=number)
-    spread = unit + np.abs(errors[run.stages[number].unqueried] - bias - noise)
-    failure = "the fit is not the ridge fit to this stage's labels alone"
+    misses = np.abs(errors[run.stages[number].unqueried] - bias - noise)
+    failure = (
+        f"the fit is {largest(misses):.2g} away from the ridge fit to this stage's labels alone, "
+        "which is more than double precision explains"
+    )
+    # So that an exact fit has the ratio 1, both sides of the identity are measured from 2^-l.
+    unit, doubt = ACCURACY(stage=number), measures.unless_fit_given(run, number)
+    terms = on_unqueried(run, number, unit + misses, unit, failure, doubt=doubt)
     # The narrow width bounds the two parts together, and the paper's each on its own.
     parts = np.abs(bias + noise) if is_narrow(run) else np.abs(bias) + np.abs(noise)
-    return Reached(largest(parts), on_unqueried(run, number, spread, unit, failure))
+    note = "these links measure the margin, whose error is twice f's" if run.margin_unit < 1 else ""
+    return Reached(largest(parts), terms, note=note)
 
 
 @link("bias", "The bias is at most D, by the Cauchy-Schwarz inequality and since |w*| <= 1.")
@@ -135,7 +140,10 @@ def narrow_noise(run: Run, number: int) -> Reached:
 def below_threshold(run: Run, number: int) -> Reached:
     failure = "the diversity is still {left}, above the threshold of {right}"
     diversities, points = run.diversities_left(number), run.stages[number].unqueried
-    terms = Terms(diversities, run.threshold(number), failure, number, points)
+    threshold = run.threshold(number)
+    terms = Terms(
+        diversities, threshold, failure, number, points, threshold * measures.drift(run, number)
+    )
     return Reached(ACCURACY(stage=number), terms)
 
 

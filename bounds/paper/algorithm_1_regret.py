@@ -73,6 +73,12 @@ def _confidences(run: Run, number: int) -> Floats:
     return run.margin_unit * np.abs(stage_fit(run, number))
 
 
+def _of_the_fit(run: Run, number: int, failure: str) -> str:
+    """A wrong fit that the trace leaves out looks like a wrong confident set."""
+    unknown = measures.unless_fit_given(run, number)
+    return f"{failure}; but {unknown}, and the fault may lie in the fit" if unknown else failure
+
+
 @link(
     "pseudo-labels",
     "A point of C_l has a fit more than 2^-l from a tie, so on E its pseudo-label is the Bayes "
@@ -88,7 +94,11 @@ def pseudo_labels(run: Run) -> Reached:
             each(
                 ACCURACY(stage=number),
                 _confidences(run, number)[points],
-                "a pseudo-label was given at {right} from a tie, where it takes more than {left}",
+                _of_the_fit(
+                    run,
+                    number,
+                    "it is pseudo-labelled at {right} from a tie, which is not above {left}",
+                ),
                 slack=margin_slack(number),
             ),
             each(
@@ -138,8 +148,8 @@ def survivors(run: Run) -> Reached:
     for number, stage in run.stages.items():
         points, slack = stage.survivors.atoms, margin_slack(number)
         near, most = _confidences(run, number)[points], ACCURACY(stage=number)
-        failure = (
-            "no pseudo-label was given at {left} from a tie, where more than {right} is enough"
+        failure = _of_the_fit(
+            run, number, "it is not pseudo-labelled at {left} from a tie, which is above {right}"
         )
         terms += [Terms(near, most, failure, number, points, slack), cheap_survivors(run, number)]
     return Reached(_regret_at_most(run, _lengths(run), run.last_stage.left), *terms)

@@ -126,7 +126,8 @@ def least_loss(run: Run, number: int) -> Reached:
     failure = "the fit has more loss on this stage's labels than f* has: {left} exceeds {right}"
     slack = ROUNDING.loss * len(run.stages[number].queried.atoms)
     value = largest(run.diversities_left(number)) * np.sqrt(1 + max(0.0, correlation))
-    return Reached(value, Terms(squares, correlation, failure, number, slack=slack))
+    doubt = measures.unless_fit_given(run, number)
+    return Reached(value, Terms(squares, correlation, failure, number, slack=slack, doubt=doubt))
 
 
 @link(

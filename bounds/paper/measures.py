@@ -17,6 +17,7 @@ from bounds.framework.formulas import Formula
 from bounds.framework.links import ROUNDING
 from bounds.framework.symbols import ACCURACY, omega, size
 from bounds.framework.views import Points, Run, is_one_value, once
+from reference.active.kinds import kind_of
 from reference.active.protocol import Model
 from reference.active.trace import Stage
 from reference.numerics.least_squares import least_squares_in_ball
@@ -92,6 +93,26 @@ def margin_slack(number: int) -> float:
     return ROUNDING.margin * ACCURACY(stage=number) + 16 * sys.float_info.epsilon
 
 
+def drift(run: Run, number: int) -> float:
+    """The share by which rounding may move a diversity, which matters only in a counted run.
+
+    It grows with the square root of A's condition number, which is at most 1 + T_l.
+    """
+    return 64 * sys.float_info.epsilon * math.sqrt(1 + run.stages[number].queried.size)
+
+
+def unless_fit_given(run: Run, number: int) -> str:
+    """Why the stage's fit is our own and not the run's; empty if the trace gives it.
+
+    No trace can give the fit of a user's own class, whose `fit` is its definition.
+    """
+    stage = run.trace.stages[number - 1]
+    given = stage.weights is not None or stage.function is not None
+    if given or not run.stages[number].queried.size or not kind_of(run.function_class, "fit").name:
+        return ""
+    return "the trace does not give its fits, so the prescribed ones take their place"
+
+
 def wrong_pseudo_labels(run: Run) -> Measurements:
     confident, pseudo_labels = run.pseudo_labelled
     wrong = confident.count(sign(true_margins(run)[confident.atoms]) != pseudo_labels)
@@ -131,7 +152,12 @@ def _regret(run: Run) -> Measurement:
     margins = true_margins(run)[points.atoms]
     costs = run.margin_unit * np.abs(margins) * points.copies
     span = costs[given == -sign(margins)].sum(), costs[given != sign(margins)].sum()
-    return Measurement("regret", span, math.nan, trivial=costs.sum(), doubt=NO_OUTPUT)
+    remark = (
+        f"{NO_OUTPUT}, so each point without a label counts as wrong" if span[0] < span[1] else ""
+    )
+    return Measurement(
+        "regret", span, math.nan, trivial=costs.sum(), doubt=NO_OUTPUT, remark=remark
+    )
 
 
 def excess_risk(run: Run, bound: float = math.nan) -> Measurement:
@@ -194,10 +220,14 @@ def against_dimension(
             between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
             narrowed = replace(
                 narrowed,
-                remark="Dim is only bracketed, and the bound shown takes its lower end",
+                remark="; ".join(filter(None, [measurement.remark, _shown_at("lower")])),
                 doubt=f"{measurement.doubt or between}; the bound shown takes Dim's lower end",
-                failure="Dim is only bracketed, and the bound shown takes its upper end",
+                failure=_shown_at("upper"),
             )
         if narrowed.holds() is not None:
             break
     return narrowed
+
+
+def _shown_at(end: str) -> str:
+    return f"Dim is only bracketed, and the bound shown takes its {end} end"

@@ -12,6 +12,7 @@ import bounds
 import reference
 from bounds.catalogue import CLAIMS
 from bounds.framework.explanation import NotExplainedError
+from bounds.framework.views import view
 from reference import FiniteClass, Problem, Truth, counted, fast, problems
 from reference.active import algorithms, runs
 from reference.active.trace import Stage
@@ -170,6 +171,42 @@ def test_a_right_run_on_the_largest_pool_breaks_no_link(settings):
     )
 
 
+@pytest.mark.parametrize("eta", [0.1, 0.99])
+def test_rounding_in_an_ill_conditioned_stage_breaks_no_link(eta):
+    ladder = counted.ladder(2**53, 2, alpha=0.1, rungs=32)
+    run = counted.run(ladder, eta=eta)
+    assert bounds.explain("lemma-10", run, ladder).ok
+    assert bounds.explain("lemma-8", run, ladder).ok
+    # The allowance is still under a millionth.
+    widths = [2.0**-number / one.threshold for number, one in enumerate(run.stages, start=1)]
+    for factor, claim_id, link in [
+        (1 - 1e-6, "lemma-10", "picks"),
+        (1 + 1e-6, "lemma-8", "threshold"),
+    ]:
+        moved = view(replace(run, width=tuple(factor * one for one in widths)), ladder, 0.05)
+        (measure,) = [one for one in CLAIMS[claim_id].chains[0].links if one.id == link]
+        assert any(
+            measure(moved, number).terms[0].failed.any() for number in range(18, len(widths))
+        )
+
+
+def test_a_fit_that_the_trace_leaves_out_is_not_passed():
+    run = planted(LINEAR, remember=True)
+    bare = replace(run, stages=[replace(stage, weights=None) for stage in run.stages])
+    assert bounds.explain("lemma-8", bare, LINEAR)["fit"].status == "undecided"
+    blamed = [link for link in bounds.explain("theorem-12", bare, LINEAR) if link.reason]
+    assert blamed
+    assert all("the fault may lie in the fit" in link.reason for link in blamed)
+
+
+@pytest.mark.parametrize("width", [1e-300, 1e160, 1e300])
+def test_an_absurd_width_is_refused(width):
+    finite = FiniteClass(np.eye(3))
+    runs = [(reference.run_linear(np.eye(3), [1] * 3, width=width), np.eye(3))]
+    runs += [(reference.run_nonlinear(finite, [1] * 3, width=width), finite)]
+    assert [explained(*run) for run in runs] == [{}, {}]
+
+
 class OwnClass:
     """A finite class behind the protocol, so that nothing built in can see its table."""
 
@@ -319,6 +356,8 @@ def test_only_a_trace_without_an_output_is_unfinished(trace):
     assert bounds.explain("theorem-12", cut, LINEAR)["stopping"].status == "violated"
     unfinished = replace(cut, final=None, weights=None, predictions=None)
     assert not_holding(explained(unfinished, LINEAR)) == {"stopping": "undecided"}
+    assert "leaves the regret open" in str(bounds.explain("theorem-12", unfinished, LINEAR))
+    assert "only the stages so far" in str(bounds.explain("theorem-11", unfinished, LINEAR))
 
 
 def test_an_output_that_overrules_a_pseudo_label_breaks_that_link(trace):
