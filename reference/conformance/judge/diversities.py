@@ -52,7 +52,7 @@ def scores_left(function_class: FunctionClass, points: Indices, count: int) -> F
         return scores
     if kind.ridge is not None:
         sweep = Sweep(kind.ridge.features[points])
-        sweep.add(0, count)
+        sweep.move_to(count)
         return sweep.scores(count)
     # A user's class is its own definition.
     scores = np.array(function_class.squared_diversity(points[:count].copy()), dtype=float)

@@ -14,10 +14,12 @@ from reference.support.arrays import Floats, Indices
 
 _STEPS_AT_ONCE = 64  # or the number of features, if that is more
 _POINTS_AT_ONCE = 1024  # so that a table of steps by points stays in the cache
+_REFLECTIONS_AT_ONCE = 16
 _PIECES = 16
 _SAMPLE = 128
 _SCORES_WORTH_A_BOUND = 4000  # times 100 + d^2: fewer scores are sooner computed than ruled out
-_MOST_GROWTH = 1000.0  # of A within one table or bound, which lose that factor in precision
+_MOST_GROWTH = 1000.0  # of A within one bound, which loses that factor in precision
+_MOST_FALL = _MOST_GROWTH**2  # of a score within one table, which loses only the square root
 _SAFETY = 1e-9  # relative: a point this near a bound is kept
 
 
@@ -29,14 +31,13 @@ class Sweep:
             rows = np.asarray(np.linalg.qr(rows.T, mode="r")).T
         self._rows = np.ascontiguousarray(rows) if rows.size else np.zeros((len(rows), 1))
         self._dimension = self._rows.shape[1]
-        self._factor: Floats = np.eye(self._dimension)  # R, with R'R = A
-        self._whitener: Floats = np.eye(self._dimension)  # R^-1, so that a score is |x' R^-1|^2
+        self._whitener: Floats = np.eye(self._dimension)  # W, so that a score is |x'W|^2
 
-    def add(self, start: int, stop: int) -> None:
-        """Puts these rows into A. Forming A itself would round a small ridge away."""
-        stacked = np.vstack([self._rows[start:stop], self._factor])
-        self._factor = np.asarray(np.linalg.qr(stacked, mode="r"))
-        self._whitener = np.asarray(np.linalg.inv(self._factor))
+    def move_to(self, step: int) -> None:
+        """Factors A afresh, with the rows before `step`. Forming A would round a small ridge away."""
+        stacked = np.vstack([self._rows[:step], np.eye(self._dimension)])
+        longest_first = np.argsort(-np.abs(stacked).max(axis=1))  # or short rows lose their digits
+        self._whitener = np.asarray(np.linalg.inv(np.linalg.qr(stacked[longest_first], mode="r")))
 
     def scores(self, start: int) -> Floats:
         """The present scores of the rows from `start` on."""
@@ -58,7 +59,6 @@ class Sweep:
         while start < stop:
             scores, best = self._score_all(start, stop, rivals)
             yield scores, best
-            self.add(start, start + len(scores))
             start += len(scores)
 
     def _is_worth_a_bound(self, steps: int, points: int) -> bool:
@@ -100,32 +100,48 @@ class Sweep:
     def _score_all(self, start: int, stop: int, rivals: Indices) -> tuple[Floats, Floats]:
         """The pick's score and the best, at as many steps from `start` as one table can hold.
 
-        With the whitened picks as the rows of Z, and C C' = I + Z Z', the t-th pick takes the
-        square of the t-th entry of C^-1 Z x from the score of a whitened x.
+        Moves on past those steps.
         """
-        stop = min(stop, start + max(_STEPS_AT_ONCE, self._dimension))
-        picks = self._rows[start : stop - 1] @ self._whitener  # the last changes none of the scores
-        picks = picks[np.square(picks).sum(axis=1).cumsum() <= _MOST_GROWTH]
-        count = len(picks) + 1
-        falls = np.linalg.solve(np.linalg.cholesky(np.eye(count - 1) + picks @ picks.T), picks)
-        transform = np.vstack([self._whitener.T, falls @ self._whitener.T])
+        count = min(stop - start, max(_STEPS_AT_ONCE, self._dimension))
+        picks = self._rows[start : start + count] @ self._whitener
+        transform = _rotated(self._whitener, picks)
 
         def table_of(points: Indices) -> Floats:
             squares = transform @ self._rows.take(points, axis=0).T
             np.square(squares, out=squares)
-            table = squares[self._dimension - 1 :]
-            table[0] = squares[: self._dimension].sum(axis=0)
+            table = squares[count - 1 :: -1]  # from the last step back to the first
+            table[0] += squares[count:].sum(axis=0)
             if len(points) <= _POINTS_AT_ONCE // 4:
-                return np.subtract.accumulate(table)
-            for before, row in pairwise(table):  # quicker, on long rows
-                np.subtract(before, row, out=row)
-            return table
+                return np.add.accumulate(table)[::-1]
+            for later, row in pairwise(table):  # quicker, on long rows
+                np.add(later, row, out=row)
+            return table[::-1]
 
         own = np.triu(table_of(np.arange(start, start + count)))
-        best = own.max(axis=1)
+        scores, best = own.diagonal(), own.max(axis=1)
         for some in _in_parts(rivals[np.searchsorted(rivals, start + count) :], _POINTS_AT_ONCE):
             np.maximum(best, table_of(some).max(axis=1), out=best)
-        return own.diagonal(), best
+        if own[0].sum() <= _MOST_FALL:  # then no score of any point has fallen by more
+            self._whitener = transform[count:].T
+            return scores, best
+        fallen = (scores < own[0] / _MOST_FALL) | (best < best[0] / _MOST_FALL)
+        count = int(fallen.argmax()) if fallen.any() else count
+        self.move_to(start + count)
+        return scores[:count], best[:count]
+
+
+def _rotated(whitener: Floats, picks: Floats) -> Floats:
+    """The matrix that takes x to Q'[0; W'x], where QR = [I; Z'] and Z holds the whitened picks.
+
+    The score of x after j picks is the squared distance of [0; W'x] from the first j columns of
+    [I; Z']. So it is the sum of the squares of all but the first j entries, and nothing cancels.
+    """
+    from scipy.linalg.lapack import dtpmqrt, dtpqrt
+
+    at_once = min(len(picks), _REFLECTIONS_AT_ONCE)
+    _, reflections, factors, _ = dtpqrt(0, at_once, np.eye(len(picks)), picks.T)
+    top, bottom, _ = dtpmqrt(0, reflections, factors, np.zeros_like(picks), whitener.T, trans="T")
+    return np.vstack([top, bottom])
 
 
 def _squared_lengths(rows: Floats, transform: Floats) -> Floats:
