@@ -100,8 +100,8 @@ def svm_fits(
     """The kinds of classifier that the pseudo-labels allow, and the models behind `predictions`."""
     signed = run.pseudo_labels[:, None] * features[run.confident]
     lengths = np.linalg.norm(features, axis=1)
-    widest = optima.shortest_direction(signed, np.ones(len(signed)))
-    best = float((signed @ widest).min())
+    widest = optima.widest_separator(signed)
+    best = widest.margin
     separable = best > SVM_RESOLUTION
     allowance = max(SVM_OBJECTIVE * best, SVM_MARGIN, replay.tolerance.margin)
 
@@ -126,27 +126,28 @@ def svm_fits(
         return ["soft-margin"], [fit]
 
     rounding = max(replay.tolerance.margin, SVM_RESOLUTION) * lengths
-    fits = [Fit("the hard-margin SVM", features @ widest, rounding)] if best > 0 else []
-    if predictions is not None and best > 0:
-        # The widest separator that agrees with the predictions, if it is wide enough.
-        rows = np.vstack([signed, predictions[:, None] * features])
-        direction = optima.shortest_direction(
-            rows, np.append(np.ones(len(signed)), -rounding / (2 * best))
+    name = "the hard-margin SVM"
+    fits = [Fit(name, features @ widest.direction, rounding)] if best > 0 else []
+    if predictions is not None and widest.may_exist:
+        # Any separator that is wide enough may be the one behind the predictions.
+        agreeing = (
+            predictions[:, None] * features,
+            -rounding / (2 * (best if best > 0 else widest.most)),
         )
-        if (signed @ direction).min() > max(best - allowance, 0):
-            fits.append(Fit("the hard-margin SVM", features @ direction, rounding))
+        if optima.may_separate(signed, best - allowance, *agreeing):
+            fits.append(Fit(name, predictions.astype(float)))
     if separable:
         return ["pseudo-labels"], fits
-    soft = optima.least_hinge(signed)
-    # The objective grows by at least |w - best|^2 / 2, so an allowed w lies within this distance.
-    radius = np.sqrt(2 * SVM_OBJECTIVE * optima.hinge_objective(signed, soft))
-    fits.append(Fit("the soft-margin SVM", features @ soft, radius * lengths))
-    return ["soft-margin", "pseudo-labels"] if best > 0 else ["soft-margin"], fits
+    soft, multipliers = optima.least_hinge(signed)
+    allowed = optima.hinge_objective(signed, soft) * (1 + SVM_OBJECTIVE)
+    radius = np.sqrt(2 * (allowed - optima.hinge_bound(signed, multipliers)))
+    fits.append(Fit("the soft-margin SVM", features @ (multipliers @ signed), radius * lengths))
+    return ["soft-margin", "pseudo-labels"] if widest.may_exist else ["soft-margin"], fits
 
 
 def _judge_soft_margin(replay: Replay, signed: Floats, given: Floats) -> None:
     found = optima.hinge_objective(signed, optima.at_best_scale(signed, given))
-    least = optima.hinge_objective(signed, optima.least_hinge(signed))
+    least = optima.hinge_objective(signed, optima.least_hinge(signed)[0])
     if not found <= least * (1 + max(SVM_OBJECTIVE, replay.tolerance.margin)):
         raise BrokenRuleError(
             "final-model",

@@ -109,11 +109,10 @@ def _fit_in_ball(
     given: Floats | None,
     rule: str,
 ) -> Fit:
-    best, open_directions = optima.in_ball(features[queried], labels)
+    best, spread = optima.in_ball(features[queried], labels)
     if given is None:
         # Where the queried points do not span the pool, any part of the ball's room may be used.
-        room = np.sqrt(max(0.0, 1 - float(best @ best)))
-        slack = room * np.linalg.norm(features @ open_directions, axis=1)
+        slack = np.linalg.norm(features @ spread, axis=1)
         return Fit("the least-squares fit", features @ best, slack + BALL_FIT)
     if (length := np.linalg.norm(given)) > 1 + max(replay.tolerance.margin, BALL_FIT):
         message = f"the weights have length {length:.10g}, and the class is the unit ball"

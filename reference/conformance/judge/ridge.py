@@ -5,6 +5,8 @@ pseudo-label with a margin of |w_l'x| - 2^-l. That loss is |w - c|_A^2 plus a co
 plain ridge fit c. Like the SVM, the weights are judged by their objective, at any positive scale.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from reference.active.trace import Stage, Trace
@@ -15,6 +17,15 @@ from reference.conformance.judge.verdict import BrokenRuleError
 from reference.support.arrays import Floats
 
 
+class _Optimum(NamedTuple):
+    """What is known of the best weights of one kind of classifier."""
+
+    weights: Floats
+    margins: Floats  # the least that any weights of this kind must give on the rows p x
+    distance: float  # of `weights` from c; infinite if we found none that give those margins
+    nearest: float  # no weights of this kind are nearer to c
+
+
 def ridge_fits(
     replay: Replay, features: Floats, trace: Trace, run: Stage, given: Floats | None
 ) -> tuple[list[str], list[Fit]]:
@@ -23,39 +34,46 @@ def ridge_fits(
     picked, rounding = features[run.queried], replay.tolerance.margin
     centre = optima.ridge(picked, run.labels)
     root: Floats = np.asarray(np.linalg.cholesky(np.eye(len(centre)) + picked.T @ picked).T)
-    # Each kind that is allowed, with its weights and what they must give on `signed`.
-    plain = centre, np.full(len(least), -np.inf)
+    unconstrained = np.full(len(least), -np.inf)
     if (signed @ centre > np.maximum(least - rounding, 0)).all():
-        allowed = {"consistent-ridge": (centre, least)}
+        allowed = {"consistent-ridge": _Optimum(centre, least, 0, 0)}
     else:
-        widest = (signed @ optima.shortest_direction(signed, np.ones(len(signed)))).min()
-        allowed = {} if widest > SVM_RESOLUTION else {"plain-ridge": plain}
-        if widest > 0:
-            allowed["consistent-ridge"] = optima.projection(centre, root, signed, least), least
-        elif given is not None and (signed @ given).min() > 0:  # too narrowly for our solver
-            direction = optima.unit(given)
-            allowed["consistent-ridge"] = direction * (least / (signed @ direction)).max(), least
+        widest, allowed = optima.widest_separator(signed), {}
+        if not widest.margin > SVM_RESOLUTION:
+            allowed["plain-ridge"] = _Optimum(centre, unconstrained, 0, 0)
+        if widest.may_exist or (given is not None and (signed @ given).min() > 0):
+            allowed["consistent-ridge"] = _consistent(centre, root, signed, least, widest)
     kinds = [trace.final] if trace.final in allowed else list(allowed)
 
     lengths, fits, faults = np.linalg.norm(features, axis=1), [], []
     for kind in kinds:
-        best, needed = allowed[kind]
-        distance = float(np.linalg.norm(root @ (best - centre)))
-        stray = max(rounding, RIDGE_DISTANCE) * distance + rounding * np.linalg.norm(root)
+        best = allowed[kind]
         if given is None:
-            fits.append(
-                Fit(f"the {kind} fit", features @ best, (rounding + _room(distance)) * lengths)
-            )
-        elif (
-            found := _distance(given, centre, root, signed, needed - rounding)
-        ) <= distance + stray:
-            replay.excuse("ridge", max(found - distance, 0) / (1 + distance))
+            slack = (rounding + _room(best)) * lengths
+            fits.append(Fit(f"the {kind} fit", features @ best.weights, slack))
+            continue
+        found = _distance(given, centre, root, signed, best.margins - rounding)
+        stray = max(rounding, RIDGE_DISTANCE) * best.distance + rounding * np.linalg.norm(root)
+        if found < np.inf and found <= best.distance + stray:
+            replay.excuse("ridge", max(found - best.distance, 0) / (1 + best.distance))
             fits.append(Fit("the final model", features @ optima.unit(given), rounding * lengths))
         else:
-            faults.append(_fault(found, distance))
+            faults.append(_fault(found, best.distance))
     if not fits:
         raise faults[0]
     return kinds, fits
+
+
+def _consistent(
+    centre: Floats, root: Floats, signed: Floats, least: Floats, widest: optima.Separator
+) -> _Optimum:
+    """The solver's point, moved until it meets every constraint. That takes a separator."""
+    if widest.margin <= 0:
+        return _Optimum(centre, least, np.inf, 0)
+    rough, nearest = optima.projection(centre, root, signed, least)
+    shortfalls = (least - signed @ rough) / (signed @ widest.direction)
+    weights = rough + shortfalls.max(initial=0) * widest.direction
+    return _Optimum(weights, least, float(np.linalg.norm(root @ (weights - centre))), nearest)
 
 
 def _constraints(features: Floats, trace: Trace) -> tuple[Floats, Floats]:
@@ -68,9 +86,12 @@ def _constraints(features: Floats, trace: Trace) -> tuple[Floats, Floats]:
     return np.vstack(signed), np.concatenate(least)
 
 
-def _room(distance: float) -> float:
-    """How far from the best an allowed w can be, since |w - c|^2 >= |w - best|^2 + |best - c|^2."""
-    return distance * float(np.sqrt(2 * RIDGE_DISTANCE))
+def _room(best: _Optimum) -> float:
+    """How far from `best.weights` an allowed w can be. Both are near the true optimum v, since
+    |w - c|^2 >= |w - v|^2 + |v - c|^2 for every w that meets the constraints.
+    """
+    distances = best.distance * np.array([1, 1 + RIDGE_DISTANCE])
+    return float(np.sqrt(np.maximum(distances**2 - best.nearest**2, 0)).sum())
 
 
 def _distance(given: Floats, centre: Floats, root: Floats, signed: Floats, least: Floats) -> float:

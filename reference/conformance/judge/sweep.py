@@ -34,7 +34,7 @@ class Sweep:
         self._whitener: Floats = np.eye(self._dimension)  # W, so that a score is |x'W|^2
 
     def move_to(self, step: int) -> None:
-        """Factors A afresh, with the rows before `step`. Forming A would round a small ridge away."""
+        """Factors A afresh from the rows before `step`. Forming A would round its ridge away."""
         stacked = np.vstack([self._rows[:step], np.eye(self._dimension)])
         longest_first = np.argsort(-np.abs(stacked).max(axis=1))  # or short rows lose their digits
         self._whitener = np.asarray(np.linalg.inv(np.linalg.qr(stacked[longest_first], mode="r")))

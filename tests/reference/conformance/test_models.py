@@ -165,9 +165,7 @@ def test_the_references_svm_is_accepted_however_narrow_the_margin(gap):
 
 def test_the_widest_margin_is_found_among_many_equal_rows():
     signed = np.vstack([np.tile([[1.0, 0.0], [0.0, 0.9]], (50_000, 1)), [[-0.6, 0.8]]])
-    assert optima.shortest_direction(signed, np.ones(len(signed))) == pytest.approx(
-        np.array([1, 2]) / np.sqrt(5)
-    )
+    assert optima.widest_separator(signed).direction == pytest.approx(np.array([1, 2]) / np.sqrt(5))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -178,11 +176,13 @@ def test_the_judges_optima_are_as_good_as_a_conic_solvers(seed):
     noisy = clean * random.choice([1, -1], 300, p=[0.9, 0.1])
 
     signed = clean[:, None] * points
-    ours = optima.shortest_direction(signed, np.ones(300))
+    ours = optima.widest_separator(signed).direction
     assert (signed @ ours).min() == pytest.approx((signed @ svm.hard_margin(signed)).min(), 1e-4)
     signed = noisy[:, None] * points
     best = optima.hinge_objective(signed, theirs := svm.soft_margin(signed))
-    assert optima.hinge_objective(signed, optima.least_hinge(signed)) == pytest.approx(best, 1e-5)
+    weights, multipliers = optima.least_hinge(signed)
+    assert optima.hinge_objective(signed, weights) == pytest.approx(best, 1e-5)
+    assert best * (1 - 1e-4) < optima.hinge_bound(signed, multipliers) <= best
     assert optima.at_best_scale(signed, 7 * theirs) == pytest.approx(theirs, 1e-3)
     expected = least_squares.least_squares_in_ball(points, noisy)
     assert optima.in_ball(points, noisy)[0] == pytest.approx(expected)
