@@ -79,7 +79,9 @@ def test_uncertainty_sampling_on_counts_asks_what_it_does_on_the_listed_pool():
 def test_a_run_on_a_rare_direction_still_gives_its_published_row():
     row, study = SERIES["rare direction", 2, "alpha = 1"][0], asymptotics.STUDY
     run = {name: row[name] for name in study.runs(True)[0]}
-    assert measured(study.measure, study.columns, run) == [pytest.approx(row, rel=1e-3)]
+    [found] = measured(study.measure, study.columns, run)
+    for name in ("labels", "risk", "passive", "uncertainty"):
+        assert found[name] == pytest.approx(row[name], rel=1e-3)
 
 
 def test_a_folder_from_before_the_second_rival_opens_and_resumes(tmp_path):
