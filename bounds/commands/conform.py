@@ -15,7 +15,7 @@ from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from
 from bounds.commands.validate import add_judging_arguments
 from bounds.process import signals_held
-from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_large
+from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_large, suits
 from reference.conformance.judge.final import gives_output
 from reference.conformance.judge.replay import FLOAT32_NOTE
 from reference.conformance.judge.verdict import largest_deviations
@@ -92,7 +92,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _chosen_cases(arguments: argparse.Namespace) -> list[Case]:
     if not arguments.case:
-        return fixed_cases(arguments.algorithm, large=arguments.large)
+        fixed = fixed_cases(arguments.algorithm, large=arguments.large)
+        return [case for case in fixed if suits(case, arguments.tolerance)]
     cases = {}
     for name in arguments.case:
         if (case := case_named(name)) is None:

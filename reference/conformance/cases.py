@@ -4,6 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
+from reference import fast
 from reference.active.runs import run_linear, run_nonlinear
 from reference.active.selection import Selector
 from reference.active.trace import Trace
@@ -14,6 +15,7 @@ from reference.support.inputs import as_choice
 
 ALGORITHMS = ("linear", "nonlinear", "kernel")
 _UNLESS_TOLD = ("linear", "nonlinear")  # a program need not know the format of a kernel case
+_FINEST_FLOAT32_SCORE = 5e-5
 
 
 def fixed_cases(algorithm: str | None = None, *, large: bool = False) -> list[Case]:
@@ -37,6 +39,19 @@ def case_named(name: str) -> Case | None:
         if recipe.id == name:
             return recipe.case()
     return next((case for case in shipped_cases() if case.id == name), None)
+
+
+def suits(case: Case, tolerance: str | float, least_threshold: float | None = None) -> bool:
+    """Whether the kit uses one of its own cases. By default every stage's threshold counts.
+
+    "float32" serves programs that add the ridge 1 to each score in single precision, and those
+    cannot see a very small score.
+    """
+    if tolerance != "float32":
+        return True
+    if least_threshold is None:
+        least_threshold = reference_trace(case, fast.select).stages[-1].threshold or 0
+    return least_threshold**2 >= _FINEST_FLOAT32_SCORE
 
 
 def is_large(case: Case) -> bool:

@@ -20,7 +20,7 @@ import numpy as np
 from reference import fast
 from reference.active.linear import RidgeClass
 from reference.active.trace import Settings
-from reference.conformance.cases import ALGORITHMS, as_algorithms, fixed_cases
+from reference.conformance.cases import ALGORITHMS, as_algorithms, fixed_cases, suits
 from reference.conformance.drawn import case_strategy, selection_strategy
 from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
@@ -100,7 +100,11 @@ def check_implementation(
         return peeking.failures[0] if peeking.failures else trial
 
     trials, allowed = [], ALGORITHMS if algorithm is None else algorithms
-    for case in fixed_cases(algorithm, large=large) if cases is None else _as_cases(cases, allowed):
+    if cases is None:
+        chosen = [case for case in fixed_cases(algorithm, large=large) if suits(case, tolerance)]
+    else:
+        chosen = _as_cases(cases, allowed)
+    for case in chosen:
         trials.append(attempt(case))
         _refuse_failure(trials[-1], attempt)
     peeking = look_for_peeking(program, trials, every_case=cases is not None)
@@ -109,7 +113,8 @@ def check_implementation(
     if peeking.untested:
         warnings.warn(peeking.untested, stacklevel=2)
     for name in algorithms if cases is None else ():
-        _refuse_failure(find_failure(case_strategy(name), attempt), attempt)
+        drawn = case_strategy(name).filter(lambda case: suits(case, tolerance))
+        _refuse_failure(find_failure(drawn, attempt), attempt)
     return largest_deviations(verdicts)
 
 
@@ -146,10 +151,14 @@ def check_selector(
         verdicts.append(verdict)
         return Trial(case, verdict)
 
-    for case in selection_cases(large) if cases is None else _as_cases(cases, ("linear",)):
+    def is_used(case: Case) -> bool:
+        return suits(case, tolerance, threshold(*_setting(case), 1))
+
+    fixed = filter(is_used, selection_cases(large))
+    for case in fixed if cases is None else _as_cases(cases, ("linear",)):
         _refuse_failure(attempt(case), attempt, _selection_json)
     if cases is None:
-        generated = selection_strategy().map(lambda drawn: selection_case(*drawn))
+        generated = selection_strategy().map(lambda drawn: selection_case(*drawn)).filter(is_used)
         _refuse_failure(find_failure(generated, attempt), attempt, _selection_json)
     return largest_deviations(verdicts)
 
