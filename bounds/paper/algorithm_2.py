@@ -168,13 +168,13 @@ THEOREM_20_PRINTED = Formula(
 )
 
 
-@condition("if omega = 0, then f* is in the class")
+@condition("either omega is positive, or f* is in the class")
 def right_if_stopped_at_once(run: Run) -> None:
     """Such a run has one function, and is right only if that is f*."""
     require(run.omega or distance_from_class(run) == 0, "f* is not in the class")
 
 
-@condition("for the printed form, omega <= 16 K^2 Dim", late=True)
+@condition("for the paper's own form of the bound, omega <= 16 K^2 Dim", late=True)
 def small_omega(run: Run) -> None:
     least_dimension, _ = next(run.dimension_ranges(run.pool))
     last_width = run.width(len(run.stages))

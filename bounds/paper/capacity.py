@@ -32,7 +32,7 @@ REMARK_6 = Formula(
 )
 
 
-@condition("the class is linear, a kernel class or finite, and its diversity is not overridden")
+@condition("the class is linear, a kernel class or finite, with the usual diversity")
 def built_in(function_class: FunctionClass) -> None:
     known = kind_of(function_class, "squared_diversity").name
     require(known, "it needs a linear, kernel or finite class")

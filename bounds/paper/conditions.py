@@ -29,7 +29,7 @@ admissible = Condition("every pick has a diversity above the threshold")
 sampled = Condition("the pool is a random sample")
 
 
-@condition("every pick has the largest diversity, and the trace says so")
+@condition("the trace records that its picks are greedy")
 def greedy(run: Run) -> None:
     require(run.trace.selection == "greedy", "the trace says that its selection is not greedy")
 
@@ -41,7 +41,7 @@ def rising_width(run: Run) -> None:
     require(widths == sorted(widths), "it needs a width that does not fall with l")
 
 
-@condition("the width is 'paper', 'finite' or 'narrow'")
+@condition("the width follows one of the named rules, such as the paper's")
 def guaranteed_width(run: Run) -> None:
     width = "a width of your own" if isinstance(run.trace.width, tuple) else "a constant width"
     require(isinstance(run.trace.width, str), f"{width} gives up the guarantee of delta")
@@ -92,7 +92,7 @@ def known_noise(run: Run) -> None:
     require_in_truth(run, "epsilon0")
 
 
-@condition("a stage that queries nothing still takes its fit from F (see erratum-1)")
+@condition("every stage's fit is a member of F, even if the stage queried nothing")
 def fits_in_class(run: Run) -> None:
     """In a linear or kernel class the constant 1/2 is the first function anyway."""
     repaired = run.trace.empty_stage == "repaired"
@@ -115,7 +115,7 @@ def named_model(run: Run) -> None:
 
 
 @condition(
-    "for the excess risk, the truth can compute it",
+    "for the excess risk, you supply a function that computes it",
     late=True,
 )
 def known_risk(run: Run) -> None:

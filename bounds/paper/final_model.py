@@ -28,9 +28,7 @@ def kept_by_ridge(run: Run) -> None:
     require(not dropped, "no hyperplane fits the pseudo-labels, so ridge drops them")
 
 
-@condition(
-    "the trace names its final model, and the class finds it as a built-in one does", late=True
-)
+@condition("the trace names its final model, and poolproof's own code trains that model", late=True)
 def built_in_model(run: Run) -> None:
     known = run.final_margins is not None and kind_of(run.function_class, "final_model").name
     require(known, "the trace has no final model in a built-in class")

@@ -41,7 +41,6 @@ SAID_ONCE = {known_truth, *OF_ALGORITHM["linear"], *OF_ALGORITHM["nonlinear"]}
 SYMBOLS = {
     "T >= V >= 1": r"T \ge V \ge 1",
     "omega <= 16 K^2 Dim": r"\omega \le 16 K^2 \mathrm{Dim}",
-    "omega = 0": r"\omega = 0",
     "eps >= 0": r"\epsilon \ge 0",
     "eta >= 1": r"\eta \ge 1",
     "T >= d": r"T \ge d",
@@ -54,7 +53,7 @@ SYMBOLS = {
     "f*": r"f^\ast",
     "w*": r"w^\ast",
     "l": r"\ell",
-    **{name: "\\" + name for name in ("alpha", "delta", "xi")},
+    **{name: "\\" + name for name in ("alpha", "delta", "omega", "xi")},
     **{name: name for name in ("a_t", "B", "E", "F", "V", "s")},
 }
 SYMBOL = re.compile(rf"(?<![\w'])({'|'.join(map(re.escape, SYMBOLS))})(?!\w)")
