@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 import reference
 from bounds.catalogue import CLAIMS, check, explain
 from bounds.studies.benchmark_designs import DESIGNS, measure_designs
@@ -22,6 +24,7 @@ from bounds.studies.benchmark_workloads import (
     ten_line_loop,
 )
 from reference import Problem, Trace, conformance, counted, fast
+from reference.active.linear import RidgeClass
 from reference.active.selection import Selector
 
 _SELECTORS: dict[str, Selector] = dict(
@@ -35,7 +38,8 @@ _HEADERS = ("workload", "T", "labels", "fast", *RIVALS)
 _WIDTHS = (18, 9, 7, 9, 17, 17, 17, 17)
 _MOST_REPEATS = 7
 _QUICK_SHRINKAGE = 10
-_EXPLAIN = "explain"
+_EXPLAIN, _EMBEDDINGS = "explain", "embeddings"
+_EMBEDDING_SHAPE, _EMBEDDING_RIDGE = (3_000, 768), 1e-4
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,22 @@ def _notes(results: dict[str, Result], patience: float) -> list[str]:
     return notes
 
 
+def _judging_embeddings(patience: float) -> str:
+    """`validate_picks` against the selector that it judges, on long rows with a small ridge."""
+    pool = np.random.default_rng(0).normal(size=_EMBEDDING_SHAPE)
+    linear, budget = RidgeClass.of_any_scale(pool / _EMBEDDING_RIDGE**0.5), len(pool) // 10
+    select = partial(sherman_morrison, linear, np.arange(len(pool)), 0, budget)
+    picks, picking = _best_time(select, patience)
+    judge = partial(conformance.validate_picks, pool, picks, ridge=_EMBEDDING_RIDGE)
+    verdict, judging = _best_time(judge, patience)
+    assert verdict, str(verdict)  # a failure ends the judging early
+    return (
+        f"On {len(pool):,} Gaussian rows of {pool.shape[1]} features with ridge "
+        f"{_EMBEDDING_RIDGE:g}, validate_picks takes {judging:.3g} s, which is "
+        f"{judging / picking:.2f} of Sherman-Morrison's time to make the {budget} picks."
+    )
+
+
 def _explaining(workload: Workload, full: bool, patience: float) -> list[str]:
     """The slowest claim's `explain` against `check`, on the workload and on two counted pools."""
     problem = workload.problem(workload.size // (1 if full else _QUICK_SHRINKAGE))
@@ -160,7 +180,7 @@ def _explaining(workload: Workload, full: bool, patience: float) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     """Prints Markdown. The status is 1 if fast and the reference differ in any stage."""
     workloads = {workload.name: workload for workload in WORKLOADS}
-    names = [*workloads, DESIGNS, _EXPLAIN]
+    names = [*workloads, DESIGNS, _EMBEDDINGS, _EXPLAIN]
     parser = argparse.ArgumentParser(prog="python -m bounds.studies.benchmark", description=__doc__)
     parser.add_argument("--full", action="store_true", help="ten times the points; takes minutes")
     parser.add_argument(
@@ -177,6 +197,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         size = workloads[name].size // (1 if arguments.full else _QUICK_SHRINKAGE)
         results[name] = measure(workloads[name], size, patience)
         _print_row([name, *_cells(results[name])])
+    if _EMBEDDINGS in chosen:
+        notes.append(_judging_embeddings(patience))
     if _EXPLAIN in chosen:
         notes += _explaining(workloads["linear-d10"], arguments.full, patience)
     print("", *(f"- {note}" for note in _notes(results, patience) + notes), sep="\n")

@@ -31,11 +31,13 @@ def ten_line_loop(linear_class: Any, candidates: Indices, threshold: float) -> I
         matrix += np.outer(points[pick], points[pick])
 
 
-def sherman_morrison(linear_class: Any, candidates: Indices, threshold: float) -> Indices:
+def sherman_morrison(
+    linear_class: Any, candidates: Indices, threshold: float, budget: float = np.inf
+) -> Indices:
     """Updates A^-1 and every candidate's score at every pick."""
     points = np.asfortranarray(linear_class.features[candidates])  # the faster layout for this
     inverse, scores, picks = np.eye(points.shape[1]), (points**2).sum(axis=1), list[int]()
-    while scores[pick := int(scores.argmax())] > threshold**2:
+    while len(picks) < budget and scores[pick := int(scores.argmax())] > threshold**2:
         picks.append(pick)
         direction = inverse @ points[pick] / np.sqrt(1 + scores[pick])
         inverse -= np.outer(direction, direction)

@@ -20,6 +20,7 @@ def test_the_peers_pick_as_the_reference_does(name, threshold):
 def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
     monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
+    monkeypatch.setattr(benchmark, "_EMBEDDING_SHAPE", (50, 8))
     monkeypatch.setattr(benchmark_designs, "SIZE", 200)
     monkeypatch.setattr(benchmark_designs, "RANK", 2)
     assert benchmark.main(["--full"]) == 0
@@ -29,6 +30,7 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     assert "a counted run on 3e+10 points takes" in notes
     assert "On linear-d10-large, fast allocates" in notes
     assert "On unit-rows-d128, validate takes" in notes
+    assert "Sherman-Morrison's time to make the 5 picks" in notes
     assert "On 200 points of rank 2, the classical design takes" in notes
 
 

@@ -48,6 +48,7 @@ ODD = {
     "hardly any ridge": (RNG.normal(size=(12, 3)), 1e-40),
     "copies": (np.repeat(RNG.normal(size=(3, 5)), 4, axis=0), 1e-14),
     "wide": (RNG.integers(0, 2, (6, 15)) * 0.37, 1e-8),
+    "short rows among long": (RNG.normal(size=(12, 5)) * np.resize([1e9, 1e-3, 1], (12, 1)), 1),
 }
 
 
@@ -62,6 +63,39 @@ def test_shortfalls_in_odd_units_are_those_of_rational_arithmetic(name):
     assert verdict.mean_shortfall == pytest.approx(np.mean(shortfalls), abs=1e-10)
     first = next(step for step, size in enumerate(shortfalls, 1) if size > 1e-9)
     assert validate_picks(pool, picks, ridge=ridge).step == first
+
+
+def greedy_in_long_doubles(pool, count, ridge):
+    """The picks of a pivoted Cholesky factorisation, and every point's score at every step."""
+    pool = pool.astype(np.longdouble)
+    picks, factor = [], np.zeros((count, len(pool)), np.longdouble)
+    scores = [np.square(pool).sum(axis=1)]
+    for step in range(count):
+        picks.append(pick := int(scores[-1].argmax()))
+        column = pool @ pool[pick] - factor[:step, pick] @ factor[:step]
+        factor[step] = column / np.sqrt(ridge + scores[-1][pick])
+        scores.append(scores[-1] - factor[step] ** 2)
+        scores[-1][pick] = -np.inf
+    return picks, np.array(scores[:-1]) / ridge
+
+
+@pytest.mark.parametrize("shape", [(300, 80), pytest.param((3000, 768), marks=pytest.mark.slow)])
+def test_near_misses_on_embeddings_are_judged_as_in_higher_precision(shape):
+    pool, ridge = np.random.default_rng(0).normal(size=shape), 1e-4
+    picks, scores = greedy_in_long_doubles(pool, len(pool) // 10, ridge)
+    assert validate_picks(pool, picks, ridge=ridge).shortfall == 0
+    shares = scores / scores.max(axis=1, keepdims=True)
+    unpicked = np.setdiff1d(np.arange(len(pool)), picks)
+    by_step = unpicked[shares[:, unpicked].argmax(axis=0).argsort()]
+    for rival in by_step[[0, len(by_step) // 2, -1]]:
+        step = shares[:, rival].argmax()
+        for lead, wrong_step in [(0.99e-9, None), (1.01e-9, step + 1)]:
+            # Lengthened, this point leads the pick at one step, by about the tolerance.
+            planted = pool.copy()
+            planted[rival] *= float(np.sqrt((1 + lead) / shares[step, rival]))
+            verdict = validate_picks(planted, picks, ridge=ridge)
+            assert verdict.step == wrong_step
+            assert verdict.shortfall == pytest.approx(lead, abs=1e-13)
 
 
 def test_lapacks_pivots_are_greedy_for_their_own_ridge_only():
@@ -100,6 +134,7 @@ def test_a_ridge_replaces_the_one_of_a_finite_class():
     [
         ({"picks": [1, 3]}, "holds 3, outside"),
         ({"picks": [0.5]}, "whole numbers"),
+        ({"picks": {2, 0}}, "no order"),
         ({"pool": [[np.nan]]}, "NaN"),
         ({"ridge": 0}, "ridge"),
         ({"ridge": 1e120}, "within a factor"),
