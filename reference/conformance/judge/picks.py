@@ -37,7 +37,7 @@ class PickJudge:
         done, first = 0, 0.0
         for scores, best in picked_and_best(function_class, points, count):
             first = first if done else float(best[0])
-            magnified = conditioning(function_class, first, best)
+            magnified = conditioning(function_class, first, np.maximum(best, floor or 0))
             allowed = self.tolerance.on_picks(magnified, done + 1 + np.arange(len(best)))
             run = slice(count - done)  # all but the step that follows the last pick
             if (
@@ -90,7 +90,7 @@ class PickJudge:
         """Adds a note if single precision fails only because its allowance has an upper limit."""
         low, high = sorted([broken.verdict.found, broken.verdict.allowed])
         explains = low >= high * (1 - FLOAT32_TIGHT.diversity * magnified)
-        if explains and high > 0 and self.tolerance in (FLOAT32, FLOAT32_TIGHT):
+        if explains and self.tolerance in (FLOAT32, FLOAT32_TIGHT):
             note = (
                 f"The cause is probably conditioning: by this step rounding errors are magnified "
                 f"{magnified:.2g} times, which is too much for single precision. Use double "

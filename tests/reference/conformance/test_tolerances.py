@@ -137,6 +137,7 @@ def test_a_failure_once_the_picks_span_the_space_is_put_down_to_conditioning(tol
         validate_picks(pool, picks, ridge=1e-4),
         validate_picks(pool, picks[::-1], ridge=1e-4, tolerance=tolerance),
         validate_picks(pool / 1e4, picks, tolerance=tolerance),
+        validate_picks([[1.0], [0.0]], [0, 1], threshold=0.5, tolerance=tolerance),
     ):
         assert not other
         assert "conditioning" not in str(other)
