@@ -1,5 +1,7 @@
 """Every claim and formula: look one up, hold a run against all, count failures over many runs."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches

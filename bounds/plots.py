@@ -1,5 +1,7 @@
 """Pictures of a run's stages and of a report's ratios. Users' text is never read as mathtext."""
 
+from __future__ import annotations
+
 import io
 import math
 from collections.abc import Mapping

@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import re
+import typing
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,34 @@ def surface():
 
 def test_names_signatures_claims_and_flags_are_as_pinned():
     assert sorted(surface()) == PINNED.read_text().splitlines()
+
+
+def public_callables():
+    for package, name, value in public_names():
+        if inspect.isfunction(value):
+            yield f"{package}.{name}", value
+        elif inspect.isclass(value):
+            for method, function in inspect.getmembers(value, inspect.isroutine):
+                ours = getattr(function, "__module__", None) or ""
+                if ours.startswith(("reference", "bounds")) and (
+                    method == "__init__" or not method.startswith("_")
+                ):
+                    yield f"{package}.{name}.{method}", function
+
+
+def test_help_shows_each_signature_as_it_is_written():
+    expanded = re.compile(r"\b(numpy|typing|collections|pathlib|reference|bounds)\.|Union|Ref\(")
+    shown = {name: str(inspect.signature(function)) for name, function in public_callables()}
+    assert "select: 'Selector | None'" in shown["reference.fast.run_linear"]
+    assert [name for name, text in shown.items() if expanded.search(text)] == []
+
+
+def test_type_hints_can_be_resolved():
+    for name, function in public_callables():
+        # The strategies' return type belongs to hypothesis, which is optional.
+        if not name.endswith("_strategy"):
+            assert typing.get_type_hints(function).keys() == function.__annotations__.keys()
+    assert typing.get_type_hints(reference.fast.run_linear)["return"] is reference.Trace
 
 
 def results():

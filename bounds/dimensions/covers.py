@@ -4,6 +4,8 @@ Pollard's pseudo-dimension is the most points on which f(x) >= level(x) takes ev
 Covers are in the sup norm, and the labellings are those that halfspaces give.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from decimal import Decimal

@@ -6,6 +6,8 @@ longest sequence of such points for one e' >= e. It is enough to try e'^2 just b
 of (f - g)(x)^2 that occurs, and independence depends only on the set of earlier points.
 """
 
+from __future__ import annotations
+
 import math
 from contextlib import suppress
 from dataclasses import dataclass

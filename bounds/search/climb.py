@@ -1,5 +1,7 @@
 """The search: many short climbs, some from fresh starts and some from the best instances so far."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """A user's own inequality, as a claim that can be evaluated and searched like any other."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

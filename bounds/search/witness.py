@@ -1,5 +1,7 @@
 """What a search returns: an instance that has been confirmed, to print, to save and to replay."""
 
+from __future__ import annotations
+
 import inspect
 import math
 from dataclasses import dataclass

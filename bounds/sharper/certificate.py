@@ -1,5 +1,7 @@
 """How good one run's result is, from its trace and its pool alone."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any

@@ -3,6 +3,8 @@
 Each run is one file, written whole or not at all, so there is no moment at which a kill does harm.
 """
 
+from __future__ import annotations
+
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator

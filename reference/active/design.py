@@ -4,6 +4,8 @@ A design gives each point a weight. Its G-value is the largest x' A^-1 x over th
 picked or not, where A = I + the weighted sum of x x' (without the I in the classical design).
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from itertools import combinations

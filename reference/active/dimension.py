@@ -1,5 +1,7 @@
 """Dim(F, S): the largest sum, over orderings of S, of each point's D^2 given those before it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import compress, permutations, product

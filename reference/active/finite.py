@@ -1,5 +1,7 @@
 """A finite class, given as a table. Every supremum and every fit is an exhaustive search."""
 
+from __future__ import annotations
+
 import math
 from copy import copy
 from typing import Any, Self

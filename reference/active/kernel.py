@@ -1,5 +1,7 @@
 """Remark 6's class: f = (1 + h)/2, with h in the unit ball of a kernel's Hilbert space."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 

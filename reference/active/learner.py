@@ -1,5 +1,7 @@
 """The stage loop turned inside out: ask which labels are wanted, and tell them when they come."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from itertools import count
 from typing import Any, Self

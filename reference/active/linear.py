@@ -1,5 +1,7 @@
 """The linear class f(x) = (1 + w'x)/2 with |w| <= 1, as each of the two algorithms fits it."""
 
+from __future__ import annotations
+
 from copy import copy
 from typing import Any, Self
 

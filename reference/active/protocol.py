@@ -1,5 +1,7 @@
 """What the stage loop needs to know about a class of functions F, projected on a pool."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable

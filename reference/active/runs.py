@@ -1,5 +1,7 @@
 """The door to `algorithms`: a user's arguments are checked here, and the loop is started."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any

@@ -1,5 +1,7 @@
 """The inner loop of both algorithms: pick the most diverse point until none is diverse enough."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
 from typing import Any, cast

@@ -1,5 +1,7 @@
 """The record of a run. All indices are positions in the original pool."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any

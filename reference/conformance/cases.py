@@ -1,5 +1,7 @@
 """The fixed cases: the JSON files in `vectors/`, and those that `generated` and `axes` make."""
 
+from __future__ import annotations
+
 import json
 from functools import cache
 from importlib.resources import files

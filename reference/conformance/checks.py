@@ -4,6 +4,8 @@ Both checks try the fixed cases, then let hypothesis look for a failing one. A f
 to a case from which no point, feature or function can be dropped, and raised with that case.
 """
 
+from __future__ import annotations
+
 import json
 import tempfile
 import threading
@@ -244,7 +246,7 @@ class _FoundError(Exception):
 _ONE_SEARCH_AT_A_TIME = threading.RLock()  # each moves the storage of the whole process
 
 
-def find_failure(cases: "SearchStrategy[Case]", attempt: Callable[[Case], Trial]) -> Trial | None:
+def find_failure(cases: SearchStrategy[Case], attempt: Callable[[Case], Trial]) -> Trial | None:
     """The simplest failure among a fixed number of cases, drawn from a fixed seed.
 
     The search leaves nothing behind in the caller's own test suite.

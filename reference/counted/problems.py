@@ -1,5 +1,7 @@
 """A counted pool: T draws from a distribution on a few points, which are called its atoms."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -1,5 +1,7 @@
 """The loop of `active.algorithms` on counts, with its widths, confident test and stopping rule."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """The record of a counted run, and the ordinary run that it stands for."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, fields, replace
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Samples from the posterior: what they say about each labeller, and how `fit` draws them."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace

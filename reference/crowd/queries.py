@@ -89,15 +89,16 @@ def expected_utility(
     return scores
 
 
+# The quotes keep `help` short. Postponing all annotations would garble those of `Query`.
 def rank_queries(
-    posterior: Posterior,
+    posterior: "Posterior",
     target: int,
     *,
-    labellers: Iterable[int] | None = None,
+    labellers: "Iterable[int] | None" = None,
     method: str = "one-step",
     utility: str = "shift",
     seed: int = 0,
-) -> list[Query]:
+) -> "list[Query]":
     """Return every unobserved pair of a task and one of `labellers` (default: all), best first.
 
     `method` is "one-step", on at most 200 evenly spaced states; "importance"; or "naive", the
@@ -141,17 +142,17 @@ def rank_queries(
 
 
 def run_queries(
-    posterior: Posterior,
-    oracle: Callable[[int, int], int],
+    posterior: "Posterior",
+    oracle: "Callable[[int, int], int]",
     target: int,
     *,
     count: int,
     sweeps: int,
     seed: int,
-    labellers: Iterable[int] | None = None,
+    labellers: "Iterable[int] | None" = None,
     method: str = "one-step",
     utility: str = "shift",
-) -> tuple[list[Query], Posterior]:
+) -> "tuple[list[Query], Posterior]":
     """Ask `oracle(task, labeller)` for the best label, `count` times: +1, or else -1 or 0.
 
     Returns the queries, fewer if none is left, and a posterior of `sweeps` further sweeps. That

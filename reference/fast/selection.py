@@ -3,8 +3,10 @@
 Pickled learners name `reference.fast.selection.select`, so it has to stay in this module.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from inspect import signature
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
@@ -47,9 +49,7 @@ def _with_signature_of(plain: Runner) -> Callable[[Callable[..., Trace]], Runner
     """Shows the plain function's arguments to `help`, `inspect.signature` and type checkers."""
 
     def decorate(wrapper: Callable[..., Trace]) -> Runner:
-        vars(wrapper)["__signature__"] = signature(plain)
-        wrapper.__annotations__ = plain.__annotations__
-        return cast(Runner, wrapper)
+        return cast(Runner, update_wrapper(wrapper, plain, assigned=["__annotations__"]))
 
     return decorate
 

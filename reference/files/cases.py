@@ -1,5 +1,7 @@
 """Cases and their files: all that a program needs for one run."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, fields
 from typing import Any, Self

@@ -4,6 +4,8 @@ The literal +i is x_i and -i is its negation, for i from 1 to n. A sample may be
 no rows still says how many columns.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass

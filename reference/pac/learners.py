@@ -5,6 +5,8 @@ They ignore negative examples. The result implies every member of the class that
 positive ones, so it accepts a negative example only if no member is consistent with the sample.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -3,6 +3,8 @@
 The exhaustive learner comes first, and then the reason: with three terms, it can colour graphs.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Any

@@ -1,5 +1,7 @@
 """What a trace is checked against: a pool or a class, its labels, and the truth if it is known."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """Brings features on any scale into the unit ball, where Algorithm 1 needs them."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any

@@ -1,5 +1,7 @@
 """Seeded problems with their full truth: a linear one, two finite classes and a kernel class."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import partial

@@ -1,5 +1,7 @@
 """`validate_picks`: is this list of picks greedy? It needs no labels, stages or threshold."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 

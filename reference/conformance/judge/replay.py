@@ -4,6 +4,8 @@ First come the trace's form and, against a case, its settings; then each stage; 
 Beside yes or no, the verdict says how close the run came, and what it could not show.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress

@@ -1,5 +1,7 @@
 """The rules by id, and what the judge says of a run."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
