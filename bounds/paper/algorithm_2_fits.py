@@ -38,7 +38,7 @@ from bounds.paper.measures import FIT_OPEN, true_margins
 from reference.support.arrays import Floats
 
 
-@condition("F has a finite pseudo-dimension V, so it is not a kernel class")
+@condition("F is not given by a kernel, whose pseudo-dimension may be infinite")
 def finite_pseudo_dimension(run: Run) -> None:
     require(run.kind.name != "kernel", "a kernel class has no finite V")
 

@@ -32,7 +32,7 @@ REMARK_6 = Formula(
 )
 
 
-@condition("the class is linear, a kernel class or finite, with the usual diversity")
+@condition("the class is one of poolproof's own: linear, kernel or finite")
 def built_in(function_class: FunctionClass) -> None:
     known = kind_of(function_class, "squared_diversity").name
     require(known, "it needs a linear, kernel or finite class")

@@ -85,7 +85,12 @@ def _chance(claim):
 
 def _worst_cases():
     rows = [
-        [f"`{one.claim}`", _escaped(one.quantity), one.level, f"{one.ratio:.3g}"]
+        [
+            f"`{one.claim}`",
+            _escaped(one.quantity),
+            one.level if one.trace else "",
+            f"{one.ratio:.3g}",
+        ]
         for one in witnesses()
     ]
     return _table(["claim", "quantity", "picks", "ratio"], rows)
