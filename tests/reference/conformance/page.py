@@ -5,7 +5,6 @@ from pathlib import Path
 
 from reference.conformance.axes.extremes import AXES
 from reference.conformance.drawn import FAR
-from reference.conformance.generated import DEFAULT, LARGE
 from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.judge.verdict import RULES
 
@@ -33,11 +32,6 @@ def tolerances():
     return table(headers, rows)
 
 
-def generated_cases():
-    rows = ([f"`{r.id}`", r.size, r.columns, r.width, r.catches] for r in DEFAULT + LARGE)
-    return table(["id", "T", "features or functions", "width", "there to catch"], rows)
-
-
 def listed(values):
     return "; ".join(f"{v:,}" if isinstance(v, int) else f"{v:g}" for v in values)
 
@@ -63,7 +57,7 @@ def crossings():
 
 
 def regenerated(page):
-    for part in (rules, tolerances, generated_cases, axes, crossings):
+    for part in (rules, tolerances, axes, crossings):
         marked = rf"(<!-- generated: {part.__name__} -->\n).*?(<!-- end -->)"
         page, count = re.subn(marked, rf"\1\n{part()}\n\2", page, flags=re.DOTALL)
         assert count == 1, part.__name__
