@@ -6,6 +6,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
+
+# Hypothesis mixes the literals of our imported modules into its draws. A seeded test would then
+# draw other examples after any edit of the source, or after another test had run first.
+providers._get_local_constants = lambda: providers._local_constants
 
 settings.register_profile(
     "quick",
