@@ -173,7 +173,9 @@ THEOREM_28_GENERAL = replace(
 )
 
 
-@condition("T >= V >= 1, where V bounds the pseudo-dimension on the whole domain")
+@condition(
+    "T >= V >= 1, where V bounds the pseudo-dimension on all possible points, not only the pool's"
+)
 def small_capacity(run: Run) -> None:
     """A run caps V at T, which is sound on the pool but not off it."""
     capacity, size = run.trace.pseudo_dimension or 0, run.trace.size

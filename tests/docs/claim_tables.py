@@ -72,8 +72,7 @@ def _claim(marker):
     return "".join(
         [
             *(f"```math\n{line}\n```\n\n" for line in lines),
-            f"`{claim.id}` is {claim.kind}{chance}. Its formula is {claim.provenance}. ",
-            "It holds if:\n\n",
+            f"`{claim.id}` is {claim.kind}{chance}, and {claim.provenance}. It holds if:\n\n",
             *(f"- {sentence}\n" for sentence in needs),
         ]
     )
