@@ -9,9 +9,12 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from sympy import latex
+
 from bounds.catalogue import CLAIMS, FORMULAS
 from bounds.framework.runs import OF_ALGORITHM
 from bounds.paper.conditions import known_truth
+from tests.bounds.paper import test_link_properties as drawn
 from tests.bounds.proofs import links, rates
 from tests.bounds.proofs.facts import FACTS
 from tests.bounds.search.stored import witnesses
@@ -105,18 +108,38 @@ def _claims_by_file(claims):
 
 def _proofs():
     def row(state):
-        return _escaped(" ".join(state.__doc__.split())).split(". ", 1)
+        return " ".join(state.__doc__.split()).split(". ", 1)
 
     return _table(["step", "what is proved"], map(row, [*links.PROOFS, *rates.PROOFS]))
 
 
 def _facts():
     def written(relation):
-        sign = relation.rel_op.replace("==", "=")
-        return f"`{relation.lhs} {sign} {relation.rhs}`".replace("**", "^")
+        sign = {"==": "=", "<=": r"\le", ">=": r"\ge", ">": r"\gt"}[relation.rel_op]
+        return f"${latex(relation.lhs)} {sign} {latex(relation.rhs)}$"
 
-    rows = [[fact.name, ", ".join(map(written, fact.when)), written(fact.then)] for fact in FACTS]
-    return _table(["fact", "if", "then"], rows)
+    def sentence(fact):
+        when = " and ".join(map(written, fact.when))
+        return f"If {when}, then {written(fact.then)}." if when else f"{written(fact.then)}."
+
+    return "".join(f"- {sentence(fact)}\n" for fact in FACTS)
+
+
+def _reach():
+    def quoted(names):
+        *others, last = (f"`{name}`" for name in names)
+        return f"{', '.join(others)} and {last}"
+
+    lines = [
+        f"The ratio of a link's two sides must reach {drawn.CLOSE} on some run, except as follows.",
+        f"The links {quoted(sorted(drawn.LIKELY))} are exempt, since they may fail by chance.",
+        *(
+            f"The ratio of `{link}` cannot pass {most}, and must reach {least}."
+            for link, (least, most) in drawn.OUT_OF_REACH.items()
+        ),
+        f"Each of {quoted(drawn.HALVED)} must fail when its leading constant is halved.",
+    ]
+    return "".join(f"- {line}\n" for line in lines)
 
 
 def regenerated(text):
@@ -124,6 +147,7 @@ def regenerated(text):
         "worst-cases": _worst_cases,
         "proofs": _proofs,
         "facts": _facts,
+        "reach": _reach,
         "identities": lambda: _ids(claim for claim in CLAIMS.values() if claim.steps),
         "other-formulas": lambda: _ids(one for one in FORMULAS.values() if one.id not in CLAIMS),
         "companion-files": lambda: _claims_by_file(COMPANIONS),

@@ -27,6 +27,8 @@ LIKELY = {"noise", "narrow-width", "sample"}
 # And the first three links of Lemma 10 keep T_l/d under 33.7, which holds the last to 0.807;
 # the longest stage that we have found, of 21 picks, reaches 0.70.
 OUT_OF_REACH = {"logarithm": (0.527, 0.5273), "inversion": (0.70, 0.807)}
+CLOSE = 0.9  # the ratio that every other link must reach
+HALVED = ["lemma-10", "lemma-18", "theorem-11", "theorem-12", "theorem-19", "theorem-20"]
 
 
 def explanations(trace, problem):
@@ -74,7 +76,7 @@ def test_no_link_is_violated_and_each_comes_close_to_equality(algorithm):
     for claim in PROVED:
         links = {link.id for chain in claim.chains for link in chain.links}
         for link in links - LIKELY if claim.about == algorithm else ():
-            least, most = OUT_OF_REACH.get(link, (0.9, 1))
+            least, most = OUT_OF_REACH.get(link, (CLOSE, 1))
             assert least <= closest[claim.id, link] <= most, (claim.id, link)
 
 
@@ -93,9 +95,7 @@ def halved(formula):
         vars(formula).update(before)
 
 
-@pytest.mark.parametrize(
-    "claim_id", ["lemma-10", "lemma-18", "theorem-11", "theorem-12", "theorem-19", "theorem-20"]
-)
+@pytest.mark.parametrize("claim_id", HALVED)
 def test_the_property_fails_if_a_leading_constant_is_halved(claim_id):
     quickly = {"phases": [Phase.generate], "report_multiple_bugs": False}
     with halved(bounds.formula(claim_id)), pytest.raises(AssertionError, match="VIOLATED") as error:

@@ -1,7 +1,7 @@
 """The scalar links of Lemmas 8, 10, 16 and 18, and of Theorems 11, 12, 19 and 20.
 
 Each function states one proof. It reads the product's expressions when it is called, so a test can
-change one and try again. Its docstring is its line in docs/proofs.md.
+change one and try again. Its docstring is its line in docs/proofs.md, in Markdown.
 """
 
 from sympy import And, Implies, Rational, log, symbols
@@ -48,8 +48,8 @@ NEARLY = Rational(99, 100)
 
 
 def threshold_of_ridge():
-    """Lemma 8, `threshold`. If the bias is at most D, the noise at most (K - 1) D, and D at most
-    the threshold, then the fit's error is at most 2^-l."""
+    r"""Lemma 8, `threshold`. If a fit's bias is at most $D$, its noise is at most $(K_\ell-1)D$,
+    and $D\le\epsilon_\ell$, then its error is at most $2^{-\ell}$."""
     return Proof(
         given=[
             abs(bias) <= diversity,
@@ -63,8 +63,8 @@ def threshold_of_ridge():
 
 
 def threshold_of_class():
-    """Lemma 16, `threshold`. If the squared error is at most D^2 (1 + S), with S at most K^2 - 1
-    and D at most the threshold, then the error is at most 2^-l."""
+    r"""Lemma 16, `threshold`. If a fit's squared error is at most $D^2(1+S)$ for some $S\le
+    K_\ell^2-1$, and $D\le\epsilon_\ell$, then its error is at most $2^{-\ell}$."""
     return Proof(
         given=[
             error**2 <= diversity**2 * (1 + squares),
@@ -79,8 +79,8 @@ def threshold_of_class():
 
 
 def picks_of_algorithm_1():
-    """Lemma 10, `picks`. If each pick has D > eps and adds log(1 + D^2) to logdet A, then t picks
-    add at least t log(1 + eps^2). This is by induction on t."""
+    r"""Lemma 10, `picks`. If each pick has $D\gt\epsilon_\ell$ and adds $\log(1+D^2)$ to $\log\det
+    A$, then $n$ picks add at least $n\log(1+\epsilon_\ell^2)$."""
     least = STAGE_LOGDET_LOW.expression
     after, gain = logdet + log(1 + diversity**2), GAIN_OF_A_PICK.expression
     return Proof(
@@ -100,8 +100,8 @@ def picks_of_algorithm_1():
 
 
 def picks_of_algorithm_2():
-    """Lemma 18, `picks`. If each pick has D > eps, then the number of picks is at most the sum of
-    their D^2, over eps^2. This is by induction too."""
+    r"""Lemma 18, `picks`. If each pick has $D\gt\epsilon_\ell$, then the number of picks is at most
+    the sum of their $D^2/\epsilon_\ell^2$."""
 
     def most(summed):
         return LEMMA_18.expression.subs(diversity_dimension, summed)
@@ -115,7 +115,8 @@ def picks_of_algorithm_2():
 
 
 def logarithm():
-    """Lemma 10, `logarithm`. If eps <= 1, then eps^2/2 <= log(1 + eps^2)."""
+    r"""Lemma 10, `logarithm`. If $\epsilon_\ell\le1$, then
+    $\epsilon_\ell^2/2\le\log(1+\epsilon_\ell^2)$."""
     return Proof(
         given=[threshold <= 1],
         using=[log_tangent(x=1, y=1 + threshold**2)],
@@ -126,8 +127,9 @@ def logarithm():
 
 
 def inversion():
-    """Lemma 10, `inversion`. If eps <= 1/3 and T_l <= 2 d log(1 + T_l/d)/eps^2, then that value
-    is at most 8 d log(1/eps)/eps^2."""
+    r"""Lemma 10, `inversion`. If $\epsilon_\ell\le1/3$ and
+    $T_\ell\le2d\log(1+T_\ell/d)/\epsilon_\ell^2$, then the right side is at most
+    $8d\log(1/\epsilon_\ell)/\epsilon_\ell^2$."""
     value = STAGE_LOGDET.expression / LEAST_GAIN.expression
     return Proof(
         given=[threshold <= THIRD, stage_length <= value],
@@ -144,8 +146,8 @@ def inversion():
 
 
 def pseudo_labels():
-    """Theorems 12 and 20, `pseudo-labels`. A fit that is within 2^-l of the truth, and more than
-    2^-l from a tie, has the truth's sign."""
+    r"""Theorems 12 and 20, `pseudo-labels`. If a fitted value is within $2^{-\ell}$ of the true
+    one, and further than that from 0, then the two have the same sign."""
     return Proof(
         given=[abs(fit - truth) <= ACCURACY.expression, abs(fit) > ACCURACY.expression],
         shows=fit * truth > 0,
@@ -155,8 +157,8 @@ def pseudo_labels():
 
 
 def survivors():
-    """Theorems 12 and 20, `survivors`. If a fit is within 2^-l of the truth and of a tie, then the
-    truth is within 2^(1-l) of a tie."""
+    r"""Theorems 12 and 20, `survivors`. If a fitted value is within $2^{-\ell}$ of both the true
+    one and 0, then the true one is within $2^{1-\ell}$ of 0."""
     return Proof(
         given=[abs(fit - truth) <= ACCURACY.expression, abs(fit) <= ACCURACY.expression],
         shows=abs(truth) <= algebra.survivor(stage),
@@ -166,8 +168,8 @@ def survivors():
 
 
 def stopping():
-    """Theorems 12 and 20, `stopping`. Fewer than omega 4^(L-1) such points cost less than
-    omega 2^(L-1)."""
+    r"""Theorems 12 and 20, `stopping`. If fewer than $\omega4^{L-1}$ points are left, and each
+    costs $2^{1-L}$, then together they cost less than $\omega2^{L-1}$."""
     cost = algebra.survivor(stages) * left
     last_term = THEOREM_20.expression.subs(diversity_dimension, 0)
     return Proof(
@@ -236,25 +238,26 @@ def _regret(theorem, lemma, weight, at, *, logarithmic):
 
 
 def sum_of_theorem_11():
-    """Theorem 11, `sum`. If K never falls and the first threshold is at most 1/3, then Lemma 10's
-    bounds sum to at most the theorem's. This holds for every L, by induction."""
+    r"""Theorem 11, `sum`. If the width never falls and $\epsilon_1\le1/3$, then Lemma 10's bounds
+    for the $L$ stages add up to at most the theorem's bound."""
     return _labels(THEOREM_11, LEMMA_10, {dimension: 1, total: 177}, logarithmic=True)
 
 
 def sum_of_theorem_12():
-    """Theorem 12, `sum`. The same holds with each label of stage l at the price 2^(2-l), and with
-    the cost of the points that are left."""
+    r"""Theorem 12, `sum`. The same holds for this theorem, if each label of stage $\ell$ costs
+    $2^{2-\ell}$ and we add the cost of the points that are left."""
     return _regret(THEOREM_12, LEMMA_10, dimension, {dimension: 1, total: 700}, logarithmic=True)
 
 
 def sum_of_theorem_19():
-    """Theorem 19, `sum`. If K never falls, then Lemma 18's bounds sum to at most the theorem's.
-    This holds for every L, by induction."""
+    """Theorem 19, `sum`. If the width never falls, then Lemma 18's bounds for the $L$ stages add up
+    to at most the theorem's bound."""
     return _labels(THEOREM_19, LEMMA_18, {diversity_dimension: 1, total: 16}, logarithmic=False)
 
 
 def sum_of_theorem_20():
-    """Theorem 20, `sum`. The same holds with those prices, and with the points that are left."""
+    """Theorem 20, `sum`. The same holds for this theorem, with the same costs as in
+    Theorem 12."""
     at = {diversity_dimension: 1, omega: 1, total: 64}
     return _regret(THEOREM_20, LEMMA_18, omega, at, logarithmic=False)
 

@@ -77,8 +77,8 @@ def _take_logarithms(exponent, most):
 
 
 def lemma_13():
-    """Lemma 13. If the survivors of stage L - 1 were too many to stop, and are as few as
-    `margin-count` allows, then L <= 2 + log2 max(1/eps*, 1/eps0)."""
+    """Lemma 13. If stage $L-1$ left too many points to stop, but no more than `margin-count` allows
+    for margins of at most $2^{2-L}$, then $L$ is within the lemma's bound."""
     bound = LEMMA_13.expression.replace(CriticalMargin, lambda *_: critical)
     return Proof(
         given=[
@@ -122,8 +122,8 @@ def _rounded_down(bound):
 
 
 def closed_form_of_lemma_13():
-    """Lemma 13, in closed form. If also T >= d, then L is at most the formula `theorem-1-stages`,
-    the bound that Corollary 14 and Theorem 1 use."""
+    r"""Lemma 13, in closed form. If also $T\ge d$, then $L$ is at most the formula
+    `theorem-1-stages`, which Corollary 14 and Theorem 1 use."""
     bound = STAGES.expression
     most = Min(sqrt(size / dimension), Max(_root_in(bound), 1 / epsilon0))
     return Proof(
@@ -143,8 +143,8 @@ def closed_form_of_lemma_13():
 
 
 def closed_form_of_lemma_21():
-    """Lemma 21, as corrected. For omega > 0, the same hypotheses with margins twice as large give
-    its bound on L."""
+    r"""Lemma 21, as corrected. If $\omega\gt0$, and Lemma 13's hypotheses hold with margins twice
+    as large, then $L$ is within this lemma's bound."""
     bound = LEMMA_21.expression.subs(omega, weight)
     return Proof(
         given=[*_outlasted(weight, units=2), Eq(floor(stages), stages)],
@@ -168,8 +168,8 @@ def _by_second_sample():
 
 
 def chernoff():
-    """Theorem 28, first step. If a sample's regret S is below its mean T r by at most
-    sqrt(2 T r log(1/delta')), then the risk r is at most (4 S + 32 log(1/delta'))/(3 T)."""
+    r"""Theorem 28, first step. Let $r$ be the excess risk, and let $S$ be the regret on a second
+    sample. If $S\ge Tr-\sqrt{2Tr\log(1/\delta')}$, then $r\le(4S+32\log(1/\delta'))/(3T)$."""
     shortfall = Max(size * risk - second, 0)
     return Proof(
         given=[shortfall**2 <= 2 * size * risk * confidence, delta_prime <= 1],
@@ -181,8 +181,8 @@ def chernoff():
 
 
 def theorem_28():
-    """Theorem 28, second step. With Lemma 27's bound on S, and T >= d, that gives the theorem's
-    constants 4, 22 and 11."""
+    r"""Theorem 28, second step. If $S$ is also within Lemma 27's bound, and $T\ge d$, then $r$ is
+    within the theorem's bound."""
     return Proof(
         given=[
             risk <= _by_second_sample(),
@@ -202,8 +202,8 @@ def theorem_28():
 
 
 def parabola():
-    """`certified-regret`. A point whose fit has the lead a and the error v costs max(v - a, 0). For
-    every k > 0, the certificate's parabola (v - a + k)^2/(4 k) lies above that cost."""
+    r"""`certified-regret`. For any $t$ and $a$, and any $b\gt0$, the parabola $(t-a+b)^2/(4b)$ is
+    at least $\max(t-a,0)$."""
     height, slope, divisor = plausible.parabola(lead, scale)
     curve, cost = height + slope * swing + swing**2 / divisor, Max(swing - lead, 0)
     return Proof(
@@ -223,8 +223,8 @@ def chernoff_exponent(a, b, k):
 
 
 def margin_count():
-    """`margin-count`. For a count k and the mean mu = k/3 - log(1/delta'), Chernoff's exponent
-    k - mu + k log(mu/k) is at most -(log 3 - 2/3) k - 2 log(1/delta')."""
+    r"""`margin-count`. If a count $k$ and a mean $\mu\gt0$ have $\mu=k/3-\log(1/\delta')$, then
+    Chernoff's exponent $k-\mu+k\log(\mu/k)$ is at most $-(\log3-2/3)k-2\log(1/\delta')$."""
     a, b = margin_count_constants()
     exponent = count - mean + count * log(mean / count)
     return Proof(
