@@ -22,7 +22,7 @@ def sharp(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 
     its like on the other side; one that then scores just under the threshold, or just over it; and
     one on each side of the confident test. The best point is the last.
     """
-    case = moves.delayed(_linear([[0.0]], width=1), stage - 1)
+    case = moves.delayed(linear_case([[0.0]], width=1), stage - 1)
     threshold = moves.threshold_at(case, stage)
     pool = np.zeros((5 * len(sides), len(sides)))
     for feature, side in enumerate(sides):
@@ -34,7 +34,7 @@ def sharp(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 
         edge = 0.5**stage / weight
         lengths = [edge * (1 - nearness), -edge * (1 + nearness), *np.sqrt(squares[::-1])]
         pool[5 * feature : 5 * feature + 5, feature] = np.multiply(lengths, [1, 1, 1, -1, 1])
-    return _linear(pool, width=case.width)
+    return linear_case(pool, width=case.width)
 
 
 def sharp_finite(case: Case, nearness: float = 1e-4, stage: int = 2) -> Case:
@@ -54,7 +54,7 @@ def sharp_kernel(nearness: float = 1e-4, stage: int = 3) -> Case:
 
     That is just under this stage's threshold in one pair, and just over it in the other.
     """
-    case = moves.delayed(_linear(np.zeros((4, 1)), [1, 1, -1, -1], width=0.625), stage - 1)
+    case = moves.delayed(linear_case(np.zeros((4, 1)), [1, 1, -1, -1], width=0.625), stage - 1)
     square = moves.threshold_at(case, stage) * moves.threshold_at(case, stage)
     near, far = (
         round(math.sqrt(-math.log(2 - 2 * square * (1 + gap))), 12) for gap in (-nearness, nearness)
@@ -65,14 +65,14 @@ def sharp_kernel(nearness: float = 1e-4, stage: int = 3) -> Case:
 
 def printed_stages(stages: int) -> Case:
     """At the paper's width, each stage has a point just over its threshold and one just under."""
-    blank = moves.lasting(_linear(np.zeros((2 * stages, 1)), width="paper"), stages)
+    blank = moves.lasting(linear_case(np.zeros((2 * stages, 1)), width="paper"), stages)
     lengths = _single(_around_thresholds(blank, stages))
-    return moves.lasting(_linear(lengths[:, None], width="paper"), stages)
+    return moves.lasting(linear_case(lengths[:, None], width="paper"), stages)
 
 
 def printed_stages_finite(stages: int) -> Case:
     """The same for two functions, which stay so near 1/2 that neither is ever confident."""
-    blank = moves.as_finite(_linear(np.zeros((2 * stages, 1)), width="paper"))
+    blank = moves.as_finite(linear_case(np.zeros((2 * stages, 1)), width="paper"))
     lower = _single(0.5 - _around_thresholds(blank, stages))
     return moves.lasting(
         replace(blank, values=np.vstack([np.full(blank.size, 0.5), lower])), stages
@@ -99,13 +99,13 @@ def falling_lengths(square: float, longest: float) -> Case:
     lengths = np.sqrt(np.ldexp(shortest, np.arange(count)))
     pool = np.zeros((count, 2))
     pool[np.arange(count), np.arange(count) % 2] = lengths
-    return _linear(pool, _signs("lengths", count), width=moves.short(0.5 / math.sqrt(square)))
+    return linear_case(pool, signs("lengths", count), width=moves.short(0.5 / math.sqrt(square)))
 
 
 def small_gains(gain: float, picks: int = 96) -> Case:
     """Each pick lowers every score by the share `gain`. Half of them rule the first point out."""
     squares = gain * (1 + gain * picks * np.array([0.5] + [1.5] * picks))
-    return _linear(np.sqrt(squares)[:, None], width=moves.short(0.5 / math.sqrt(gain)))
+    return linear_case(np.sqrt(squares)[:, None], width=moves.short(0.5 / math.sqrt(gain)))
 
 
 def many_picks(picks: int) -> Case:
@@ -116,9 +116,9 @@ def many_picks(picks: int) -> Case:
     long, brief = np.linspace(0.7, 1, picks), np.linspace(0, 0.69, 400)
     square = 0.695 * 0.695 / (1 + math.fsum(long * long))
     lengths = np.append(brief, long).round(6)
-    rows = (lengths * _signs("picks", len(lengths)))[_shuffled(len(lengths))]
+    rows = (lengths * signs("picks", len(lengths)))[shuffled(len(lengths))]
     labels = np.where(rows + draw("noise", 1000, len(rows)) / 1000 >= 0, 1, -1)
-    return _linear(rows[:, None], labels, width=moves.short(0.5 / math.sqrt(square)))
+    return linear_case(rows[:, None], labels, width=moves.short(0.5 / math.sqrt(square)))
 
 
 def sparse(share: float, size: int = 201) -> Case:
@@ -128,16 +128,16 @@ def sparse(share: float, size: int = 201) -> Case:
     """
     features = math.ceil(math.sqrt(100 / share)) | 1
     cells = 2 * draw("cells", 500, size * features) + 1
-    rarity = np.outer(5 + _shuffled(size), 2 + _shuffled(features)).ravel() * _shuffled(len(cells))
+    rarity = np.outer(5 + shuffled(size), 2 + shuffled(features)).ravel() * shuffled(len(cells))
     cells[np.argsort(rarity, kind="stable")[math.ceil(share * len(cells)) - 1 :]] = 0
     rows = cells.reshape(size, features)
     lengths = np.sqrt((rows**2).sum(axis=1, keepdims=True))
-    labels = np.where(rows @ _signs("direction", features) >= 0, 1, -1)
-    return _linear((rows / np.maximum(lengths + 1, 1000)).round(6), labels, width=0.45)
+    labels = np.where(rows @ signs("direction", features) >= 0, 1, -1)
+    return linear_case((rows / np.maximum(lengths + 1, 1000)).round(6), labels, width=0.45)
 
 
-def power_law(features: int, size: int = 2_501, probes: int = 16) -> Case:
-    """Points of length 1 whose variance along the j-th direction falls as j^-1.5. All are picked.
+def power_law(features: int, size: int = 2_501, width: float = 5, probes: int = 16) -> Case:
+    """Points of length 1 whose variance along the j-th direction falls as j^-1.5. Most are picked.
 
     Some shorter points lie within a relative 1e-8 of the confident test, so the fit must converge.
     """
@@ -145,7 +145,7 @@ def power_law(features: int, size: int = 2_501, probes: int = 16) -> Case:
 
     deviations = [math.isqrt(math.isqrt(10**16 // rank**3)) for rank in range(1, features + 1)]
     hidden = draw("hidden", 1000, size, features) * deviations
-    labels = np.where(hidden @ _signs("direction", features) >= 0, 1, -1)
+    labels = np.where(hidden @ signs("direction", features) >= 0, 1, -1)
     turned = hidden @ hadamard(features) // 1000
     unit = 10**6  # whole numbers until the end, so that their sums are exact
     rows = (turned * (unit / np.sqrt((turned**2).sum(axis=1, keepdims=True)))).astype(np.int64)
@@ -155,7 +155,7 @@ def power_law(features: int, size: int = 2_501, probes: int = 16) -> Case:
     surest = np.argsort(np.abs(margins), kind="stable")[-probes:]
     factors = 0.5 * (1 + np.resize([-1e-8, 1e-8], probes)) / np.abs(margins[surest])
     pool = np.vstack([pool[surest] * factors[:, None], pool])
-    return _linear(pool, np.append(labels[surest], labels), width=5)
+    return linear_case(pool, np.append(labels[surest], labels), width=width)
 
 
 def _solved(matrix: Floats, right: Floats) -> Floats:
@@ -189,17 +189,17 @@ def _opposed(others: Floats) -> Case:
     pseudo-label +1 to a length of 0.8, and stage 2 gives -1 to a length of 0.35.
     """
     picked = np.outer([0.98, 0.95, 0.7, 0.69, 0.68], np.eye(others.shape[1])[0])
-    pool = np.vstack([picked, others])[_shuffled(5 + len(others))]
-    return _linear(pool, np.where(pool[:, 0] > 0.75, 1, -1), width=1)
+    pool = np.vstack([picked, others])[shuffled(5 + len(others))]
+    return linear_case(pool, np.where(pool[:, 0] > 0.75, 1, -1), width=1)
 
 
-def _linear(pool: Any, labels: Any = None, *, width: str | float) -> Case:
+def linear_case(pool: Any, labels: Any = None, *, width: str | float) -> Case:
     """Unless they are given, the labels are the signs of the sums of the rows."""
     labels = np.where(np.sum(pool, axis=1) >= 0, 1, -1) if labels is None else labels
     return Case(id="core", algorithm="linear", pool=pool, labels=labels, width=width)
 
 
-def _signs(purpose: str, count: int) -> Signs:
+def signs(purpose: str, count: int) -> Signs:
     return np.where(draw(purpose, 1000, count) >= 0, 1, -1)
 
 
@@ -208,5 +208,5 @@ def _single(numbers: Floats) -> Floats:
     return numbers.astype(np.float32).astype(float)
 
 
-def _shuffled(count: int) -> Indices:
+def shuffled(count: int) -> Indices:
     return np.argsort(draw("order", 2**30, count), kind="stable")

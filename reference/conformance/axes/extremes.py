@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from reference.conformance.axes import cores, moves
+from reference.conformance.axes import cores, moves, patterns
 from reference.files.cases import Case
 
 
@@ -96,6 +96,34 @@ AXES = (
     Axis("overlap", "pseudo-labels under a soft margin, at least",
          "a soft margin fitted to a sample", (), (5_001,),
          {"linear": cores.soft_margin}),
+    Axis("cells", "features of 5,003 points, with gaps of 1e-8",
+         "a large pool held in low precision; a last tile dropped", (67,), (263,),
+         {"linear": lambda count: moves.spread(moves.padded(cores.sharp(1e-8), 5_003), count)}),
+    Axis("rank", "points on 512 features with a power law, nearly all of them picked",
+         "a dual form that forgets picks; too few iterations on many features", (), (401,),
+         {"linear": lambda size: cores.power_law(512, size, width=1.6)}),
+    Axis("redundancy", "points with a constant feature, and with features that repeat others",
+         "an intercept or a repeated feature dropped", (1_031,), (),
+         {"linear": patterns.redundant}),
+    Axis("roundness", "the most by which a squared length falls short of 1",
+         "nearly normalised points taken for unit vectors", (1e-4, 1e-8), (),
+         {"linear": patterns.nearly_round}),
+    Axis("binary", "cells of a row, or picks, to be counted where the table has only two values",
+         "a count held in 8 bits", (301,), (),
+         {"linear": patterns.binary,
+          "finite": patterns.binary_finite}),
+    Axis("whitening", "features that are uncorrelated over the pool",
+         "A taken for a diagonal matrix", (17,), (),
+         {"linear": patterns.whitened}),
+    Axis("balance", "the share of the label -1 among 301 picks",
+         "labels weighted by class; a shortcut for one class", (0.01, 0), (),
+         {"linear": patterns.lopsided}),
+    Axis("needle", "functions, of which two differ at just one of 1,031 points",
+         "close pairs pruned; functions merged on a sample of points", (67,), (),
+         {"finite": patterns.needle}),
+    Axis("reversal", "picks in stage 1, whose labels stage 2 first confirms and then overturns",
+         "functions ruled out by an earlier stage, or by the first labels", (101,), (),
+         {"finite": patterns.reversal}),
 )
 # fmt: on
 

@@ -24,7 +24,7 @@ from reference.conformance.axes.extremes import DEFAULT, LARGE
 from reference.conformance.cases import case_named, is_large, reference_trace
 from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.programs import Trial, as_program, try_case
-from tests.reference.conformance import correct
+from tests.reference.conformance import correct, wrong_on_a_pattern  # noqa: F401 (it registers)
 from tests.reference.conformance import wrong_past_a_limit as slips
 from tests.reference.conformance.harness import CASES
 from tests.reference.conformance.plain import Plain
@@ -104,6 +104,40 @@ def reaches(axis, value, case, trace):
         case "overlap":
             count = sum(len(stage.confident) for stage in trace.stages)
             return trace.final == "soft-margin" and count >= value
+    return has_pattern(axis, value, case, trace)
+
+
+def has_pattern(axis, value, case, trace):
+    table, first = table_of(case), trace.stages[0]
+    match axis:
+        case "cells":
+            gaps = gaps_to_the_threshold(case, trace)
+            return table.shape == (5_003, value) and all(is_near(gap, 1e-8) for gap in gaps)
+        case "rank":
+            return 0.9 * value < np.linalg.matrix_rank(table[first.queried]) < case.size < 512
+        case "redundancy":
+            repeats = table.shape[1] - np.unique(table, axis=1).shape[1]
+            return case.size == value and repeats and np.ptp(table[:, 0]) == 0 < table[0, 0]
+        case "roundness":
+            return is_near(1 - (table**2).sum(axis=1).min(), value)
+        case "binary":
+            count = len(first.queried) if case.pool is None else (table > 0).sum(axis=1).max()
+            return len(np.unique(table)) == 2 and count == value
+        case "whitening":
+            moments = table.T @ table
+            return np.allclose(moments / moments[0, 0], np.eye(value), rtol=0, atol=1e-12)
+        case "balance":
+            share = (first.labels < 0).mean()
+            return (
+                len(first.queried) == 301 and is_near(share, value) and np.ptp(first.pseudo_labels)
+            )
+        case "needle":
+            (place,) = np.flatnonzero(table[:, 0] != table[:, -1])
+            return table.shape == (1_031, value) and place in first.queried
+        case "reversal":
+            second = trace.stages[1]
+            agree = first.labels.min() == second.labels[:64].min() == 1
+            return len(first.queried) == value and agree and second.pseudo_labels.max() == -1
 
 
 @pytest.mark.parametrize("extreme", EXTREMES)
@@ -118,7 +152,12 @@ def test_a_case_reaches_its_value_and_the_reference_conforms(extreme):
 
 @pytest.mark.parametrize(
     ("extremes", "checksum"),
-    [(DEFAULT, "2343236453b5"), pytest.param(LARGE, "5f9fffdde638", marks=SLOW)],
+    [
+        (DEFAULT[:38], "2343236453b5"),
+        (DEFAULT[38:], "9df4e75cb449"),
+        pytest.param(LARGE[:18], "5f9fffdde638", marks=SLOW),
+        pytest.param(LARGE[18:], "b58aae9b27dc", marks=SLOW),
+    ],
 )
 def test_the_cases_are_the_same_on_every_machine(extremes, checksum):
     assert checksum_of(extreme.case() for extreme in extremes) == checksum

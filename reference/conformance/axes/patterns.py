@@ -1,0 +1,101 @@
+"""Cases with a pattern that a program might detect, and then take a shortcut on."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from reference.conformance.axes import moves
+from reference.conformance.axes.cores import linear_case, shuffled, signs
+from reference.conformance.generated import draw
+from reference.files.cases import Case
+from reference.support.arrays import Floats, Signs
+
+
+def redundant(size: int) -> Case:
+    """Of 19 features, the first is constant, and the last five repeat the five after it."""
+    cells = draw("redundant", 1000, size, 13)
+    rows = np.column_stack([np.full(size, 1000), cells, cells[:, :5]])
+    return linear_case(rows / 5000, width=1)
+
+
+def nearly_round(gap: float, size: int = 263) -> Case:
+    """The squared lengths lie between 1 - `gap` and 1, and the longest point is in the middle."""
+    rows = 2 * draw("directions", 500, size, 5) + 1
+    squares = np.full(size, 1 - gap)
+    squares[size // 2] = 1
+    return linear_case(rows * np.sqrt(squares / (rows**2).sum(axis=1))[:, None], width=0.9)
+
+
+def binary(ones: int, size: int = 41) -> Case:
+    """Every cell is 0 or one other number. One row has no 0, and each next has three more."""
+    ranks = shuffled(size * ones).reshape(size, ones).argsort(axis=1)
+    cells = ranks >= 3 * shuffled(size)[:, None]
+    return linear_case(cells / (math.isqrt(ones) + 1), signs("binary", size), width=0.9)
+
+
+def binary_finite(ones: int) -> Case:
+    """The constants 0 and 1, on so many points that stage 1 picks `ones` and leaves some."""
+    width = moves.short(0.5 * math.sqrt(ones + 0.5))
+    return replace(moves.as_finite(linear_case(np.ones((ones + 40, 1)), width=width)), omega=50)
+
+
+def whitened(features: int, bases: int = 33) -> Case:
+    """Orthogonal bases at many lengths, so that X'X is a multiple of I, unlike any A."""
+    blocks = []
+    for normal, length in zip(
+        draw("mirrors", 1000, bases, features), np.linspace(0.5, 1, bases), strict=True
+    ):
+        mirror = np.eye(features) - 2 * np.outer(normal, normal) / (normal @ normal)
+        blocks.append(length * mirror)
+    return linear_case(np.vstack(blocks)[shuffled(bases * features)], width=0.9)
+
+
+def lopsided(share: float, picks: int = 301) -> Case:
+    """This share of the picks have the label -1. Their fit gives as many of each pseudo-label."""
+    lengths = np.linspace(0.8, 1, picks).round(6)
+    labels = np.where(shuffled(picks) < round(share * picks), -1, 1)
+    others = np.linspace(-0.7, 0.7, 20).round(6)
+    pool = np.append(lengths, others)[:, None]
+    labels = np.append(labels, np.where(others > 0, 1, -1))
+    return linear_case(pool, labels, width=_width_that_picks(lengths, shortest=0.75))
+
+
+def needle(functions: int, size: int = 1_031) -> Case:
+    """The last function differs from the first at one point, and no other pair gets that picked."""
+    lengths = draw("quiet", 9, size) / 1000
+    lengths[shuffled(size)[:12]] = np.linspace(0.8, 1, 12).round(6)
+    place = shuffled(size)[12]
+    lengths[place] = 0
+    values = _fan(functions - 1, lengths)
+    values = np.vstack([values, values[0]])
+    values[-1, place] += 0.3126  # the threshold is 0.3125
+    return _finite(values, signs("needle", size), width=1.6, omega=size)
+
+
+def reversal(picks: int, functions: int = 37) -> Case:
+    """Stage 1 has this many picks, and stage 2 about four times as many.
+
+    Their labels are +1 until a fifth of the way through stage 2, and -1 from there on.
+    """
+    size = 5 * picks + 100
+    lengths = np.linspace(1, 0.9, size).round(6)
+    labels = np.where(np.arange(size) < 1.8 * picks, 1, -1)
+    width = _width_that_picks(lengths[:picks], shortest=lengths[picks] * 1.001)
+    order = shuffled(size)
+    return _finite(_fan(functions, lengths[order]), labels[order], width=width, omega=2 * picks)
+
+
+def _width_that_picks(lengths: Floats, shortest: float) -> float:
+    """Once these lengths along one line are picked, `shortest` is at the threshold of stage 1."""
+    return moves.short(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
+
+
+def _fan(functions: int, lengths: Floats) -> Floats:
+    """Functions that are evenly spaced about 1/2, and span a point's length there."""
+    return (0.5 + np.outer(np.linspace(-0.5, 0.5, functions), lengths)).round(6)
+
+
+def _finite(values: Floats, labels: Signs, *, width: float, omega: int) -> Case:
+    blank = linear_case(np.zeros((len(labels), 1)), labels, width=width)
+    return replace(moves.as_finite(blank), values=values, omega=omega)
