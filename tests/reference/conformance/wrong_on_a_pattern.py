@@ -89,7 +89,7 @@ class RingOfFactors(Counting):
     stage_model = OnOtherPoints.stage_model
 
 
-@wrong("rank", (), (5, 20))
+@wrong("rank", (), (5, 20, 30), in_output=True)
 class IterationsOnManyFeatures(ConjugateGradients):
     """With over 256 features, the fit takes so many steps of conjugate gradients"""
 

@@ -35,7 +35,7 @@ class Mistake:
         return type(self.slip.__name__, (self.slip, BASES[self.family]), {"limit": limit})
 
     def run(self, limit):
-        """It gives only the required keys, unless its mistake is in the final classifier."""
+        """It gives only the required keys, unless its mistake shows in the weights alone."""
         return self.program(limit).full if self.in_output else self.program(limit).minimal
 
     def selector(self, limit):
