@@ -120,9 +120,9 @@ class Ellipsoid:
 
 
 def parabola(lead: Any, scale: Any) -> tuple[Any, Any, Any]:
-    """(v - a + k)^2/(4k), which lies above the cost (v - a)+, as height + slope v + v^2/divisor.
+    """(t - a + b)^2/(4b), which lies above max(t - a, 0), as height + slope t + t^2/divisor.
 
-    Here a is `lead` and k is `scale`. They may be arrays, or the symbols of its proof.
+    Here a is `lead` and b is `scale`. They may be arrays, or the symbols of its proof.
     """
     slope = (1 - lead / scale) / 2
     return scale * slope**2, slope, 4 * scale

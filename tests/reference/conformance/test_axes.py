@@ -241,7 +241,6 @@ PROGRAMS = [*RIGHT, *IN_FLOAT32]
 PROGRAMS += [(p, "kernel") for p in (Gram, Updated, correct.in_float32(Updated))]
 ALWAYS = ("Plain", "ShermanMorrison32", "Gram", "Updated32")
 ON_LARGE_CASES = ("Plain", "LazyHeap", "Plain32", "NormalisedUpdates32", "Gram", "Updated32")
-TOO_SLOW = ("LazyHeap", "rank")  # plain Python takes many minutes on 512 features
 
 
 def correct_programs():
@@ -251,7 +250,7 @@ def correct_programs():
         default = [e for e in DEFAULT if e.kind in kinds]
         yield pytest.param(program, default, id=name, marks=[SLOW] * (name not in ALWAYS))
         for extreme in LARGE if name in ON_LARGE_CASES else ():
-            if extreme.kind in kinds and (name, extreme.axis.name) != TOO_SLOW:
+            if extreme.kind in kinds:
                 yield pytest.param(program, [extreme], id=f"{name}-{extreme.id}", marks=THOROUGH)
 
 
