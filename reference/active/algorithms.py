@@ -1,7 +1,8 @@
-"""Algorithms 1 and 2: one loop, its steps in order, then what differs between the two.
+"""Algorithms 1 and 2. First comes their shared loop, then its steps, then what differs.
 
-The picks are made in `selection`. Diversity and fits belong to the class: `linear` or `finite`.
-What comes from `sharper` is not the paper's, and no default run reaches it.
+The picks are made in `selection`. Diversities and fits are computed by the class of functions, as
+in `linear` and `finite`. What comes from `sharper` is not the paper's, and no default run reaches
+it.
 """
 
 from collections.abc import Callable, Sequence
@@ -30,14 +31,14 @@ class Algorithm:
     settings: Settings
     function_class: FunctionClass
     select: Selector
-    width: Callable[[int], float]  # K_l, from l
+    width: Callable[[int], float]  # gives K_l for the stage l
     omega: float  # the weight in the stopping rule
     confidence_per_margin: float  # the paper tests |w'x| = |margin|, but |f - 1/2| = |margin|/2
     fits_empty_stage: bool
 
 
 def run(algorithm: Algorithm, oracle: Callable[[Indices], Signs]) -> Trace:
-    """Both algorithms. In stage l = `number`, `pool` is P_(l-1) and `queried` is Q_l."""
+    """Run either algorithm. In stage l = `number`, `pool` is P_(l-1) and `queried` is Q_l."""
     pool = np.arange(algorithm.settings.size)
     stages = []
     for number in count(1):
@@ -78,7 +79,7 @@ def is_confident(algorithm: Algorithm, number: int, margins: Floats) -> Mask:
 def pseudo_label(
     algorithm: Algorithm, number: int, pool: Indices, queried: Indices, labels: Signs, model: Model
 ) -> Stage:
-    """The finished stage: C_l is the unqueried points where the fit is confident, with its sign."""
+    """Finish the stage: each unqueried point where the fit is confident gets the fit's sign."""
     unqueried = np.setdiff1d(pool, queried, assume_unique=True)
     confident = unqueried[is_confident(algorithm, number, model.margins[unqueried])]
     return Stage(
@@ -132,7 +133,7 @@ def conclude(algorithm: Algorithm, stages: Sequence[Stage]) -> Trace:
 
 
 def algorithm_1(settings: Settings, linear: RidgeClass, select: Selector) -> Algorithm:
-    """For f*(x) = (1 + w'x)/2 in d dimensions."""
+    """The algorithm for the linear model, f*(x) = (1 + w'x)/2 in d dimensions."""
     return Algorithm(
         settings,
         linear,
@@ -145,7 +146,7 @@ def algorithm_1(settings: Settings, linear: RidgeClass, select: Selector) -> Alg
 
 
 def algorithm_2(settings: Settings, function_class: FunctionClass, select: Selector) -> Algorithm:
-    """For f* in any class F."""
+    """The algorithm for a truth f* that lies in any class F."""
     assert settings.omega is not None
     return Algorithm(
         settings,
@@ -193,7 +194,7 @@ def covering_width(stage: int, *, size: int, delta: float, pseudo_dimension: flo
 
 
 def finite_width(stage: int, *, functions: int, delta: float) -> float:
-    """Not in the paper: a union bound over a finite F gives the same guarantee with less."""
+    """Our own K_l. A union bound over a finite F gives the same guarantee with a smaller width."""
     return sqrt(1 + 2 * (log(stage * (stage + 1) * functions) - log(delta)))
 
 

@@ -32,7 +32,10 @@ MAX_SUBSETS = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Design(Record):
-    """`value` (the G-value) and `logdet` are recomputed from `weights`, not taken from a solver.
+    """A design, which gives each pool point one of its `weights`.
+
+    With A as in `g_optimal_design`, `value` is the G-value and `logdet` is log det A. Both are
+    recomputed from the weights, and not taken from a solver.
 
     `gap` is a certified bound on how far the design is from the optimum of its own objective.
     """
@@ -49,8 +52,12 @@ class Design(Record):
 def g_optimal_design(pool: Any, budget: int | None = None) -> Design:
     """Returns the `Design` of least G-value, found in the pool's span.
 
-    Without a budget, weights sum to 1 and the least value is the pool's rank (Kiefer and
-    Wolfowitz). With one, weights lie in [0, 1] and sum to it: no `budget` picks can do better.
+    A design gives each point a weight. Its G-value is the largest x' A^-1 x over the pool, where A
+    is the weighted sum of x x'.
+
+    Without a `budget`, the weights sum to 1, and the least G-value is the pool's rank (Kiefer and
+    Wolfowitz). With a budget, I is added to A, and the weights lie in [0, 1] and sum to the budget.
+    No set of that many picks can then have a smaller G-value.
 
     >>> g_optimal_design([[1, -1], [1, 0], [1, 1]]).weights.round(3).tolist()
     [0.5, 0.0, 0.5]
@@ -60,7 +67,10 @@ def g_optimal_design(pool: Any, budget: int | None = None) -> Design:
 
 
 def compare_designs(pool: Any, budget: int) -> dict[str, Design]:
-    """Returns greedy's first `budget` picks and the best designs, by name; exact ones if few."""
+    """Returns designs by name: the first `budget` greedy picks, and the best ones to compare with.
+
+    The best sets of exactly `budget` points are included if there are few enough sets to try.
+    """
     points = _in_span(pool)
     budget = _checked(budget, points)
     designs = {
@@ -84,7 +94,8 @@ def _relaxed(points: Floats, budget: int) -> Design:
     weights, duals = design_programs.least_g_value(points, budget)
     whitened, _ = _whitened(points, weights)
     variances = np.sum(whitened**2, axis=1)
-    # duals @ variances is convex in the weights and below the G-value, so its tangent is too.
+    # duals @ variances is convex in the weights and below the G-value, so its tangent is below
+    # the G-value too.
     slopes = np.sum(whitened @ ((whitened.T * duals) @ whitened) * whitened, axis=1)
     least = duals @ variances - _top(slopes, budget) + weights @ slopes
     return _design(points, weights, gap=variances.max() - least)

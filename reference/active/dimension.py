@@ -26,7 +26,7 @@ from reference.support.class_checks import as_bracket, diversity_of
 from reference.support.inputs import as_indices
 from reference.support.progress import reported
 
-# From how many times each point has been queried, and some points, to their D^2.
+# Takes how often each point has been queried, and some points. Gives the D^2 of those points.
 Diversity = Callable[[Sequence[int], list[int]], Sequence[Any]]
 
 MAX_ORDERED_POINTS = 8
@@ -53,8 +53,10 @@ def dimension_by_orderings(function_class: FunctionClass) -> Fraction | float:
 def diversity_dimension(function_class: FunctionClass) -> Fraction | float:
     """Returns Dim(F, P) of a small pool: a `Fraction` for a finite class, otherwise a float.
 
-    D^2 depends on the earlier points but not on their order, so the best sum over a set A is
-    g(A) = max over x in A of g(A - x) + D(x, A - x)^2. Equal points are only counted.
+    Dim is the largest sum of squared diversities D^2 that any ordering of the pool gives. A point's
+    D^2 depends on the earlier points but not on their order, so the best sum g(A) over a set A is
+    the largest g(A - x) + D(x, A - x)^2 for x in A. Equal points are not told apart, so only their
+    number matters.
 
     >>> from reference import FiniteClass
     >>> diversity_dimension(FiniteClass([[0, 0], [0, 1], [0.5, 0.5]]))
@@ -86,7 +88,9 @@ def greedy_ordering(function_class: FunctionClass) -> Indices:
 
 
 def ordering_sum(function_class: FunctionClass, ordering: ArrayLike) -> Fraction | float:
-    """Returns the sum of each point's D^2 given those before it, of the same type as Dim.
+    """Returns the sum of each point's squared diversity D^2, given the points before it.
+
+    The sum is a `Fraction` for a finite class, and otherwise a float.
 
     ordering: positions in the pool, each at most once. Any such sum is at most Dim(F, P).
 

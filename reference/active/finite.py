@@ -19,13 +19,14 @@ from reference.support.arrays import Brief, Floats, Indices, Signs, read_only, s
 from reference.support.inputs import as_probabilities, as_whole_number, dense
 from reference.support.progress import reported
 
-_MOST_GAPS = 4e8  # past this, part of the class gives Dim's lower end; fewer pairs only lower it
+_MOST_GAPS = 4e8  # with more, Dim's lower bound uses part of the class, which is safe
 
 
 class FiniteClass(Brief):
-    """`values[f][x]` in [0, 1] is function f at pool point x.
+    """A class given as a table: `values[f][x]`, in [0, 1], is function f at pool point x.
 
-    Runs use floats. Dimensions are exact, and take a `Fraction` or `Decimal` at its own value.
+    Runs compute in floats. Dimensions are computed exactly, so they do not round a value that is
+    given as a `Fraction` or a `Decimal`.
     """
 
     _kind_name = "finite"
@@ -73,7 +74,10 @@ class FiniteClass(Brief):
     def final_model(
         self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
     ) -> tuple[str, Model]:
-        """Fewest errors on the pseudo-labels; then on the queried labels; then the first row."""
+        """Returns the function with the fewest errors on the pseudo-labels, and its kind.
+
+        A tie goes to the one with fewer errors on the queried labels, and then to the first row.
+        """
         errors = [
             (np.sum(signs[confident] != pseudo_labels), np.sum(signs[queried] != labels))
             for signs in (sign(values - 0.5) for values in self.values)
@@ -89,7 +93,11 @@ class FiniteClass(Brief):
         return Model(margins=2 * self.values[row] - 1, function=row)
 
     def dimension_bracket(self) -> tuple[float, float]:
-        """Below, any one ordering. Above, a linear class that holds every difference f - g."""
+        """Returns a lower and an upper bound on Dim(F, P).
+
+        The lower bound is the sum for one ordering of the pool. The upper bound is that of a linear
+        class which contains every difference f - g.
+        """
         is_own = kind_of(self, "squared_diversity").name is None
         if is_own and not same_diversity(self, FiniteClass(self.values)):
             return bracket_of_any_class(self)

@@ -14,7 +14,9 @@ from reference.support.inputs import as_numbers
 
 
 class KernelClass(RidgeClass):
-    """A kernel class on a pool. `kernel(left, right)` returns a Gram matrix, with k(x, x) <= 1.
+    """A kernel class on a pool. `kernel(left, right)` returns the matrix of the k(x, z).
+
+    There, x is a row of `left` and z is a row of `right`. Each k(x, x) must be at most 1.
 
     On features with x'z = k(x, z), Algorithm 1's x' A^-1 x is k(x, x) - k_Q' (K_Q + I)^-1 k_Q and
     its fit is kernel ridge regression. So this is `RidgeClass` on such features.

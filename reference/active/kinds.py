@@ -1,4 +1,4 @@
-"""Which kind of class is this? A subclass is of its base's kind only in what it leaves alone."""
+"""Tells a class's kind. A subclass has its base's kind only in the parts that it inherits."""
 
 from __future__ import annotations
 

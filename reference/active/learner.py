@@ -1,4 +1,4 @@
-"""The stage loop turned inside out: ask which labels are wanted, and tell them when they come."""
+"""A run that can pause. You ask which labels it wants, and give them when they come."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from reference.support.labels import LabelCode, as_label_array
 class Learner(Brief):
     """A run that waits for its labels. Make one with `Learner.linear` or `Learner.nonlinear`.
 
-    It is plain data, so it pickles at any point if its class, kernel, width and selector do.
+    It can be pickled at any time, provided that its class, kernel, width and selector can.
 
     >>> learner = Learner.linear([[1.0], [0.5], [0.9]], batch_size=2)
     >>> learner.ask().tolist()
@@ -46,7 +46,7 @@ class Learner(Brief):
         self._algorithm = algorithm
         self._code = LabelCode(algorithm.settings.positive)
         self._trace, self._queried = _resume(algorithm, (), NOTHING, NOTHING)
-        self._labels: Signs = NOTHING  # those told so far, of the open stage's picks
+        self._labels: Signs = NOTHING  # the current stage's labels so far
 
     @classmethod
     def linear(
@@ -108,7 +108,10 @@ class Learner(Brief):
         return self._trace
 
     def ask(self) -> Indices:
-        """The next batch of Q_l, in pick order; empty once `done`. Asking changes nothing."""
+        """Returns the pool positions of the next batch to label, in pick order.
+
+        The batch is empty once the run is `done`. Asking changes nothing.
+        """
         return self._queried[len(self._labels) :][: self._algorithm.settings.batch_size].copy()
 
     def tell(self, indices: ArrayLike, labels: Any) -> None:
@@ -121,7 +124,8 @@ class Learner(Brief):
             )
         if len(told) != len(batch):
             raise ValueError(
-                f"indices has {len(told)} of the batch's {len(batch)} points; tell all"
+                f"indices has {len(told)} of the batch's {len(batch)} points; tell all of their "
+                "labels at once"
             )
         signs, code = self._code.encode(as_label_array(labels, len(told), each="index"))
         sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
@@ -137,9 +141,9 @@ class Learner(Brief):
 def _resume(
     algorithm: Algorithm, stages: tuple[Stage, ...], queried: Indices, labels: Signs
 ) -> tuple[Trace, Indices]:
-    """`algorithms.run`, from the labels that it waited for, if any, to its next call of the oracle.
+    """Carry on as `algorithms.run` does, until the run next needs labels.
 
-    Returns the trace so far, and the picks that wait for labels: none, once the run is over.
+    Returns the trace so far, and the picks that wait for labels. A finished run has none.
     """
     pool = without(np.arange(algorithm.settings.size), *stages)
     for number in count(len(stages) + 1):

@@ -71,7 +71,7 @@ class RidgeClass(Brief):
     def final_model(
         self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
     ) -> tuple[str, Model]:
-        """The paper's hard-margin SVM, or a stand-in where that does not exist."""
+        """The paper's hard-margin SVM on the pseudo-labels, or a stand-in if there is none."""
         signed = pseudo_labels[:, None] * self.features[confident]
         if not len(confident):
             kind, weights = "queried-labels", np.asarray(self.fit(queried, labels).weights)
@@ -111,7 +111,8 @@ class RidgeClass(Brief):
 class LinearClass(RidgeClass):
     """The linear class for Algorithm 2. `pool` has one point to a row, none longer than 1.
 
-    The supremum that defines D^2 is exactly x' A^-1 x here, so only the fit differs.
+    The squared diversity is x' A^-1 x, as in Algorithm 1. Only the fit differs from that
+    algorithm's.
     """
 
     _kind_name = "linear"

@@ -16,7 +16,7 @@ _COMPARED_SIZES = (0, 1, 2, 4, 16, 64, 256)
 
 
 def same_diversity(own: FunctionClass, base: FunctionClass) -> bool:
-    """Whether the override only computes the base's D^2 in another way, as far as a few Q show."""
+    """Whether the override gives the same D^2 as its base does, on a few trial sets Q."""
     for size in {min(size, base.size) for size in _COMPARED_SIZES}:
         queried = np.linspace(0, base.size - 1, size).astype(np.int64)
         found, expected = diversity_of(own, queried), diversity_of(base, queried)
@@ -44,7 +44,7 @@ def restrict_own_diversity(restricted: object, points: Indices) -> None:
 
 
 def truly_named(settings: Settings, function_class: FunctionClass, final: Model) -> Settings:
-    """A trace of the "linear" class predicts by sign(w'x). An output that does not is not named."""
+    """A trace may call its class "linear" only if the output's labels are those of sign(w'x)."""
     ridge = kind_of(function_class, "functions").ridge
     if ridge is None or settings.function_class != "linear" or final.weights is None:
         return settings

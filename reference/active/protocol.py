@@ -39,7 +39,7 @@ class FunctionClass(Protocol):
         """D(x, Q)^2 = sup over f, g of (f - g)(x)^2 / (1 + sum over Q of (f - g)^2), for all x."""
 
     def fit(self, queried: Indices, labels: Signs) -> Model:
-        """The f that minimises the sum of ((1 + y)/2 - f(x))^2; with no labels, the first f."""
+        """The f that minimises the sum of ((1 + y)/2 - f(x))^2, or the first f if there is no y."""
 
     def final_model(
         self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs

@@ -1,4 +1,4 @@
-"""The door to `algorithms`: a user's arguments are checked here, and the loop is started."""
+"""The public run functions, which check a user's arguments and start the loop in `algorithms`."""
 
 from __future__ import annotations
 
@@ -36,9 +36,11 @@ def run_linear(
 
     labels: one for each point, or a function from an array of positions to their labels.
     delta: the chance, at most, that some stage's fit is further off than the analysis allows.
-    width: "paper", or "narrow", our smaller K_l with the same guarantee. A number to use as K_l,
-        or a function from l to K_l, gives up that guarantee.
-    classifier: the paper's "svm", or our "ridge", which is fitted to the labels that were bought.
+    width: the rule for K_l, the factor by which stage l allows its fit's error to exceed a point's
+        diversity. A larger width is safer, and costs more labels. It is "paper", or our smaller
+        "narrow", which has the same guarantee. You may also give a number, or a function from l to
+        K_l, but then `delta` guarantees nothing.
+    classifier: the paper's "svm", or our "ridge", which is fitted to all the queried labels.
     batch_size: the most labels asked for at once. The stages are the same for any size.
     positive: the label that means +1, unless labels are -1/+1, 0/1 or booleans.
     select: replaces `reference.select`, and takes the same arguments.
@@ -75,7 +77,9 @@ def run_nonlinear(
 ) -> Trace:
     """Algorithm 2 on a function class. Returns a `Trace`; `run_linear` has the shared arguments.
 
-    omega: stands for Dim in the stopping rule: "bound" (Dim's upper bound), "exact" or a number.
+    omega: the run stops once stage l leaves fewer than omega 4^(l-1) points. The paper takes Dim
+        for it, which "exact" computes. "bound" takes an upper bound on Dim, and you may also give a
+        number.
     empty_stage: a stage with no queries uses f = 1/2 ("paper") or the first f in F ("repaired").
     width: may also be "finite", a smaller K_l with the same guarantee, for a `FiniteClass`.
         "narrow" needs a `KernelClass`.

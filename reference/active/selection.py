@@ -21,7 +21,7 @@ TIE = 1e-12  # values within this share of the best are tied, and the lowest ind
 
 
 def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floats:
-    """Returns D(x, Q)^2 of every pool point x, given the positions Q.
+    """Returns the squared diversity D(x, Q)^2 of every pool point x from the queried points Q.
 
     >>> from reference import LinearClass
     >>> squared_diversity(LinearClass([[1, 0], [0, 1]]), queried=[0]).tolist()
@@ -33,7 +33,9 @@ def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floa
 
 
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
-    """Returns one stage's picks Q_l, in order. `threshold` is eps_l, not its square.
+    """Returns one stage's picks Q_l, in order. Each is the most diverse candidate left.
+
+    Picking ends when no diversity is above `threshold`, which is eps_l and not its square.
 
     >>> from reference import LinearClass
     >>> select(LinearClass([[0.9, 0], [1, 0], [0, 0.8]]), [0, 1, 2], threshold=0.7).tolist()

@@ -1,7 +1,7 @@
 """Three settings that are ours, not the paper's. None is a default; docs/sharper.md has the proofs.
 
-They are a narrower width, a width that is the user's own function, and a final classifier that
-keeps the labels that were bought.
+They are a narrower width, a width that is the user's own function, and a final classifier that uses
+the queried labels.
 """
 
 from collections.abc import Callable, Sequence

@@ -17,7 +17,12 @@ Width = str | float | Callable[[int], float]  # a rule's name, one K, or K_l as 
 
 @dataclass(frozen=True, eq=False)
 class Stage(Record):
-    """Q_l in pick order with its labels, C_l with its pseudo-labels, eps_l, and the fit."""
+    """The record of one stage. Points are given by their positions in the pool.
+
+    `queried` has the picks Q_l in order, and `labels` their labels. `confident` has the points C_l
+    that got `pseudo_labels`. `threshold` is eps_l. The fit is given by its `weights`, or by its row
+    of a finite class, `function`.
+    """
 
     queried: Indices
     labels: Signs
@@ -70,7 +75,10 @@ RULE_SETTINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Classifier(Record):
-    """A run's output. `kind` is "pseudo-labels", "soft-margin" or "queried-labels".
+    """A run's output. Its `kind` says how it was trained.
+
+    The kind is "pseudo-labels" if it was fitted to those, "soft-margin" if no hyperplane separates
+    them, and "queried-labels" if there were none.
 
     With `classifier="ridge"` the first two are "consistent-ridge" and "plain-ridge".
     """

@@ -23,7 +23,7 @@ _FINEST_FLOAT32_SCORE = 5e-5
 def fixed_cases(algorithm: str | None = None, *, large: bool = False) -> list[Case]:
     """Returns the fixed cases, smallest first.
 
-    algorithm: "linear", "nonlinear" (finite classes) or "kernel". None is the first two.
+    algorithm: "linear", "nonlinear" (finite classes) or "kernel". None gives the first two kinds.
     large: add the cases of up to a million points, 2,101 features or 1,031 functions.
 
     >>> {case.algorithm for case in fixed_cases("linear")}

@@ -71,11 +71,14 @@ def check_implementation(
     cases: Iterable[Case] | None = None,
     large: bool = False,
 ) -> dict[str, float]:
-    """Returns the largest deviations if `run` conforms, and otherwise raises `ConformanceError`.
+    """Test `run` on the conformance kit, and raise `ConformanceError` if it does not conform.
+
+    Returns the largest numerical deviations that the judge saw and allowed.
 
     run(case, oracle): gets a case's JSON form without its labels, asks `oracle(indices)` for
         labels, and returns a `Trace` or its JSON form.
-    algorithm: "linear" or "nonlinear", if `run` is not for both; or "kernel", for those cases.
+    algorithm: "linear" or "nonlinear", if `run` implements only one of them. Give "kernel" to run
+        the kernel cases.
     large: run the large fixed cases too.
     cases: run these, such as a saved failure, in place of the fixed and the generated cases.
 
@@ -130,7 +133,9 @@ def check_selector(
     cases: Iterable[Case] | None = None,
     large: bool = False,
 ) -> dict[str, float]:
-    """Returns the largest deviations if `select` is greedy, or else raises `ConformanceError`.
+    """Test `select` on the conformance kit, and raise `ConformanceError` if it is not greedy.
+
+    Returns the largest numerical deviations that the judge saw and allowed.
 
     select(pool, threshold): returns one stage's picks for Algorithm 1, in order, given eps_l.
     budget: call `select(pool, k)` instead, for exactly k picks.

@@ -61,7 +61,8 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
     """Returns a counted problem of `size` points, drawn from the points of `atoms`.
 
     atoms: a pool for Algorithm 1, or a `FiniteClass` for Algorithm 2, with a `Truth`.
-    masses: in proportion to the chance of each atom. They give the exact excess risk too.
+    masses: numbers in proportion to each atom's chance of being drawn. The exact excess risk is
+        computed from them too.
 
     >>> atoms = Problem(pool=[[1.0], [-0.1]], truth=Truth([1.0, 0.45], weights=[1.0]))
     >>> (draw(1e12, atoms, masses=[3, 1]).counts / 1e12).round(3).tolist()
@@ -119,11 +120,13 @@ def ladder(
     seed: int = 0,
     rungs: int = 256,
 ) -> CountedProblem:
-    """Returns `problems.linear` on atoms: their margins fall by half every `rungs` atoms.
+    """Returns a counted problem in the linear model, like that of `problems.linear`.
 
-    Eq. 2 holds with `alpha` (1 by default) and eps0 = 1. With `margin` instead, 1,024 equal masses
-    have margins from there to 1. With `rare`, only atoms of at most that margin leave the axis of
-    w*, so random labels say little of the other directions.
+    The pool is made of copies of a few distinct points, its atoms, whose margins fall by half every
+    `rungs` atoms. The low-noise condition holds with `alpha` (1 by default) and eps0 = 1. If you
+    give `margin` instead, there are 1,024 equally likely margins from that value to 1. If you give
+    `rare`, every atom with a larger margin than that lies on the axis of w*, so the labels of
+    random points say little about the other directions.
 
     >>> ladder(1e15, dimension=2).size
     1000000000000000
@@ -142,9 +145,10 @@ def fan(
     seed: int = 0,
     rungs: int = 32,
 ) -> CountedProblem:
-    """Returns a ladder in the plane with a finite class: w* turned by 0 and by +-2^-j radians.
+    """Returns the counted problem of `ladder` in the plane, with a finite class for Algorithm 2.
 
-    It has members at every scale, or a large pool would find the truth and have no risk.
+    The class holds w* itself, and w* turned by +-2^-j radians for a range of j. Without members
+    that close to the truth, a run on a large pool would find w* exactly and have no excess risk.
     """
     atoms, masses = _ladder(size, 2, alpha, margin, 1.0, seed, rungs)
     assert atoms.truth is not None

@@ -45,8 +45,11 @@ def run(
 ) -> CountedTrace:
     """Returns a run of Algorithm 1, or of Algorithm 2 if the problem has a finite class.
 
-    eta: every pick has at least 1 - eta of the best score. At 0 the run is greedy, and slow.
-    seed: draws the labels. The other arguments are those of `run_linear` and `run_nonlinear`.
+    eta: every pick has at least 1 - eta times the largest squared diversity. At 0 the run is
+        greedy, and slow.
+    seed: the seed from which the labels are drawn.
+
+    The other arguments are those of `run_linear` and `run_nonlinear`.
 
     >>> from reference import counted
     >>> result = run(counted.ladder(1e9, dimension=2, alpha=2))

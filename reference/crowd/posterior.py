@@ -35,10 +35,12 @@ _BLOCK = 1024
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Posterior(Record):
-    """The kept states of `chains` equally long chains, one chain after another.
+    """Samples from the model's posterior. They are the states of `chains` chains of equal length.
 
-    `memberships` is Z, samples x labellers x K, and `preferences` is gamma, samples x K x d.
-    The order of the K components means nothing, and differs from chain to chain.
+    The chains are stored one after another. `memberships` is Z, which says which of the K shared
+    preferences each labeller holds, and has the shape samples x labellers x K. `preferences` is
+    gamma, the weights of each preference, and has the shape samples x K x d. The order of the K
+    components means nothing, and differs from chain to chain.
     """
 
     data: Observations
@@ -75,7 +77,7 @@ class Posterior(Record):
         return read_only([split_r_hat(samples).max() for samples in by_chain], np.float64)
 
     def samples(self, labeller: int) -> Floats:
-        """One labeller's beta in each state, samples x d."""
+        """One labeller's weights beta in each state, as an array of shape samples x d."""
         check_labeller(labeller, self.data.labeller_count)
         held = self.memberships[:, labeller].astype(np.float64)
         weights: Floats = np.einsum("sb,sbd->sd", held, self.preferences)
@@ -156,9 +158,9 @@ def fit(
 ) -> Posterior:
     """Return samples from the posterior of every labeller's weights.
 
-    `features` is tasks x d; append a constant column for an intercept. `labels` is
-    tasks x labellers in {-1, 0, +1}, with 0 or a mask for unobserved. `components` is K, the
-    most preferences there can be, and `variance` is sigma^2.
+    `features` is tasks x d; append a constant column for an intercept. `labels` is tasks x
+    labellers in {-1, 0, +1}, where 0 or a mask marks a label that was not given. `components` is K,
+    the most preferences there can be, and `variance` is the prior variance of their weights.
 
     Each chain warms up on a growing share of the labels, and then makes `sweeps` sweeps on all
     of them. The first half of those, but at most 1,000, are discarded. Several chains are

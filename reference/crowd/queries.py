@@ -101,9 +101,9 @@ def rank_queries(
 ) -> "list[Query]":
     """Return every unobserved pair of a task and one of `labellers` (default: all), best first.
 
-    `method` is "one-step", on at most 200 evenly spaced states; "importance"; or "naive", the
-    only one to use `seed`. `utility` is "shift", "squared-shift" or "entropy". Each score is for
-    a single next label: after one is given, the others change.
+    `method` is "one-step", "importance" or "naive". The first uses at most 200 evenly spaced
+    states, and only the last uses `seed`. `utility` is "shift", "squared-shift" or "entropy". Each
+    score is for a single next label: after one is given, the others change.
 
     A task whose features are 0 can teach nothing, so it comes last:
 
@@ -153,10 +153,11 @@ def run_queries(
     method: str = "one-step",
     utility: str = "shift",
 ) -> "tuple[list[Query], Posterior]":
-    """Ask `oracle(task, labeller)` for the best label, `count` times: +1, or else -1 or 0.
+    """Ask `oracle(task, labeller)` for the most useful label, `count` times.
 
-    Returns the queries, fewer if none is left, and a posterior of `sweeps` further sweeps. That
-    is one chain, carried on from the last state.
+    The oracle answers +1 for one class, and either -1 or 0 for the other. Asking ends early if no
+    label is left to ask for. Returns the queries and a new posterior, which is one chain that
+    carries on from the last state for `sweeps` further sweeps.
     """
     as_whole_number(count, "count", least=0)
     check_fit(posterior.data, posterior.prior, as_whole_number(sweeps, "sweeps"))

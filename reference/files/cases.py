@@ -32,12 +32,13 @@ _FIELDS = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Case(Record):
-    """A problem with its settings: a `pool` for "linear", a finite class's `values` otherwise.
+    """A problem with its labels and settings, which is all that a program needs for one run.
 
-    "nonlinear" also needs `omega` and `pseudo_dimension` as numbers, and `empty_stage`. In place
-    of `values` it may have a `pool`, with `kernel="gaussian"` and a `bandwidth`. `exact` says that
-    the values are dyadic, so that the confident test needs no tolerance. `catches` names the bug
-    that the case is there to catch.
+    The algorithm "linear" needs a `pool`. The algorithm "nonlinear" needs a finite class's
+    `values`, `omega` and `pseudo_dimension` as numbers, and `empty_stage`. In place of `values` it
+    may have a `pool`, with `kernel="gaussian"` and a `bandwidth`. `exact` says that the values are
+    binary fractions that floats hold exactly, so the judge allows no rounding when it decides which
+    points are confident. `catches` names the bug that the case is there to catch.
     """
 
     id: str
@@ -96,7 +97,7 @@ class Case(Record):
         return Problem(function_class=finite, labels=self.labels)
 
     def to_json(self) -> dict[str, Any]:
-        """The case as plain lists and numbers, which share nothing with it."""
+        """Returns a copy of the case, made of plain lists and numbers."""
         version = 1 if self.kernel is None else 2  # the oldest that can hold it
         document: dict[str, Any] = {"format": "poolproof-case", "version": version}
         for field in fields(self):
@@ -114,7 +115,7 @@ class Case(Record):
         return cls(**check_file(document, "case"))
 
     def save(self, path: FilePath) -> None:
-        """Write the case as JSON, whole or not at all. Returns nothing."""
+        """Write the case as JSON. A failure leaves no partial file. Returns nothing."""
         write_json(path, self.to_json())
 
     @classmethod

@@ -20,7 +20,7 @@ _DEEPEST_SOURCE = 8
 
 
 def save_trace(trace: Trace, path: FilePath) -> None:
-    """Write the trace as JSON, whole or not at all. Returns nothing."""
+    """Write the trace as JSON. A failure leaves no partial file. Returns nothing."""
     write_json(path, trace_to_json(trace))
 
 

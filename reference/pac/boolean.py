@@ -62,7 +62,7 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class Conjunction(Hypothesis):
-    """True where all its literals are. With none it is always true."""
+    """A formula that is true where all its literals are. With no literals, it is always true."""
 
     variables: int
     literals: Literals
@@ -81,7 +81,7 @@ class Conjunction(Hypothesis):
 
 @dataclass(frozen=True)
 class CNF(Hypothesis):
-    """True where every clause has a true literal."""
+    """A formula that is true where every one of its clauses has a true literal."""
 
     variables: int
     clauses: tuple[Literals, ...]
@@ -103,7 +103,7 @@ class CNF(Hypothesis):
 
 @dataclass(frozen=True)
 class DNF(Hypothesis):
-    """True where some term has only true literals.
+    """A formula that is true where one of its terms has only true literals.
 
     >>> print(DNF(3, [[1, 2], [-3]]).to_cnf())
     (x1 or not x3) and (x2 or not x3)
@@ -120,7 +120,7 @@ class DNF(Hypothesis):
         return some_term_holds(self.terms, self._bits(points, self.variables))
 
     def to_cnf(self) -> CNF:
-        """Return the equal CNF: a clause for each way to take one literal from every term."""
+        """Return the equivalent CNF. Each way to take one literal from every term gives a clause."""
         clauses = math.prod(map(len, self.terms))
         refuse_above(clauses, MAX_CLAUSES, of="clauses", instead="use fewer or shorter terms")
         return CNF(self.variables, tuple(product(*self.terms)))

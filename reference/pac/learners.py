@@ -97,7 +97,7 @@ class Subset(Hypothesis):
 def learn_subset(points: Any, labels: Any) -> Subset:
     """Return the set of the positive examples, which predicts 0 everywhere else.
 
-    In the universal class, an example says nothing of any other point.
+    This learns the class of all subsets, in which an example says nothing about any other point.
     """
     bits = as_bits(points)
     positives = bits[as_labels(labels, len(bits))]

@@ -73,7 +73,7 @@ def _refuse_a_long_search(tries: int, cells_for_each: int) -> None:
 
 
 def colour_graph(vertices: int, edges: Any) -> tuple[int, ...] | None:
-    """Return a colour 0, 1 or 2 for each vertex, different across each edge; None if impossible.
+    """Return a colour 0, 1 or 2 for each vertex so that neighbours differ, or None if none will do.
 
     `edges` are pairs of vertices, which are numbered from 0.
 

@@ -20,12 +20,12 @@ from reference.support.labels import as_label_array
 
 @dataclass(frozen=True, eq=False)
 class Truth(Brief):
-    """How the labels were drawn. A claim that needs a field left out is not applicable.
+    """How the labels were drawn. If you leave out a field, claims that need it do not apply.
 
     probabilities: f*(x) = Pr[y = +1 | x] for each pool point.
     weights: w*, if f*(x) = (1 + w*'x)/2.
-    alpha, epsilon0: Eq. 2's constants, Pr[|2 f*(x) - 1| < e] <= e^alpha for all e <= epsilon0.
-        A hard margin is alpha = inf.
+    alpha, epsilon0: the constants of low noise, which says that Pr[|2 f*(x) - 1| < e] <= e^alpha
+        for all e <= epsilon0. A hard margin is alpha = inf.
     excess_risk: gives a classifier's excess risk under the distribution of the pool.
     """
 

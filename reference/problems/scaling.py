@@ -66,9 +66,10 @@ def scale_to_unit_ball(
 ) -> tuple[Floats, Scaling]:
     """Standardise the columns and shrink the rows; return the new pool and how it was made.
 
-    "longest" divides every row by the longest, which keeps a linear model linear. "rows" brings
-    each row to length 1, which suits a pool with a few huge rows. A column that is constant, up
-    to rounding, becomes 0. Without `intercept`, a linear classifier passes through the pool's mean.
+    The method "longest" divides every row by the length of the longest, which keeps a linear model
+    linear. "rows" brings each row to length 1, which suits a pool with a few huge rows. A column
+    that is constant, up to rounding, becomes 0. Without `intercept`, a linear classifier passes
+    through the pool's mean.
 
     >>> scale_to_unit_ball([[10], [20], [30]])[0].tolist()
     [[-1.0], [0.0], [1.0]]
@@ -108,7 +109,7 @@ def _warn_of_widened_noise(matrix: Floats, given: np.dtype[Any], varies: Mask) -
     whole = (matrix[:, doubtful] % 1 == 0).all(axis=0)
     if (doubtful := doubtful[~whole]).size:
         warnings.warn(
-            f"feature {doubtful[0]} varies no more than rounding to float32 would make it, and "
-            "scaling magnifies that; if it is meant to be constant, leave it out",
+            f"feature {doubtful[0]} varies no more than rounding to float32 would explain, and "
+            "scaling magnifies that variation; if it is meant to be constant, leave it out",
             stacklevel=3,
         )

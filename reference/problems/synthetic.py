@@ -167,9 +167,10 @@ def ramps(size: int, *, functions: int = 4, seed: int = 0) -> Problem:
 
 
 def logistic_grid(size: int, *, directions: int = 6, seed: int = 0) -> Problem:
-    """Returns a `Problem` on Eq. 1's model sigma(w'x), for x uniform on the unit disc.
+    """Returns a `Problem` with the logistic f(x) = 1/(1 + exp(-w'x)), for x uniform on a disc.
 
-    w lies on a polar grid with lengths 4 and 2 in each direction, and the truth has length 4.
+    The disc has radius 1. The class has two vectors w in each of its directions, of lengths 4 and
+    2. The true w has length 4.
     """
     rng = generator(size=size, columns=2 * as_whole_number(directions, "directions"), seed=seed)
     pool = uniform_in_ball(rng, size, 2)

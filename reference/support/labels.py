@@ -75,7 +75,9 @@ class LabelCode:
         if len(met) > 2:
             raise ValueError(f"labels holds {_listed(met)}; there can be only two values")
         if self.positive is not None and len(met) == 2 and self.positive not in met:
-            raise ValueError(f"labels holds {_listed(met)}, and positive={self.positive!r} is none")
+            raise ValueError(
+                f"labels holds {_listed(met)}, and positive={self.positive!r} is none of those"
+            )
         positive = 1 if self.positive is None else self.positive
         signs = np.array([1 if value == positive else -1 for value in values], dtype=np.int64)
         return signs, replace(self, met=met)

@@ -249,7 +249,8 @@ def _refuse_gaps(
             raise table.complaint(row, column, problem)
         if wanted is None:
             doubt = (
-                f"{quoted(cell)} may be a gap, but was taken for a label; --positive confirms it"
+                f"{quoted(cell)} may be a gap, but was taken for a label; if it is one, give "
+                "--positive to confirm that"
             )
             note(table.path, f"{table.place(row, column)}: {doubt}")
 

@@ -59,7 +59,7 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     try:
         features = read_features(table, columns, decimal=reading.decimal)
     except ValueError as error:
-        raise ValueError(f"{error}; --ignore leaves out a column that is no feature") from None
+        raise ValueError(f"{error}; --ignore leaves out a column that is not a feature") from None
 
     points, scaling = features, None
     if reading.scale is not None:
