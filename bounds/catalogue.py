@@ -98,12 +98,12 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
 
 
 def check(trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
-    """Hold a run against every claim about runs. Returns a report, with a row for each quantity.
+    """Check every claim about runs on this run. Returns a report, with a row for each quantity.
 
     The paper's claims come first. The rows of our own follow, and have `ours` set.
 
     trace: a `Trace`, or its JSON form as a dict.
-    problem: a `Problem`, or a bare pool or function class; without a truth only sure claims apply.
+    problem: a `Problem`, or just a pool or a class. Without a `Truth`, only the sure claims apply.
         The result of `counted.run` goes with its counted problem.
     delta_prime: the chance of failure allowed to each claim about how the pool was drawn.
 
@@ -177,11 +177,13 @@ def failure_rates(
 ) -> list[FailureRate]:
     """Returns a rate for each likely claim, from the reports of independent runs.
 
-    A run counts for a claim if the claim was decided in it, and fails if any row was unlucky.
-    A sure or on-E claim that any run violated follows, with nothing allowed. A conjecture
-    counts as a claim of its name.
+    A likely claim is one that may fail by chance. A run counts towards its rate if the claim was
+    decided in that run, and counts as a failure if any of the claim's rows was unlucky. After those
+    rates comes one for each sure or on-E claim that some run violated, whose allowed rate is 0. A
+    conjecture counts as a claim of its name.
 
-    delta, delta_prime: in place of the reports' own. Where those differ, their mean is allowed.
+    delta, delta_prime: the chances of failure to allow, in place of the reports' own. If the
+        reports differ in those, their mean is used.
 
     >>> import reference
     >>> samples = [reference.problems.linear(100, 2, seed=seed) for seed in range(5)]

@@ -46,8 +46,8 @@ _FARTHEST = 1e100  # a logarithmic axis needs room past its ends, within the ran
 def plot_stages(trace: Any, problem: Any = None, *, axis: Axes | None = None) -> Axes:
     """Draws what each stage queried and pseudo-labelled. Returns `axis`, or a new pyplot one.
 
-    Given a problem whose pool has two features, it colours the points. Otherwise it draws their
-    numbers, as it does for a counted run, whose later stages lie too close together to see.
+    Given a problem whose pool has two features, it colours the points. Otherwise it draws how many
+    there are, as it does for a counted run, whose later stages lie too close together to see.
     """
     pool = _plane(trace, problem)
     axis = _chosen_axis(axis, 4.4)
@@ -115,12 +115,13 @@ def _draw_pool(axis: Axes, trace: Trace, pool: Floats) -> None:
 
 
 def plot_ratios(report: Report | Explanation, *, axis: Axes | None = None) -> Axes:
-    """Draws observed over bound for each measured row. Returns `axis`, or a new pyplot one.
+    """Draws each row's observed value divided by its bound. Returns `axis`, or a new pyplot one.
 
     A claim's quantity has one line, with a mark for each stage. The scale is logarithmic, so
     ratios of 0 or less, and infinite ones, stand in shaded columns of their own.
 
-    The result of `explain` has a line for each link, with a bar from the value before to its own.
+    For the result of `explain`, each link has a line, with a bar from the previous link's value to
+    its own.
     """
     if not isinstance(report, Report | Explanation):
         given = type(report).__name__

@@ -9,12 +9,20 @@ from reference import run_linear, run_nonlinear
 
 # A flag that is left out is not passed on, so the defaults are those of the functions.
 _FLAGS: dict[str, dict[str, Any]] = {
-    "delta": {"type": float, "help": "the chance of failure allowed"},
-    "width": {"type": word_or_number, "help": "K_l: paper, narrow, finite or a number"},
-    "classifier": {"choices": ["svm", "ridge"], "help": "Algorithm 1's last step"},
+    "delta": {"type": float, "help": "the chance allowed that a fit is inaccurate"},
+    "width": {"type": word_or_number, "help": "the width: paper, narrow, finite or a number"},
+    "classifier": {"choices": ["svm", "ridge"], "help": "Algorithm 1's final classifier"},
     "batch_size": {"type": int, "metavar": "B", "help": "ask for labels in batches of this size"},
-    "omega": {"type": word_or_number, "help": "Algorithm 2: bound, exact or a number"},
-    "empty_stage": {"choices": ["paper", "repaired"], "help": "Algorithm 2's fit to no labels"},
+    "omega": {
+        "type": word_or_number,
+        "help": "the weight in Algorithm 2's stopping rule: an upper bound on Dim (bound), Dim "
+        "itself (exact), or a number",
+    },
+    "empty_stage": {
+        "choices": ["paper", "repaired"],
+        "help": "what Algorithm 2 fits in a stage that queries nothing: the constant 1/2 (paper), "
+        "or the class's first function (repaired)",
+    },
 }
 _LINEAR, _NONLINEAR = signature(run_linear).parameters, signature(run_nonlinear).parameters
 

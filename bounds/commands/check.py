@@ -39,7 +39,7 @@ from reference.support.limits import refuse_above
 from reference.support.text import show_number
 
 NAME = "check"
-SUMMARY = "Run both algorithms, or read a trace, and print observed against bound."
+SUMMARY = "Run both algorithms, or read a trace, and compare each run with its bounds."
 
 
 _NOISE_FLAGS = ["alpha", "margin"]
@@ -68,11 +68,11 @@ _RUN_COLUMNS = ["run", "algorithm", "T", "stages", "labels", "share"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE", nargs="?", help="audit this trace; run nothing")
+    parser.add_argument("trace", metavar="TRACE", nargs="?", help="a saved run to check")
     shown = parser.add_mutually_exclusive_group()
-    shown.add_argument("--all", action="store_true", help="every row, not only the closest")
+    shown.add_argument("--all", action="store_true", help="show every check, not only the closest")
     shown.add_argument("--explain", metavar="ID", help="measure each link of this claim's proof")
-    parser.add_argument("--plot", metavar="FILE", help="draw stages and ratios: .png, .pdf or .svg")
+    parser.add_argument("--plot", metavar="FILE", help="draw the run in a .png, .pdf or .svg file")
     _add_problem_arguments(parser)
     add_source_arguments(parser, truth=True)
 
@@ -83,19 +83,24 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--problem",
         choices=_PROBLEMS,
-        help="linear and ladder run Algorithm 1, the others Algorithm 2; ladder and fan are "
-        "counted pools (default: linear, ramps, ladder and fan)",
+        help="linear and ladder run Algorithm 1, and the others run Algorithm 2; ladder and fan "
+        "are counted pools (default: linear, ramps, ladder and fan)",
     )
-    add("--size", type=_size, metavar="T", help="points (default: 10,000, 20,000 or 1e15)")
-    add("--seed", type=int, help="draws the pool and its labels (default: 0)")
+    add("--size", type=_size, metavar="T", help="pool size (default: 10,000, 20,000 or 1e15)")
+    add("--seed", type=int, help="the seed of the pool and its labels (default: 0)")
     add(
         "--dimension",
         type=int,
         metavar="D",
-        help="linear, ladder: features (default: 2); above 5, counted pools run only if asked for",
+        help="the number of features in linear and ladder (default: 2). Above 5, a counted pool "
+        "is run only if --problem or --size calls for one",
     )
-    add("--alpha", type=float, help="the noise exponent (default: linear 1; ladder and fan 2)")
-    add("--margin", type=float, help="a hard margin, in place of --alpha")
+    add(
+        "--alpha",
+        type=float,
+        help="the exponent of low noise (default: 1 for linear, 2 for ladder and fan)",
+    )
+    add("--margin", type=float, help="the smallest margin of any point, in place of --alpha")
     add_algorithm_arguments(group)
 
 

@@ -16,12 +16,13 @@ _LINE = 96
 _OURS = "not the paper's, and not peer reviewed; docs/sharper.md has the proofs."
 _KINDS = {
     "sure": "holds for every input that meets its conditions",
-    "on-E": "holds whenever the good event E does, that is, every stage's fit is accurate",
+    "on-E": "holds whenever every stage's fit is accurate, which is called the good event E",
     "likely": "may fail by chance",
 }
 _PROVENANCES = {
     "legible": "read from the source",
-    "reconstructed": "rebuilt from its fragments and its proof, since our copy lost symbols",
+    "reconstructed": "rebuilt from its proof and from what is legible, since our copy of the "
+    "source lost symbols",
     "derived": "derived in this project",
 }
 
@@ -95,7 +96,7 @@ def _explain(claim: dict[str, Any], example: Report, *, is_erratum: bool) -> Non
     if is_erratum:
         lines += ["A counterexample: the printed statement fails, and the corrected one holds."]
     else:
-        at_most = f", at most {chance}" if chance else ""
+        at_most = f", with a probability of at most {chance}" if chance else ""
         lines += [
             f"Kind: {claim['kind']} ({_KINDS[claim['kind']]}{at_most})",
             f"Formula: {claim['provenance']} ({_PROVENANCES[claim['provenance']]})",
@@ -132,7 +133,7 @@ def _proof(claim: dict[str, Any]) -> list[str]:
         lines += [f"'poolproof check --explain {claim['id']}' measures each link on a run.", ""]
     if not claim["steps"]:
         return [*lines, "No step of its proof is an identity that sympy verifies."]
-    lines += ["The identities in its proof, just now put to sympy:"]
+    lines += ["The identities in its proof, which sympy has just checked:"]
     for step in claim["steps"]:
         verdict = "verified: " if step["verified"] else "FAILED: "
         lines += _indented(verdict + step["says"])

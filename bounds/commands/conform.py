@@ -40,14 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("program", nargs="+", metavar="PROGRAM", help="run without a shell")
     add_case_arguments(parser)
     parser.add_argument(
-        "--case", action="append", metavar="ID_OR_FILE", help="only this case; may be repeated"
+        "--case", action="append", metavar="ID_OR_FILE", help="run only this case; may be repeated"
     )
     add_judging_arguments(parser)
     parser.add_argument(
         "--timeout",
         type=float,
         metavar="SECONDS",
-        help=f"for one run (default: {SECONDS}, or {SECONDS_WITH_LARGE} with large cases)",
+        help=f"the limit for one run (default: {SECONDS}, or {SECONDS_WITH_LARGE} with large "
+        "cases)",
     )
     parser.add_argument("--strict", action="store_true", help="fail if peeking cannot be tested")
     parser.add_argument("--junit", metavar="FILE", help="also write the results as JUnit XML")
@@ -55,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_case_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--algorithm", choices=ALGORITHMS, help="only its cases (default: linear and nonlinear)"
+        "--algorithm", choices=ALGORITHMS, help="run only its cases (default: linear and nonlinear)"
     )
     parser.add_argument("--large", action="store_true", help="add the large cases")
 

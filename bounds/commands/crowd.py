@@ -43,9 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("labels", metavar="LABELS", help="a table of (task, labeller, label) rows")
 
     flag = parser.add_argument_group("predictions and queries").add_argument
-    flag("--target", metavar="LABELLER", help="whose labels to predict and to learn about")
+    flag("--target", metavar="LABELLER", help="the labeller to predict and to learn about")
     flag("--predictions", metavar="OUT.csv", help="write the prediction for every task here")
-    flag("--queries", type=int, default=10, metavar="N", help="how many to list (default: 10)")
+    flag("--queries", type=int, default=10, metavar="N", help="queries to list (default: 10)")
     flag(
         "--ask",
         action="append",
@@ -62,20 +62,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--utility",
         choices=("shift", "squared-shift", "entropy"),
         default="shift",
-        help="what makes a query useful (default: shift, of the target's mean weights)",
+        help="what makes a query useful (default: shift, which is how far it would move the "
+        "target's mean weights)",
     )
 
     flag = parser.add_argument_group("the model").add_argument
     flag("--components", type=int, default=6, metavar="K", help="shared preferences (default: 6)")
-    flag("--alpha", type=float, default=1.0, help="about how many a labeller holds (default: 1)")
-    flag("--variance", type=float, default=1.0, help="of a preference's weights (default: 1)")
-    flag("--sweeps", type=int, default=2000, metavar="N", help="in each chain (default: 2000)")
+    flag("--alpha", type=float, default=1.0, help="preferences per labeller, roughly (default: 1)")
+    flag("--variance", type=float, default=1.0, help="the weights' prior variance (default: 1)")
+    flag("--sweeps", type=int, default=2000, metavar="N", help="sweeps per chain (default: 2000)")
     flag("--chains", type=int, default=4, metavar="N", help="independent chains (default: 4)")
-    flag("--seed", type=int, default=0, help="decides every random draw (default: 0)")
+    flag("--seed", type=int, default=0, help="the seed of every random draw (default: 0)")
     flag("--raw", action="store_true", help="do not standardise the features or add an intercept")
 
     flag = parser.add_argument_group("the tables (a COLUMN is a name or a position)").add_argument
-    flag("--id", metavar="COLUMN", help="the task ids in FEATURES")
+    flag("--id", metavar="COLUMN", help="the column of FEATURES that holds the task ids")
     flag("--ignore", action="append", metavar="COLUMN", help="leave out a feature; may be repeated")
     for role in ("task", "labeller", "label"):
         flag(f"--{role}", metavar="COLUMN", help=f"the {role}s in LABELS")

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scale",
         default="0",
         metavar="E",
-        help="of the eluder dimension, as 0.25 or 1/4 (default: 0)",
+        help="the scale of the eluder dimension, such as 0.25 or 1/4 (default: 0)",
     )
     add_layout_arguments(parser)
 

@@ -53,7 +53,7 @@ _SECONDS_BEFORE_HINT = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("pool", metavar="POOL", help="CSV, TSV, .npy or .npz; one point to a row")
+    parser.add_argument("pool", metavar="POOL", help="a CSV, TSV, .npy or .npz table of points")
     add_reading_arguments(parser)
     group = parser.add_argument_group("the algorithm")
     add = group.add_argument
@@ -65,8 +65,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--values", metavar="FILE", help="a finite class, one function to a row")
     add_algorithm_arguments(group)
     add = parser.add_argument_group("files to write").add_argument
-    add("--trace", metavar="OUT.json", help="the record of the run")
-    add("--write-case", metavar="OUT.json", help="the scaled pool and settings, as a case")
+    add("--trace", metavar="OUT.json", help="write the run's trace here")
+    add("--write-case", metavar="OUT.json", help="write the scaled pool and settings here")
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -258,7 +258,8 @@ def print_summary(summary: dict[str, Any]) -> None:
     say(f"Error against the file's labels: {summary['error_count']:,} ({summary['error']:.2%})")
     if summary["final"] == "queried-labels" and summary["width"] == "paper":
         say(
-            "The paper's width saves labels only on large pools; --width 1 is bolder, and unproved."
+            "The paper's width saves labels only on large pools; --width 1 can save more, but has "
+            "no guarantee."
         )
     for line in summary["certificate"]["text"].splitlines() if summary["certificate"] else ():
         say(line)

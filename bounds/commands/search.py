@@ -16,13 +16,13 @@ _SEARCH_FLAGS = ("quantity", "level", "tries", "seed")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="a sure or on-E claim, such as lemma-10")
-    parser.add_argument("--quantity", help="one of the claim's (default: whichever comes closest)")
-    parser.add_argument("--level", choices=LEVELS, help="of the picks (default: greedy)")
+    parser.add_argument("--quantity", help="the quantity to make large (default: the closest one)")
+    parser.add_argument("--level", choices=LEVELS, help="the rule for picks (default: greedy)")
     parser.add_argument(
         "--tries", type=int, metavar="N", help="instances to try (default: about a minute's worth)"
     )
-    parser.add_argument("--seed", type=int, help="of the search (default: 0)")
-    parser.add_argument("--out", metavar="FILE", help="save the witness as JSON")
+    parser.add_argument("--seed", type=int, help="the seed of the search (default: 0)")
+    parser.add_argument("--out", metavar="FILE", help="save the worst instance as JSON")
     parser.add_argument("--replay", metavar="FILE", help="measure a saved witness, with no search")
 
 

@@ -28,9 +28,9 @@ def add_source_arguments(parser: argparse.ArgumentParser, *, truth: bool = False
     group = parser.add_argument_group("what the trace was run on")
     group.add_argument("--pool", metavar="FILE", help="a table with one point to a row")
     group.add_argument("--values", metavar="FILE", help="a finite class, one function to a row")
-    group.add_argument("--case", metavar="CASE.json", help="a case file, in place of those two")
+    group.add_argument("--case", metavar="CASE.json", help="a case file, in place of the two above")
     if truth:
-        group.add_argument("--truth", metavar="FILE", help="Pr[y = +1] of every point, if known")
+        group.add_argument("--truth", metavar="FILE", help="each point's chance of +1, if known")
     add_reading_arguments(parser, "not needed for a trace that 'poolproof run' wrote")
 
 
@@ -42,7 +42,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
     add("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
     add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
     add_layout_arguments(group)
-    add("--scale", choices=METHODS, help="standardise, then divide by the longest row or by each")
+    add(
+        "--scale",
+        choices=METHODS,
+        help="standardise the columns, then divide each row by the length of the longest row "
+        "(longest) or by its own length (rows)",
+    )
     add("--intercept", action="store_true", help="with --scale, add a constant feature")
     add("--bandwidth", type=float, metavar="B", help="use the Gaussian kernel of this bandwidth")
 

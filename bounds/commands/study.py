@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", choices=QUESTIONS, help="one of the studies below")
     add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")
-    add("--full", action="store_true", help="the published setting (default: a quick one)")
-    add("--workers", type=int, metavar="N", help="processes (default: one a core, at most 8)")
+    add("--full", action="store_true", help="use the published setting, not a quick one")
+    add("--workers", type=int, metavar="N", help="processes (default: one per core, at most 8)")
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -31,10 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", nargs="?", metavar="TRACE", help="a trace that any program wrote")
     add_judging_arguments(parser)
     add = parser.add_argument_group("in place of a trace, on a pool of any scale").add_argument
-    add("--picks", metavar="FILE", help="row positions from 0, in order, in one column or one row")
-    add("--picks-header", choices=HEADERS, help="whether a name stands first (default: detect)")
-    add("--ridge", type=float, metavar="R", help="A starts as R times the identity (default: 1)")
-    add("--threshold", type=float, metavar="EPS", help="the picks must end at this diversity")
+    add(
+        "--picks", metavar="FILE", help="one column or row of pool positions, from 0, in pick order"
+    )
+    add("--picks-header", choices=HEADERS, help="whether the picks have a header (default: detect)")
+    add("--ridge", type=float, metavar="R", help="the A in x' A^-1 x starts as R I (default: 1)")
+    add("--threshold", type=float, metavar="EPS", help="the diversity at which picking must stop")
     add_source_arguments(parser)
 
 
@@ -43,7 +45,8 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
         "--level",
         choices=LEVELS,
         default="greedy",
-        help="each pick has the largest diversity (default), or only exceeds the threshold",
+        help="whether each pick must have the largest diversity (greedy, the default), or need "
+        "only exceed the threshold (admissible)",
     )
     parser.add_argument(
         "--eta",
@@ -55,8 +58,8 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
         "--tolerance",
         type=_tolerance,
         default="float64",
-        help="float64 (default), float32-tight, float32, or one number for diversities, margins "
-        "and losses",
+        help="how much rounding error to allow: float64 (default), float32-tight, float32, or one "
+        "number that serves for diversities, margins and losses",
     )
 
 

@@ -20,7 +20,7 @@ SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR", help="made if it is not there")
+    parser.add_argument("folder", metavar="DIR", help="a folder, which is made if need be")
     add_case_arguments(parser)
 
 

@@ -57,7 +57,9 @@ class EluderBracket:
 
 
 def eluder_dimension(function_class: FiniteClass, scale: float | Fraction) -> int:
-    """Return dim_E(F, scale) on the pool, decided in exact arithmetic.
+    """Return the eluder dimension dim_E(F, scale) on the pool, decided in exact arithmetic.
+
+    It is the length of the sequence that `eluder_sequence` finds.
 
     >>> thresholds = FiniteClass([[0, 0, 0], [1, 0, 0], [1, 1, 0], [1, 1, 1]])
     >>> eluder_dimension(thresholds, 0.5)

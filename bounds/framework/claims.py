@@ -142,7 +142,7 @@ class Claim(Brief):
 
     @property
     def failure_probability(self) -> str:
-        """Such as "delta + 3 delta'"; empty for a claim that spends neither."""
+        """Such as "delta + 3 delta'"; empty for a claim that depends on neither."""
         terms = zip(self.spends, ("delta", "delta'"), strict=True)
         return " + ".join(f"{count} {name}".removeprefix("1 ") for count, name in terms if count)
 
@@ -184,7 +184,7 @@ class Claim(Brief):
     def _row(self, part: Measurement | Skipped) -> Row:
         if isinstance(part, Skipped):
             return self._unmeasured(part, "not-applicable")
-        # Of a range, show the end that settles the matter.
+        # If a value is a range, show the end of it that decides the claim.
         status: Status
         holds = part.holds()
         if holds is False:

@@ -11,7 +11,7 @@ from reference.support.class_checks import diversity_of
 
 
 def scores_of_picks(function_class: FunctionClass, atoms: Indices, copies: Indices) -> Floats:
-    """D^2 of each pick when it was made. Of a pick's copies, that is the first one's."""
+    """D^2 of each pick when it was made. A pick with several copies gives its first copy's."""
     if not len(atoms):
         return np.zeros(0)
     kind = kind_of(function_class, "squared_diversity")

@@ -19,7 +19,7 @@ from reference.support.text import show_number, table_text
 _HEADERS = ["link", "value", "factor", "closest", "status", "decades lost"]
 _MARKS_TO_A_DECADE = 4
 _LONGEST_BAR = 32
-_FARTHEST = 1e100  # of a threshold from 1, since the links square it
+_FARTHEST = 1e100  # a threshold's largest ratio to 1, since the links square it
 
 
 class NotExplainedError(ValueError):
@@ -216,7 +216,7 @@ def _verdict(terms: Sequence[Terms], run: Run) -> tuple[Status, str]:
 
 
 def _failure(terms: Terms, run: Run) -> str:
-    """Of the worst among these terms: where it is, and what is wrong there."""
+    """Says where the worst of these terms is, and what is wrong there."""
     worst = int(np.argmax(np.where(terms.failed, terms.ratios, -np.inf)))
     left, right = (float(side[worst]) for side in terms.sides)
     digits = 6 if f"{left:.6g}" != f"{right:.6g}" else 15

@@ -59,7 +59,7 @@ class Terms:
 
     @cached_property
     def ratios(self) -> Floats:
-        """Left over right. A term that holds only thanks to the allowance counts as tight."""
+        """Left divided by right. A term that holds only thanks to the allowance counts as tight."""
         left, right = self.sides
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             ratios = np.where(right > 0, left / right, np.where(self.failed, np.inf, 0.0))

@@ -57,7 +57,7 @@ def schedule_notes(run: Run) -> tuple[str, ...]:
 
 
 def _doubted(row: Row, run: Run) -> Row:
-    """A trace that is not of a whole run can still break a bound, but is no witness for it."""
+    """A trace that is not of a whole run can still break a bound, but cannot confirm one."""
     if row.status == "holds" and run.repeats_a_point:
         return replace(row, status="undecided", reason=REPEATS_A_POINT)
     if row.status == "holds" and row.stage is None and not run.is_finished:

@@ -10,9 +10,11 @@ from reference import counted
 POWERS = range(15, 0, -1)
 NOISES = {f"alpha = {alpha}": alpha for alpha in (0.5, 1, 2)}
 METHOD = (
-    "Measured on one run at each power of ten up to 1e15: counted.ladder in d = 2 for Algorithm 1, "
-    "or counted.fan, repaired, for Algorithm 2, with rungs=4, eta=0.5, batch_size=100, seed 0 and "
-    "the paper's width. A claim about each stage counts if one stage does."
+    "A bound is vacuous if it is no better than the trivial one. This was measured on one run at "
+    "each power of ten up to 1e15. Algorithm 1 ran on counted.ladder with d = 2, and Algorithm 2 "
+    "on counted.fan with empty_stage='repaired'. Both had rungs=4, eta=0.5, batch_size=100, seed "
+    "0 and the paper's width. A claim about each stage counts as not vacuous if that is so in one "
+    "stage."
 )
 
 

@@ -85,7 +85,7 @@ class StageView:
 
 
 def once(work: Callable[..., Value]) -> Callable[..., Value]:
-    """For a function of a run, and of hashable arguments after it: the run keeps the answer."""
+    """Cache a function's answers in the run that it takes first. The rest must be hashable."""
 
     @wraps(work)
     def recall(run: "Run", *arguments: Any) -> Any:
@@ -97,7 +97,7 @@ def once(work: Callable[..., Value]) -> Callable[..., Value]:
 
 
 class Run:
-    """Stages count from 1. Thresholds come from the settings, never from the trace's word."""
+    """Stages count from 1. Thresholds come from the settings, never from those in the trace."""
 
     point_noun = "point"
 
@@ -316,7 +316,7 @@ class Run:
         return classifier if classifier is not None and classifier.names_a_model else None
 
     def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
-        """Ranges that hold Dim(F, points): ever narrower, and ever slower to find."""
+        """Ranges that hold Dim(F, points). Each is narrower than the last, and slower to find."""
         if not points.size:
             yield 0.0, 0.0
             return

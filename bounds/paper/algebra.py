@@ -20,7 +20,7 @@ def in_stage(length: Any) -> Any:
 
 
 def survivor(number: Any) -> Any:
-    """On E, a point that outlasts this stage is within the test plus the fit's error of a tie."""
+    """On E, the furthest that a point of P_l can be from a tie: the test plus the fit's error."""
     return 2 * ACCURACY.expression.subs(stage, number)
 
 

@@ -101,7 +101,7 @@ def least_scores(run: Run, number: int) -> Floats:
 @link(
     "picks",
     "Pick t had a diversity D_t above eps_l, and added log(1 + D_t^2) to logdet A. So T_l is at "
-    "most logdet A over log(1 + eps_l^2).",
+    "most logdet A divided by log(1 + eps_l^2).",
 )
 def picks(run: Run, number: int) -> Reached:
     gain, gains = (
@@ -155,10 +155,12 @@ lemma_10.chains.append(Chain("stage length", LEMMA_10_LINKS))
     "stage-logdet",
     "sure",
     "After a stage's T_l picks, logdet A is at least T_l log(1 + eps_l^2) and at most d log(1 + "
-    "T_l/d). Each pick multiplies det A by more than 1 + eps_l^2, and the trace of A caps det A.",
+    "T_l/d). Each pick multiplies det A by more than 1 + eps_l^2, and the trace of A bounds det A "
+    "from above.",
     STAGE_LOGDET,
     STAGE_LOGDET_LOW,
-    printed="Only within the proof of Lemma 10, with eps_l^2/2 for log(1 + eps_l^2).",
+    printed="It appears only within the proof of Lemma 10, with eps_l^2/2 in place of log(1 + "
+    "eps_l^2).",
     needs=(admissible,),
     quantities=("least logdet A", "logdet A"),
 )
@@ -187,7 +189,7 @@ _MORE_THAN_ANY_POOL = 2**62
 
 @lru_cache(maxsize=100_000)
 def greedy_score(step: int, dimension: float) -> float:
-    """b(n), the most that greedy's n-th squared diversity can be: halve n, and recurse."""
+    """b(n), the most that the n-th greedy pick's squared diversity can be. Each call halves n."""
     if step <= 2:
         return 1.0
     half = step // 2
@@ -196,7 +198,7 @@ def greedy_score(step: int, dimension: float) -> float:
 
 
 class LongestGreedyStage(Function):  # type: ignore[misc]
-    """n - 1 for the first n with b(n) <= eps_l^2, from (d, eps_l)."""
+    """A function of (d, eps_l), which gives n - 1 for the first n with b(n) <= eps_l^2."""
 
     @staticmethod
     def _imp_(dimension: Any, threshold: Any) -> Any:
@@ -228,9 +230,9 @@ STAGE_GREEDY = Formula("stage-greedy", "T_l", LongestGreedyStage(dimension, thre
 @about_algorithm_1(
     "stage-greedy",
     "sure",
-    "A greedy stage asks for at most about 2.5 d/eps_l^2 labels, with no logarithm. Its n-th "
-    "score is at most b(n): b(1) = b(2) = 1, and b(n) is greedy-step from b(j + 1), with j = "
-    "floor(n/2) and k = n - j.",
+    "A greedy stage asks for at most about 2.5 d/eps_l^2 labels, with no logarithm. The squared "
+    "diversity of its n-th pick is at most b(n), where b(1) = b(2) = 1. Each later b(n) is the "
+    "formula greedy-step at b = b(j + 1), with j = floor(n/2) and k = n - j.",
     STAGE_GREEDY,
     GREEDY_STEP,
     printed=measures.NOT_PRINTED,

@@ -65,7 +65,7 @@ def _bias_and_noise(run: Run, number: int) -> tuple[Floats, Floats]:
 
 
 def on_unqueried(run: Run, number: int, left: Any, right: Any, failure: str, **more: Any) -> Terms:
-    """A term about margins, for each point that the stage left unqueried."""
+    """An inequality between margins, for each point that the stage left unqueried."""
     points = run.stages[number].unqueried
     return Terms(left, right, failure, number, points, margin_slack(number), **more)
 
@@ -161,7 +161,8 @@ lemma_8.chains.extend(
 )
 
 lemma_8.step(
-    "Noise beyond K_l - 1 has, by Lemma 29, the chance delta/(l (l + 1)) over all T points.",
+    "By Lemma 29, the noise exceeds (K_l - 1) D at any of the T points with a chance of at most "
+    "delta/(l (l + 1)).",
     lambda: (
         2 * size * exp(-((LINEAR_WIDTH.expression - 1) ** 2) / 2),
         delta / (stage * (stage + 1)),

@@ -55,8 +55,8 @@ _MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 -
     "all 0 <= eps < eps0 at once. This is Eq. 5, corrected.",
     MARGIN_COUNT,
     spends=(0, 1),
-    printed="Eq. 5 has log(log2(T)/delta) for log(1/delta'), and includes eps = eps0, where it "
-    "fails (erratum-4).",
+    printed="Eq. 5 has log(log2(T)/delta) in place of log(1/delta'), and includes eps = eps0, "
+    "where it fails (erratum-4).",
     needs=LOW_NOISE,
 )
 def margin_count(run: Run) -> Measurements:
@@ -146,7 +146,7 @@ LEMMA_13 = Formula(
     LEMMA_13,
     EQUATION_7,
     printed="A closed form in T, d, alpha and eps0, for T > 2 d/3, from an Eq. 7 that has "
-    "log(log2(T)/delta) for log(1/delta').",
+    "log(log2(T)/delta) in place of log(1/delta').",
     needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
     quantities=("stages",),
@@ -165,11 +165,12 @@ def survivors_step(weight: Any, units: int) -> tuple[Any, Any]:
 
 
 lemma_13.step(
-    "The d 4^(L-2) survivors of stage L - 1 meet margin-count just where Eq. 7 holds.",
+    "Stage L - 1 leaves at least d 4^(L-2) points. That number equals the bound of margin-count "
+    "exactly where Eq. 7 holds.",
     lambda: survivors_step(dimension, units=1),
 )
 lemma_13.step(
-    "Their margins fall to eps at L = 2 + log2(1/eps).",
+    "The bound on those points' margins equals eps at L = 2 + log2(1/eps).",
     lambda: (stages_to_reach(units=1), LEMMA_13.expression.replace(Max, lambda *_: 1 / margin)),
 )
 
@@ -190,7 +191,7 @@ IN_ADVANCE = (*LOW_NOISE, *GUARANTEE, admissible, enough_points)
 
 
 def in_advance(run: Run) -> tuple[float, dict[str, float]]:
-    """The bound on L, and the arguments of the bounds that use it for L, in K too."""
+    """The bound on L, and the arguments of the other bounds with it in place of L, also in K."""
     known = {**noise(run), "dimension": run.dimension}
     stages = STAGES(**known)
     return stages, {**known, "width": run.width(stages)}
@@ -199,9 +200,9 @@ def in_advance(run: Run) -> tuple[float, dict[str, float]]:
 @about_algorithm_1(
     "corollary-14",
     "likely",
-    "The number of labels is at most of order d (T/d)^(2/(alpha + 2)), and the regret "
-    "of order d (T/d)^(1/(alpha + 2)), up to logarithms and terms in eps0. The bounds are those "
-    "of Theorems 11 and 12 with Theorem 1's bound in place of L, in K too.",
+    "The number of labels is at most of order d (T/d)^(2/(alpha + 2)), and the regret of order d "
+    "(T/d)^(1/(alpha + 2)), up to logarithms and terms in eps0. The bounds are those of Theorems "
+    "11 and 12 with Theorem 1's bound in place of L, both where L is written and inside K.",
     COROLLARY_14,
     COROLLARY_14_REGRET,
     spends=(1, 1),
@@ -226,7 +227,8 @@ corollary_14.step(
 )
 _inverse_square = (EQUATION_7.expression / (dimension * margin**2)).expand()  # 1/eps^2, at eps*
 corollary_14.step(
-    "Eq. 7 gives 1/eps*^2 as two terms. At that largest eps, one is (3 T/d)^(2/(alpha + 2)).",
+    "Eq. 7 gives 1/eps*^2 as two terms. At that largest eps, one of them is (3 T/d)^(2/(alpha + "
+    "2)).",
     lambda: (log(_inverse_square.subs({delta_prime: 1, margin: _largest_root})), log(DOUBLING**2)),
 )
 corollary_14.step(

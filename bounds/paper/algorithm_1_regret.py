@@ -1,7 +1,8 @@
 """Algorithm 1's mistakes are cheap, under any noise: Theorem 12.
 
 Stage l pseudo-labels the set C_l, and leaves the set P_l. A mistake at x costs u(x) = |w*'x|, and
-u_l(x) is the same of stage l's fit. Theorem 20 has the same links, with u(x) = |f*(x) - 1/2|.
+u_l(x) is the same with stage l's fit in place of w*. Theorem 20 has the same links, with u(x) =
+|f*(x) - 1/2|.
 """
 
 from collections.abc import Callable, Sequence
@@ -74,15 +75,16 @@ def _confidences(run: Run, number: int) -> Floats:
 
 
 def _of_the_fit(run: Run, number: int, failure: str) -> str:
-    """A wrong fit that the trace leaves out looks like a wrong confident set."""
+    """If the trace leaves out its fit, a fault in the fit looks like a fault in C_l."""
     unknown = measures.unless_fit_given(run, number)
     return f"{failure}; but {unknown}, and the fault may lie in the fit" if unknown else failure
 
 
 @link(
     "pseudo-labels",
-    "A point of C_l has a fit more than 2^-l from a tie, so on E its pseudo-label is the Bayes "
-    "label, and the output keeps it. Only the queried points and those of P_L can be wrong.",
+    "At a point of C_l, the fit is more than 2^-l from a tie between the two labels, so on E its "
+    "pseudo-label is the Bayes label, and the output keeps it. Only the queried points and those "
+    "of P_L can be wrong.",
 )
 def pseudo_labels(run: Run) -> Reached:
     terms, on_e = [], unless_good_event(run)
@@ -139,9 +141,9 @@ def cheap_survivors(run: Run, number: int) -> Terms:
 
 @link(
     "survivors",
-    "A point of P_l has a fit within 2^-l of a tie, so on E a mistake there costs at most 2^(1-l). "
-    "Stage l queries T_l points of P_(l-1), so the regret is at most the sum of 2^(2-l) T_l, plus "
-    "2^(1-L) |P_L|.",
+    "At a point of P_l, the fit is within 2^-l of a tie, so on E a mistake there costs at most "
+    "2^(1-l). Stage l queries T_l points of P_(l-1), so the regret is at most the sum of 2^(2-l) "
+    "T_l, plus 2^(1-L) |P_L|.",
 )
 def survivors(run: Run) -> Reached:
     terms = []
@@ -192,7 +194,8 @@ def regret_links(of_a_stage: Sequence[Link], bound: Callable[[Run], float]) -> l
 THEOREM_12_LINKS = regret_links(LEMMA_10_LINKS, _theorem_12_bound)
 theorem_12.chains.append(Chain("regret", THEOREM_12_LINKS))
 theorem_12.step(
-    "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
+    "The points left over cost the bound's second term. The queried points cost its first term "
+    "times 1 - 2^-L.",
     lambda: (
         regret_of_queried(LEMMA_10.expression) / (1 - 2**-stages) + regret_of_remaining(dimension),
         THEOREM_12.expression,

@@ -71,8 +71,8 @@ def _risk_at(run: Run, regret: float) -> float:
     "w.",
     THEOREM_28,
     spends=(0, 2),
-    printed="For one w, whose regret is at most a given level but for a chance delta: the same "
-    "bound at that level, but for a chance 3 delta.",
+    printed="It is about one w, whose regret is at most a given level except with probability "
+    "delta. The same bound then holds at that level, except with probability 3 delta.",
     needs=(sampled, known_truth, named_model, enough_points, known_risk),
     uses=("lemma-27",),
 )
@@ -86,10 +86,10 @@ THEOREM_1 = THEOREM_28.where(regret, COROLLARY_14_REGRET, id="theorem-1")
 @about_algorithm_1(
     "theorem-1",
     "likely",
-    "The excess risk is at most of order (d/T)^((alpha + 1)/(alpha + 2)), and the "
-    "number of labels of order d (T/d)^(2/(alpha + 2)), up to logarithms and terms in eps0. The "
-    "number of stages is at most of order log(T/d). The paper's unnamed constants are those of "
-    "its own lemmas here.",
+    "The excess risk is at most of order (d/T)^((alpha + 1)/(alpha + 2)), and the number of "
+    "labels of order d (T/d)^(2/(alpha + 2)), up to logarithms and terms in eps0. The number of "
+    "stages is at most of order log(T/d). The paper leaves the constants unnamed, so we take them "
+    "from its own lemmas.",
     THEOREM_1,
     STAGES,
     COROLLARY_14,
@@ -159,9 +159,9 @@ def risk_links(
 
     @link(
         "stages",
-        "Stage L - 1 did not stop, so at least omega 4^(L-2) points outlasted it, and on E they "
-        "all have a small margin. By margin-count such points are likely to be few. That bounds L "
-        "in advance, and gives the theorem's bound.",
+        "Stage L - 1 did not stop, so at least omega 4^(L-2) points were left after it, and on E "
+        "they all have a small margin. By margin-count such points are likely to be few. That "
+        "bounds L in advance, and gives the theorem's bound.",
     )
     def few_stages(run: Run) -> Reached:
         (most_stages, bound), before = in_advance(run), links[-1](run)

@@ -1,6 +1,6 @@
 """Algorithm 2's labels and regret, under any noise: Lemma 18, and Theorems 19 and 20.
 
-The symbols are those of `algorithm_1`, with Dim for d, and omega for the stopping rule's weight.
+The symbols are those of `algorithm_1`, with Dim in place of d. The stopping rule's weight is omega.
 In a total, K stands for K_L.
 """
 
@@ -90,7 +90,8 @@ def _by_dimension(
 
 @link(
     "picks",
-    "Pick t had a diversity D_t above eps_l. So T_l is at most the sum of the D_t^2, over eps_l^2.",
+    "Pick t had a diversity D_t above eps_l. So T_l is at most the sum of the D_t^2, divided by "
+    "eps_l^2.",
 )
 def picks(run: Run, number: int) -> Reached:
     queried, threshold = run.stages[number].queried, run.threshold(number)
@@ -211,7 +212,8 @@ THEOREM_20_LINKS = regret_links(
 )
 theorem_20.chains.append(Chain("regret", THEOREM_20_LINKS))
 theorem_20.step(
-    "The points left over cost the second term, and those queried the first times 1 - 2^-L.",
+    "The points left over cost the bound's second term. The queried points cost its first term "
+    "times 1 - 2^-L.",
     lambda: (
         regret_of_queried(LEMMA_18.expression) / (1 - 2**-stages) + regret_of_remaining(omega),
         THEOREM_20.expression,

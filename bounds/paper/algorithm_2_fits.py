@@ -55,8 +55,8 @@ LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "
     COVERING_WIDTH,
     FINITE_WIDTH,
     spends=(1, 0),
-    printed="The same, with the size of a cover of F on Q_l, and T_l, where K_l has Lemma 26's "
-    "bound, and T.",
+    printed="The same, but with the size of a cover of F on Q_l in place of Lemma 26's bound on "
+    "it, and with T_l in place of T.",
     needs=(finite_pseudo_dimension, *GUARANTEE),
     uses=("lemma-26",),
 )
@@ -82,8 +82,8 @@ def lemma_15(run: Run) -> Measurements:
     replace(ACCURACY, id="lemma-16"),
     provenance="reconstructed",
     spends=(1, 0),
-    printed="E holds but for a chance delta, even if a stage queries nothing. That is false "
-    "(erratum-1).",
+    printed="E holds except with probability delta, even if a stage queries nothing. That is "
+    "false (erratum-1).",
     needs=(*GUARANTEE, fits_in_class),
     uses=("lemma-15",),
 )

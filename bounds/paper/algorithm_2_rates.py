@@ -82,8 +82,8 @@ LEMMA_21 = Formula(
     "stopping rule allows (corrected by erratum-3).",
     LEMMA_21,
     STOPPING_RULE,
-    printed="Lemma 13's bound with Dim for d, so with 2 + log2 in place of 3 + log2. That is "
-    "false (erratum-3).",
+    printed="Lemma 13's bound with Dim in place of d, so with 2 + log2 in place of 3 + log2. That "
+    "is false (erratum-3).",
     needs=(*LOW_NOISE, few_small_margins, *GOOD_EVENT),
     uses=("margin-count",),
     quantities=("stages",),
@@ -93,11 +93,13 @@ def lemma_21(run: Run) -> Measurements:
 
 
 lemma_21.step(
-    "The omega 4^(L-2) survivors of stage L - 1 meet margin-count at Eq. 7, with 4 omega for d.",
+    "Stage L - 1 leaves at least omega 4^(L-2) points. That number equals the bound of "
+    "margin-count where Eq. 7 holds, with 4 omega in place of d.",
     lambda: survivors_step(omega, units=2),
 )
 lemma_21.step(
-    "Their margins, twice |f* - 1/2|, fall to eps at L = 3 + log2(1/eps).",
+    "A margin is twice |f* - 1/2|, so the bound on those points' margins equals eps at L = 3 + "
+    "log2(1/eps).",
     lambda: (stages_to_reach(units=2), _by_noise.replace(Max, lambda *_: 1 / margin)),
 )
 
@@ -108,7 +110,7 @@ IN_ADVANCE = (*LOW_NOISE, *GUARANTEE, admissible, fits_in_class)
 
 
 def in_advance(run: Run) -> tuple[float, dict[str, float]]:
-    """The bound on L, and the arguments of the bounds that use it for L, in K too."""
+    """The bound on L, and the arguments of the other bounds with it in place of L, also in K."""
     known = {**noise(run), "omega": run.omega}
     stages = LEMMA_21(**known)
     return stages, {**known, "width": run.width(stages)}
@@ -119,7 +121,8 @@ def in_advance(run: Run) -> tuple[float, dict[str, float]]:
     "likely",
     "The number of labels is at most of order K^2 Dim (T/omega)^(2/(alpha + 2)), and the regret "
     "of order (K^2 Dim + omega) (T/omega)^(1/(alpha + 2)), up to logarithms and terms in eps0. "
-    "The bounds are those of Theorems 19 and 20 with Lemma 21's bound in place of L, in K too.",
+    "The bounds are those of Theorems 19 and 20 with Lemma 21's bound in place of L, both where L "
+    "is written and inside K.",
     COROLLARY_22,
     COROLLARY_22_REGRET,
     spends=(1, 1),
@@ -196,7 +199,7 @@ def _risk_at(run: Run, regret: float) -> float:
     "points that it gets wrong. It is checked for the run's final f.",
     THEOREM_28_GENERAL,
     spends=(0, 2),
-    printed="The end of Appendix C puts V for d in Theorem 28.",
+    printed="The end of Appendix C puts V in place of d in Theorem 28.",
     needs=(sampled, finite_pseudo_dimension, known_truth, named_model, small_capacity, known_risk),
     uses=("theorem-28",),
 )
@@ -222,9 +225,9 @@ THEOREM_3 = replace(THEOREM_28, expression=_from_regret).where(
     LEMMA_21,
     COROLLARY_22,
     spends=(1, 3),
-    printed="The same orders for T >= max(Dim, V), with unnamed constants and a chance of "
-    "failure of delta. Those of N and L are false without the repair (erratum-1), and "
-    "the proof charges half the excess risk (erratum-6).",
+    printed="The same orders for T >= max(Dim, V), with unnamed constants and a chance of failure "
+    "of delta. Those of N and L are false without the repair (erratum-1), and the proof counts "
+    "only half of the excess risk (erratum-6).",
     needs=(finite_pseudo_dimension, *IN_ADVANCE, small_capacity, known_risk),
     uses=("lemma-21", "corollary-22", "theorem-28-general"),
 )

@@ -27,7 +27,8 @@ COROLLARY_2 = Formula(
     "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L. "
     "So a batch as large as the average stage, N/L, at most doubles the bill.",
     COROLLARY_2,
-    printed="Only as the argument of Section 4.2. The corollary itself is corollary-2-rate.",
+    printed="It appears only as the argument of Section 4.2. The corollary itself is "
+    "corollary-2-rate.",
     needs=(batched,),
     quantities=("billed labels",),
 )

@@ -43,8 +43,8 @@ def built_in(function_class: FunctionClass) -> None:
     "sure",
     "For a linear or kernel class, Dim is at least logdet(I + G) and at most kappa/log(1 + kappa) "
     "times that, where G is the Gram matrix and kappa = max k(x, x) (corrected by erratum-5). For "
-    "a finite class the upper bound holds with G = 2 Fc' Fc, for Fc the values with each column "
-    "centred, and kappa = max D(x, {})^2.",
+    "a finite class the upper bound holds with G = 2 Fc' Fc, where Fc is the table of values with "
+    "each column centred, and with kappa = max D(x, {})^2.",
     REMARK_6,
     printed="Dim <= logdet(I + G) for a kernel class, and a ridge of 1/2 for the linear class. "
     "Both are false (erratum-5).",

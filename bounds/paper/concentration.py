@@ -144,7 +144,7 @@ def _every_labelling(pool: Floats) -> Floats:
 spread = parameter("spread", "s")
 LEMMA_29 = Formula(
     "lemma-29",
-    "|xi|, but for a chance delta",
+    "|xi|, except with probability delta",
     sqrt(2 * spread**2 * log(2 / delta)),
     "reconstructed",
 )
@@ -220,7 +220,7 @@ def _is_dominated(expect: Callable[..., Any], spread: float, rate: float) -> boo
     """E exp(rate xi) <= exp(rate^2 s^2 / 2)."""
 
     def ratio(value: Any) -> Any:
-        # The cap keeps inf * 0 out of the far tail, and is still enough to fail on.
+        # The cap avoids inf * 0 in the far tail, and is still large enough to fail the test.
         return np.exp(np.minimum(rate * value - (rate * spread) ** 2 / 2, 700))
 
     with _ONE_CHANGE_OF_FILTERS, warnings.catch_warnings(action="ignore"):

@@ -52,7 +52,7 @@ def _named(version: str, measurement: Measurement) -> Measurement:
 
 
 def _printed_delta(size: int) -> float:
-    """Eq. 5 spends delta over a grid of log2 T margins."""
+    """Eq. 5 divides its chance of failure, delta, among a grid of log2 T margins."""
     return _DELTA / math.log2(size)
 
 
@@ -88,7 +88,7 @@ def _labels_on_near_twins(size: int, empty_stage: str) -> tuple[int, float]:
 
 @erratum(
     "erratum-2",
-    statement="With Dim = 0 the stopping rule |P_l| < Dim 4^(l-1) never fires. Stop when P_l is "
+    statement="With Dim = 0 the stopping rule |P_l| < Dim 4^(l-1) is never met. Stop when P_l is "
     "empty or omega = 0. Here F has one function, and the printed loop is cut off after 100 "
     "stages.",
 )
@@ -124,10 +124,11 @@ def _count_at_three_quarters(printed_level: float) -> Measurements:
 @erratum(
     "erratum-3",
     statement="Appendix B counts points with |f* - 1/2| <= eps, whose mass is (2 eps)^alpha and "
-    "not eps^alpha, so Lemma 21 needs 3 + log2 where it has 2 + log2. The count is of f* = 3/4 on "
-    "100 points, with alpha = 4. The 100 runs are of the constants 0, 1, 0.625 and f* = 0.6275, "
-    "with T = 1e6, alpha = 50, eps0 = 0.255, the paper's width and omega = Dim. Each has the good "
-    "event E and no empty stage. The paper lets its bound on L fail with a chance of 2 delta.",
+    "not eps^alpha, so Lemma 21 needs 3 + log2 where it has 2 + log2. The first example counts "
+    "such points among 100 that have f* = 3/4, with alpha = 4. The second makes 100 runs on the "
+    "class of the constants 0, 1, 0.625 and f* = 0.6275, with T = 1e6, alpha = 50, eps0 = 0.255, "
+    "the paper's width and omega = Dim. Each has the good event E and no empty stage. The paper "
+    "lets its bound on L fail with a chance of 2 delta.",
     needs=(accurate_fits,),
 )
 def half_margin() -> Measurements:

@@ -38,11 +38,11 @@ def built_in_model(run: Run) -> None:
     "final-model",
     "sure",
     "The final model contradicts no pseudo-label, unless it must. The best function of a finite "
-    "class contradicts the fewest. A soft margin contradicts less than it confirms, with each "
-    "point weighted by the model's |w'x|, or w = 0 would do better. The predictions keep every "
-    "pseudo-label.",
+    "class contradicts the fewest. For a soft-margin SVM, give each point the weight |w'x|. The "
+    "pseudo-labels that it contradicts then weigh less than those that it confirms, since "
+    "otherwise w = 0 would do better. The predictions keep every pseudo-label.",
     provenance="derived",
-    printed="Only as the last line of each algorithm, which has no soft margin.",
+    printed="It appears only as the last line of each algorithm, which has no soft margin.",
     needs=(some_pseudo_labels, kept_by_ridge, built_in_model),
     quantities=(
         "pseudo-labels contradicted",

@@ -27,7 +27,7 @@ from reference.support.class_checks import as_final_model
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
 NO_OUTPUT = "the trace has no final classifier"
 
-# Two answers to what the paper prints.
+# Two stock texts for a claim's `printed`, which is the paper's own version of it.
 UNCHANGED, NOT_PRINTED = "The same.", "The paper has no such statement."
 
 
@@ -212,7 +212,10 @@ def billed_labels(run: Run, bound: float = math.nan) -> Measurement:
 def against_dimension(
     run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
 ) -> Measurement:
-    """Put in the bound at Dim(F, points), by default of the pool, narrowed until it decides."""
+    """Fill in the bound at Dim(F, points), where the points are by default the whole pool.
+
+    The range for Dim is narrowed until it decides whether the claim holds.
+    """
     for low, high in run.dimension_ranges(points or run.pool):
         bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
         narrowed = replace(measurement, bound=bound)

@@ -43,10 +43,12 @@ def worst_case(
     """Search for the largest observed/bound of a sure or on-E claim. Returns a `Witness`.
 
     claim: an id, or the result of `conjecture`.
-    quantity: one of the claim's, as its rows name them; by default, whichever comes closest.
+    quantity: which of the claim's quantities to make large, by its name in a report. The default is
+        whichever comes closest to its bound.
     level: "greedy", or "admissible" for any picks above the threshold.
-    tries: the default takes about a minute. More tries with one seed extend the same search.
-        Until an instance meets the claim's conditions, a small budget is stretched to 2,000.
+    tries: the default takes about a minute. More tries with one seed extend the same search. If no
+        instance has met the claim's conditions by then, the search goes on, up to 2,000 tries in
+        all.
     run: your own algorithm, in place of the reference, as `check_implementation` takes it. It must
         give one case the same trace every time. The judge does not vet its runs.
 

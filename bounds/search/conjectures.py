@@ -52,7 +52,8 @@ def conjecture(
     about: "linear" or "nonlinear", for `measure(trace, problem)` on runs of Algorithm 1 or 2; or
         "class", for `measure(function_class)`.
     measure: returns (observed, bound), or a list of such pairs, empty if the claim does not apply.
-    name: its id in reports and witnesses. Conjectures that are counted together need their own.
+    name: its id in reports and witnesses. Conjectures that are counted together need different
+        names.
     kind: "sure"; "on-E", for a claim about runs that is set aside unless every stage's fit is
         accurate; or "likely", for one that may fail with the chance `allowed`.
 

@@ -154,7 +154,7 @@ class _WitnessFile(formats.Document):
 def load_witness(
     path: FilePath, claim: str | Claim | None = None, *, run: Implementation | None = None
 ) -> Witness:
-    """Returns the `Witness` in a file, run, judged and measured afresh.
+    """Returns the `Witness` in a file, after running, judging and measuring its instance again.
 
     claim: in place of the one that the file names. A conjecture has to be given again.
     run: your own algorithm, as for `worst_case`. A witness that was found on one needs it again.

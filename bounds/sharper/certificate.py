@@ -65,14 +65,15 @@ class Certificate:
             lines += [f"The labels refute the model at level {self.delta:g}, since {why}."]
             return "\n  ".join([*lines, "So nothing is certified."])
         lines += [
-            f"But for a chance of {self.delta:g}, the regret is at most {show_number(self.regret)}"
-            f" and at most {self.wrong_points:,} points differ from the Bayes label."
+            f"Except with probability {self.delta:g}, the regret is at most "
+            f"{show_number(self.regret)} and at most {self.wrong_points:,} points differ from the "
+            "Bayes label."
         ]
         if self.excess_risk is not None:
             short = linear and not self._allows_long_points
             lines += [
-                f"But for a further {self.delta_prime:g}, the excess risk is at most "
-                f"{show_number(self.excess_risk)} if the pool is a random sample"
+                f"Except with a further probability {self.delta_prime:g}, the excess risk is at "
+                f"most {show_number(self.excess_risk)} if the pool is a random sample"
                 + (" and no new point is longer than 1." if short else ".")
             ]
         lines += ["The labels do not refute the model, but that is no evidence for it."]
@@ -82,12 +83,14 @@ class Certificate:
 def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Certificate:
     """Returns bounds on this run's regret and excess risk, and the points in doubt.
 
-    They need no truth. They hold for any width, and for any selector that fixes a stage's picks
-    before it sees their labels. But they rest on the model: the linear one, with up to 1,000
-    features, or f* in a finite class. Any other run raises a ValueError.
+    A point is in doubt if its label from the run may differ from its Bayes label. The bounds are
+    computed without knowing the truth. They hold for any width, and for any selector that fixes a
+    stage's picks before it sees their labels. But they assume that the labels follow the linear
+    model, with up to 1,000 features, or some function of a finite class. Any other run raises a
+    ValueError.
 
-    In the linear model, the bound on the excess risk also assumes that no new point is longer
-    than 1. It does without that if the trace's `source` has "scale": "longest".
+    In the linear model, the bound on the excess risk also assumes that no new point is longer than
+    1. It does not assume that if the trace's `source` has "scale": "longest".
 
     problem: a `Problem`, a bare pool or class, or the counted problem of a counted run.
 

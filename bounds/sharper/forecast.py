@@ -56,9 +56,9 @@ STAGE_GREEDY_2 = Formula("stage-greedy-2", "T_l", _g(dimension, threshold), "der
 @about_algorithm_1(
     "stage-greedy-2",
     "sure",
-    "A greedy stage asks for at most g(d, eps_l) labels, which is little more than d/eps_l^2. "
-    "From r = eps_l^2 and Y = 0, g counts the steps until r >= 1: step k adds log(1 + r) to Y, and "
-    "raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.",
+    "A greedy stage asks for at most g(d, eps_l) labels, which is little more than d/eps_l^2. To "
+    "compute g, start from r = eps_l^2 and Y = 0, and count the steps until r >= 1. Step k adds "
+    "log(1 + r) to Y, and raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.",
     STAGE_GREEDY_2,
     needs=(greedy,),
     ours=True,
@@ -134,7 +134,8 @@ def forecast_labels(
     """Returns a number of labels that greedy Algorithm 1 exceeds with chance <= delta + delta'.
 
     It assumes the linear model, and a pool of `size` points, up to 2^53, drawn from a distribution
-    that meets Eq. 2 with `alpha` and `epsilon0`. A hard margin is alpha = inf.
+    that meets the low-noise condition (the paper's Eq. 2) with `alpha` and `epsilon0`. A hard
+    margin is alpha = inf.
     width: "paper" or "narrow". No other width guarantees the good event.
 
     >>> forecast_labels(size=10_000, dimension=2, alpha=1)

@@ -170,8 +170,8 @@ def ellipsoid(run: Run) -> Measurements:
     "certified-regret",
     "likely",
     "In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <= "
-    "sqrt(x'Sx), and its regret is at most min(R1, R2), two sums over those points that need no "
-    "truth. It is checked for the run's own labelling.",
+    "sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and "
+    "can be computed without knowing the truth. It is checked for the run's own labelling.",
     provenance="derived",
     spends=(1, 0),
     needs=(linear_model, *MODEL, fixed_picks, labelled),

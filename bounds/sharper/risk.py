@@ -57,9 +57,9 @@ def _sample(run: Run) -> dict[str, float]:
 @about_any_run(
     "risk-sharp",
     "likely",
-    "For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e "
-    "T/d) + log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. "
-    "A finite class has log |F| for d log(2 e T/d). This sharpens Theorem 28.",
+    "For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e T/d) + "
+    "log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. For a "
+    "finite class, log |F| takes the place of d log(2 e T/d). This sharpens Theorem 28.",
     RISK_SHARP,
     RISK_SHARP_FINITE,
     spends=(0, 1),
@@ -129,10 +129,11 @@ def risk_bound(run: Run) -> float:
 @about_any_run(
     "certified-risk",
     "likely",
-    "The bound of risk-sharp holds with the certified regret of the final model for R, so it needs "
-    "no truth. In the linear model, if no point of the distribution is longer than 1 and the "
-    "ellipsoid shows that no mistake in the unit ball costs more than 2^-j, the rest shrinks by "
-    "that factor, at the price of log((j + 1)(j + 2)).",
+    "The bound of risk-sharp still holds if R is replaced by the final model's certified regret, "
+    "so it can be computed without knowing the truth. In the linear model, if no point of the "
+    "distribution is longer than 1 and the ellipsoid shows that no mistake in the unit ball costs "
+    "more than 2^-j, then the terms other than the regret shrink by that factor. In return, "
+    "log((j + 1)(j + 2)) is added to log(1/delta').",
     CERTIFIED_RISK,
     spends=(1, 1),
     needs=(

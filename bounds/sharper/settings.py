@@ -20,8 +20,9 @@ _ROUNDING = 1e-6  # the model may come from a solver, or from single precision
     "narrow-width",
     "likely",
     "In every stage l and at every point, the fit's error |(w_l - w*)'x| is at most K_l D(x, Q_l) "
-    "for the narrow K_l, whatever width chose the picks. So a run with width='narrow' has the good "
-    "event E, and keeps every claim. The kernel class has the first term of K_l alone.",
+    "for the narrow K_l, whatever width chose the picks. So a run with width='narrow' has the "
+    "good event E, and every claim still holds for it. For a kernel class, K_l is the first term "
+    "of its formula alone.",
     NARROW_WIDTH,
     NARROW_KERNEL_WIDTH,
     spends=(1, 0),
@@ -50,7 +51,7 @@ def ridge_classifier(run: Run) -> None:
     "on-E",
     "The ridge classifier's w agrees with every pseudo-label, so Theorems 12, 28 and 1 hold for "
     "it. Before it is scaled into the ball it is no further from w* than the plain ridge fit c to "
-    "all labels, in the norm of their A.",
+    "all labels is. Distances are in the norm given by the matrix A of all the picks.",
     provenance="derived",
     needs=(ridge_classifier, linear_model, known_truth, truth_in_class, *GOOD_EVENT, named_model),
     ours=True,

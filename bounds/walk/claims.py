@@ -137,8 +137,8 @@ ONE_STEP = Formula("walk-one-step", "|delta - dP' p|, for s = |delta|", modulus 
     "walk-one-step",
     "sure",
     "One step of the perturbed walk misses delta, the first-order shift of the stationary law, by "
-    "at most lambda_max |delta|, where lambda_max = max |lambda_k| over k < n. It recovers the "
-    "share 1 - lambda_k of mode k.",
+    "at most lambda_max |delta|, where lambda_max = max |lambda_k| over k < n. Along the k-th "
+    "eigenvector, that step recovers the share 1 - lambda_k of the shift.",
     ONE_STEP,
     needs=(computable,),
 )

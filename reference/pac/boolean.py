@@ -120,7 +120,7 @@ class DNF(Hypothesis):
         return some_term_holds(self.terms, self._bits(points, self.variables))
 
     def to_cnf(self) -> CNF:
-        """Return the equivalent CNF. Each way to take one literal from every term gives a clause."""
+        """Return the equivalent CNF. Each choice of one literal from every term gives a clause."""
         clauses = math.prod(map(len, self.terms))
         refuse_above(clauses, MAX_CLAUSES, of="clauses", instead="use fewer or shorter terms")
         return CNF(self.variables, tuple(product(*self.terms)))
