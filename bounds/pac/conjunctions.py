@@ -148,8 +148,8 @@ def room_for_rare_points(their_mass: Fraction) -> None:
     "pac-conjunctions-any",
     "sure",
     "Under any distribution D, the chance that the learner of conjunctions has an error above eps "
-    "is at most 3^n exp(-m eps). Here D is {point: weight}; by default it puts just over eps on "
-    "each point with one 0, and the rest on the point with none.",
+    "is at most 3^n exp(-m eps). Give D as a dict from points to weights. By default it puts just "
+    "over eps on each point with exactly one 0, and the rest on the point that is all ones.",
     CONJUNCTIONS,
     needs=(room_for_rare_points,),
 )

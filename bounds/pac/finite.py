@@ -101,9 +101,9 @@ def error_below_1(error: Number) -> None:
 @define(
     "pac-consistent-error",
     "sure",
-    "But for a chance delta, the error of every h in H that is consistent with m examples is at "
-    "most (ln|H| + ln(1/delta)) / m. Here all of H but the target errs independently at just that "
-    "rate, the limit of the cases that count as failing.",
+    "Except with probability delta, the error of every h in H that is consistent with m examples "
+    "is at most (ln|H| + ln(1/delta)) / m. Here all of H but the target errs independently at "
+    "exactly that rate, which is the borderline of what counts as a failure.",
     CONSISTENT_ERROR,
     needs=(error_below_1,),
 )
@@ -146,7 +146,9 @@ def consistent_size(
 def consistent_sample_size(
     log_size: Number, epsilon: Number, delta: Number, *, sharp: bool = False
 ) -> int:
-    """Return an m at which, but for a chance delta, no consistent h has an error above epsilon.
+    """Return a number m of examples that is enough to learn a finite class H.
+
+    Except with probability delta, no h in H that fits all m has an error above epsilon.
 
     `log_size` is ln|H|. With `sharp`, (1 - eps)^m is not rounded up to exp(-m eps).
 
@@ -286,9 +288,9 @@ def width_below_1(width: float) -> None:
 @define(
     "pac-uniform-width",
     "sure",
-    "But for a chance delta, every h in H has an empirical error R_S within w = sqrt((ln|H| + "
-    "ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in place of "
-    "ln(2/delta).",
+    "Except with probability delta, every h in H has an empirical error R_S within w = "
+    "sqrt((ln|H| + ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in "
+    "place of ln(2/delta).",
     UNIFORM_WIDTH,
     UNIFORM_WIDTH_ONE_SIDED,
     needs=(width_below_1,),
@@ -325,7 +327,9 @@ def uniform_size(
 
 
 def uniform_sample_size(log_size: Number, epsilon: Number, delta: Number) -> int:
-    """Return an m at which, but for a chance delta, |R - R_S| <= epsilon for every h at once.
+    """Return a number of examples that is enough to estimate the error of every h in H at once.
+
+    Except with probability delta, each error R is within epsilon of the error R_S on the sample.
 
     `log_size` is ln|H|, so 0 gives Hoeffding's size for one fixed hypothesis.
 
@@ -355,9 +359,9 @@ MINIMISER = Formula("pac-minimiser", "R(h_S) - min R", 2 * UNIFORM_WIDTH.express
 @define(
     "pac-minimiser",
     "sure",
-    "But for a chance delta, a minimiser of the empirical error has an error at most 2 sqrt((ln|H| "
-    "+ ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs independently "
-    "at just that rate, the limit of the cases that count as failing.",
+    "Except with probability delta, a minimiser of the empirical error has an error at most 2 "
+    "sqrt((ln|H| + ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs "
+    "independently at exactly that rate, which is the borderline of what counts as a failure.",
     MINIMISER,
     needs=(error_below_1,),
 )

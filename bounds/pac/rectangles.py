@@ -106,9 +106,10 @@ def rectangles_size(
 
 
 def rectangle_sample_size(epsilon: Number, delta: Number, *, sharp: bool = False) -> int:
-    """Return an m at which, but for a chance delta, the tightest rectangle errs at most epsilon.
+    """Return a number of examples that is enough to learn a rectangle.
 
-    That is so whatever the distribution on the plane.
+    Except with probability delta, the tightest rectangle around the positive examples then has an
+    error of at most epsilon, whatever the distribution on the plane.
 
     >>> rectangle_sample_size(epsilon=0.1, delta=0.02)
     212

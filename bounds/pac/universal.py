@@ -109,8 +109,8 @@ UNIVERSAL_FLOOR = Formula(
     "pac-universal-floor",
     "sure",
     "With D uniform on n bits and a uniformly random target, every learner's expected error after "
-    "m examples is at least (1 - 2^-n)^m / 2. The formula is on the left; on the right is "
-    "remembering the sample, which attains it.",
+    "m examples is at least (1 - 2^-n)^m / 2. The check shows this formula as the observed value. "
+    "Its bound is the error of a learner that remembers the sample, which attains the formula.",
     UNIVERSAL_FLOOR,
 )
 def universal_floor(variables: int = 2, samples: int = 5) -> Measurements:
@@ -136,9 +136,9 @@ def demanding(epsilon: Number, delta: Number) -> None:
 @define(
     "pac-universal-necessary",
     "sure",
-    "Every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / "
-    "(2 (eps + delta))) examples. The formula is on the left; on the right is the least m for "
-    "remembering the sample.",
+    "Every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / (2 (eps + delta))) "
+    "examples. The check shows this formula as the observed value. Its bound is the least m that "
+    "is enough for a learner that remembers the sample.",
     UNIVERSAL_NECESSARY,
     needs=(demanding,),
 )

@@ -24,18 +24,19 @@ class NotCoveredError(ValueError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
-    """If the model is true, these bounds hold but for a chance `delta`. Print it for sentences.
+    """If the model is true, these bounds hold except with probability `delta`. It prints in words.
 
     model: "linear" or "finite".
     regret: bounds R, the sum over wrong points of |w*'x| (Algorithm 1) or |f* - 1/2| (Algorithm 2).
     in_doubt: the positions, or a counted pool's atoms, whose label may not be the Bayes label.
-    wrong_points: bounds the number of points whose label is not.
-    excess_risk: bounds the final model's, if the pool is a sample, but for a further `delta_prime`.
-        In the linear model no new point may be longer than 1 either, unless the trace records
-        `--scale longest`: the bound is then a larger one, which allows any length.
-        It is None if the trace names no final model, or if T < d.
-    model_refuted: the labels refute the model at level `delta`, so the bounds mean nothing.
-    least_norm: in the linear model, which allows 1, a length that |w*| must reach.
+    wrong_points: bounds the number of points whose label is not the Bayes label.
+    excess_risk: bounds the final model's excess risk, if the pool is a random sample. It may fail
+        with a further probability `delta_prime`. In the linear model no new point may be longer
+        than 1 either, unless the trace records `--scale longest`: the bound is then a larger one,
+        which allows any length. It is None if the trace names no final model, or if T < d.
+    model_refuted: true if the labels contradict the model, so that the bounds mean nothing. If the
+        model is true, that has a chance of at most `delta`.
+    least_norm: a lower bound on |w*|, given the labels. The linear model allows at most 1.
     """
 
     model: str

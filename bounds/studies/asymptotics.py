@@ -156,8 +156,9 @@ def tables(rows: Readings) -> list[Table]:
     named = ["problem", "d", "noise"]
     return [
         Table(
-            "Exponents of T; for stages, the slope against log2 T. Algorithm 1 runs on the ladder, "
-            "and Algorithm 2 on the fan. The theory's are upper bounds, up to logarithms.",
+            "These are exponents of T, except that for stages it is the slope against log2 T. "
+            "Algorithm 1 runs on the ladder, and Algorithm 2 on the fan. The theory's values are "
+            "upper bounds, up to logarithms.",
             [*named, *(text for name, _ in _QUANTITIES.values() for text in (name, "theory"))],
             fits,
         ),

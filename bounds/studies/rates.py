@@ -100,8 +100,9 @@ def tables(rows: Readings) -> list[Table]:
     named = ["algorithm", "problem"]
     return [
         Table(
-            "Exponents of T; for stages, the slope against log2 T. The theory's are upper bounds, "
-            "up to logarithms. Excess risk has no exponent where a run's was exactly 0.",
+            "These are exponents of T, except that for stages it is the slope against log2 T. The "
+            "theory's values are upper bounds, up to logarithms. Excess risk has no exponent "
+            "where a run's was exactly 0.",
             [*named, "log2 T", "labels", "theory", "stages", "theory", "excess risk", "theory"],
             fits,
         ),

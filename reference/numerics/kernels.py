@@ -20,7 +20,9 @@ _ROUNDING = 1e-13
 _PAST_ROUNDING = 1e-6
 _BLOCK = 128
 _NUDGES, _MOST_NOISE = 32, 1e-2
-_IF_IT_SHOULD_BE = "if it should be, compute it in float64, with distances from differences"
+_IF_IT_SHOULD_BE = (
+    "if it should be, compute it in float64, and find distances by subtracting the points"
+)
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,8 @@ def _rank(scaled: Floats, clear: Floats) -> int:
     if least < most:
         warnings.warn(
             f"the pool's rank is in doubt and is taken to be {rank}, because some columns are "
-            "mixtures of the others almost to rounding error; centre them, or drop the redundant",
+            "mixtures of the others almost to rounding error; centre them, or drop the redundant "
+            "ones",
             stacklevel=5,
         )
     return rank

@@ -46,14 +46,14 @@ def validate_picks(
     eta: float = 0,
     tolerance: str | float = "float64",
 ) -> Verdict:
-    """Has each pick the largest x' (ridge I + the sum of z z' over earlier picks)^-1 x?
+    """Does each pick have the largest score x' (ridge I + the sum of z z' over earlier picks)^-1 x?
 
     Returns a `Verdict`, which is true if so. `level`, `eta` and `tolerance` are as for `validate`.
 
     pool: a table with one point to a row, of any scale; or a function class, where `ridge` replaces
         the 1 in the denominator of D^2.
     picks: positions in the pool, from 0, in the order picked.
-    threshold: if given, the picks must go on exactly while a score is above its square.
+    threshold: if given, the picks must go on until no score is above threshold^2, and then stop.
 
     >>> pool = [[30.0, 0.0], [20.0, 0.0], [0.0, 2.0]]
     >>> validate_picks(pool, [0, 2])

@@ -42,7 +42,7 @@ ROUNDED_SHORTFALL = 1e-9  # up to here a shortfall is rounding error, and is not
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether the definition allows a run, and if not, the first rule broken. True if it does.
+    """Is true if the definition allows a run. Otherwise it names the first rule that was broken.
 
     `stage` and `step` (a pick within its stage) count from 1, and `point` is a pool position.
     `found` and `allowed` are the two values that `message` compares. `deviations` holds the largest
