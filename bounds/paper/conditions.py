@@ -138,5 +138,5 @@ def batched(run: Run) -> None:
 
 
 GOOD_EVENT = (known_truth, accurate_fits)
-GUARANTEE = (known_truth, truth_in_class, guaranteed_width)  # what it takes to spend delta
+GUARANTEE = (known_truth, truth_in_class, guaranteed_width)  # so that E is likely
 LOW_NOISE = (known_truth, known_noise)

@@ -100,8 +100,8 @@ def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
 
 
 short_points = Condition(
-    "in the linear model, no point of the whole distribution is longer than 1, which the pool "
-    "cannot show; j = 0 does not need this, and is taken if the trace records --scale longest"
+    "in the linear model, no point of the whole distribution is longer than 1, or else the trace "
+    "records --scale longest, and the bound then takes j = 0"
 )
 
 
