@@ -264,7 +264,7 @@ def _theorem_11_bound(run: Run) -> float:
     "The number of labels is at most (32/3) d K^2 4^L log(2^L K), where K is the last stage's "
     "width.",
     THEOREM_11,
-    printed="The same bound with no condition on the width, which its own width would meet.",
+    printed="The same bound with no condition on the width, which the paper's would meet.",
     needs=(admissible, small_first_threshold, rising_width),
     uses=("lemma-10",),
     quantities=("labels",),

@@ -54,7 +54,7 @@ def _theorem_12_bound(run: Run) -> float:
     "The regret is at most 64 d K^2 2^L log(2^L K) + d 2^(L-1), where K is the last stage's width. "
     "The regret is the sum of |w*'x| over the wrongly labelled points.",
     THEOREM_12,
-    printed="The same bound with no condition on the width, which its own width would meet.",
+    printed="The same bound with no condition on the width, which the paper's would meet.",
     needs=(*GOOD_EVENT, admissible, small_first_threshold, rising_width),
     uses=("lemma-9", "lemma-10", "final-model"),
     quantities=("regret",),

@@ -23,9 +23,8 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
         content = read_bytes(path)
         _refuse_wrapped(content)
     table = parse_table(content, path, header=header, advice=_ADVICE)
-    for column in range(table.column_count) if table.row_count == 1 and not table.names else ():
-        if is_missing(cell := table.text(column)[0]):  # a column without numbers would be left out
-            raise table.complaint(0, column, f"the pick is missing ({quoted(cell)}); fill it in")
+    if table.row_count == 1 and not table.names:
+        _refuse_lost_picks(table)
     columns = numeric_columns(table)
     if min(table.row_count, len(columns)) != 1:
         unnamed = header is None and table.names is None and table.text(0)[0] == ""
@@ -41,6 +40,16 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
         problem = f"a pick is a position from 0 to {size - 1}, not {picks[row, column]:.10g}"
         raise table.complaint(row, columns[column], problem)
     return picks.ravel().astype(np.int64), table
+
+
+def _refuse_lost_picks(table: Table) -> None:
+    """In one row, a cell that is no number is a column that would be left out. A title may be."""
+    for column in range(table.column_count):
+        cell = table.text(column)[0]
+        if is_missing(cell):
+            raise table.complaint(0, column, f"the pick is missing ({quoted(cell)}); fill it in")
+        if re.search(r"[0-9]", cell) and re.search(r"[^\W\deE]", cell):  # a digit and a letter
+            raise table.complaint(0, column, f"{quoted(cell)} is not a position; write a number")
 
 
 def _refuse_wrapped(content: bytes) -> None:

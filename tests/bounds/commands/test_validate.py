@@ -79,6 +79,8 @@ def test_a_list_of_picks_is_judged_on_a_pool_of_any_scale(picks):
         ),
         ('pick\n0\n""\n2\n', "--picks picks --pool pool", "line 3: the cell is empty"),
         ("0,,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
+        ("0,nan,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
+        ("about 0,1,2\n", "--picks picks --pool pool", "'about 0' is not a position"),
         ("0\n", "trace --pool pool --picks-header no", "goes with --picks"),
         ("0\n", "--picks picks", "needs --pool"),
         ("0\n", "--pool pool", "either a TRACE or --picks"),
