@@ -24,7 +24,7 @@ RULES = {
     "fit": "A stage's `weights` or `function`, if given, is the fit to that stage's labels alone.",
     "confident-unavailable": "A confident point is still in the pool, and is listed once.",
     "confident-extra": "The fit is confident at every point of the confident set.",
-    "confident-missing": "Every unqueried point where the fit is confident is in the confident set.",
+    "confident-missing": "The set holds every unqueried point where the fit is confident.",
     "pseudo-labels": "A pseudo-label is the sign of the fit.",
     "stopped-early": "There is a first stage, and a next one until the stopping rule holds.",
     "stopped-late": "No stage follows once the stopping rule holds.",
