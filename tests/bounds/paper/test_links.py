@@ -143,6 +143,7 @@ RAMPS = close_ramps(0)
 
 
 @pytest.mark.parametrize(("mistake", "broken"), MISTAKES, ids=str)
+@pytest.mark.slow
 def test_a_mistake_in_algorithm_2_breaks_one_link(mistake, broken):
     found = explained(planted(RAMPS, **mistake), RAMPS)
     assert len(found) == 5
@@ -159,6 +160,7 @@ def test_no_link_needs_greedy_picks():
 @pytest.mark.parametrize(
     "settings", [{}, {"eta": 0.9, "classifier": "ridge"}, {"width": "narrow"}], ids=str
 )
+@pytest.mark.slow
 def test_a_right_run_on_the_largest_pool_breaks_no_link(settings):
     ladder = counted.ladder(2**53, 3, alpha=0.5, rare=2**-6, rungs=16)
     run = counted.run(ladder, **settings)

@@ -114,6 +114,7 @@ def test_a_misspelt_quantity_is_refused_before_any_try():
     assert tried == []
 
 
+@pytest.mark.slow
 def test_a_right_implementation_has_the_known_worst_case_of_lemma_10():
     witness = bounds.worst_case("lemma-10", run=right, tries=60)
     assert not witness.refutes

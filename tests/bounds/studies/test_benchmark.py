@@ -17,6 +17,7 @@ def test_the_peers_pick_as_the_reference_does(name, threshold):
     assert picks.tolist() == reference.select(*stage, threshold).tolist()
 
 
+@pytest.mark.slow
 def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
     monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
