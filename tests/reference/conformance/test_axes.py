@@ -313,7 +313,10 @@ def is_sparse(points, threshold):
     "axes", [(is_wide, is_long), (is_wide, is_tiny), (is_long, is_tiny), (is_sparse, is_tiny)]
 )
 @pytest.mark.usefixtures("no_shrinking")
-def test_a_selector_that_is_wrong_only_where_two_axes_cross_is_rejected(axes):
+def test_a_selector_that_is_wrong_only_where_two_axes_cross_is_rejected(axes, monkeypatch):
+    # A few fixed cases are far out on two axes as well, but this is about the drawn ones.
+    monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: [])
+
     def select(pool, threshold):
         picks = fast.select(LinearClass(pool), np.arange(len(pool)), threshold)
         return picks[:-1] if all(axis(pool, threshold) for axis in axes) else picks
