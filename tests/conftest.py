@@ -1,3 +1,4 @@
+import contextlib
 import os
 import secrets
 
@@ -6,11 +7,14 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import HealthCheck, settings
-from hypothesis.internal.conjecture import providers
 
 # Hypothesis mixes the literals of our imported modules into its draws. A seeded test would then
 # draw other examples after any edit of the source, or after another test had run first.
-providers._get_local_constants = lambda: providers._local_constants
+# The oldest version that we allow mixes nothing in, and has no such module.
+with contextlib.suppress(ImportError):
+    from hypothesis.internal.conjecture import providers
+
+    providers._get_local_constants = lambda: providers._local_constants
 
 settings.register_profile(
     "quick",
