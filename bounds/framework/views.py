@@ -3,8 +3,7 @@
 Arrays of margins have an entry for each atom, and `Points` says how many copies of each are meant.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from typing import Any, Self, TypeVar
@@ -20,11 +19,11 @@ from bounds.framework.symbols import (
     NARROW_WIDTH,
     THRESHOLD,
 )
-from reference.active.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.active.dimension import diversity_dimension_bracket
 from reference.active.kinds import kind_of
 from reference.active.protocol import FunctionClass
 from reference.active.trace import Classifier, Stage, Trace
-from reference.counted.dimension import dimension_bracket, sum_over_copies
+from reference.counted.dimension import dimension_bracket
 from reference.counted.problems import CountedProblem
 from reference.counted.trace import CountedStage, CountedTrace, require_run_of
 from reference.files.cases import Case
@@ -32,7 +31,7 @@ from reference.files.traces import trace_from_json
 from reference.problems.problem import Truth, as_problem, class_of_run, require_same_size
 from reference.support.arrays import Floats, Indices, Mask, Signs, sign
 from reference.support.inputs import as_indices, as_number
-from reference.support.limits import TooLargeError, refuse_above
+from reference.support.limits import refuse_above
 
 AnyTrace = Trace | CountedTrace
 Value = TypeVar("Value")
@@ -100,6 +99,7 @@ class Run:
     """Stages count from 1. Thresholds come from the settings, never from those in the trace."""
 
     point_noun = "point"
+    searched = False  # true for each of the many runs that a search tries
 
     def __init__(
         self,
@@ -315,45 +315,13 @@ class Run:
         self._margins_of(self.trace)  # refuses a model that does not fit the class
         return classifier if classifier is not None and classifier.names_a_model else None
 
-    def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
-        """Ranges that hold Dim(F, points). Each is narrower than the last, and slower to find."""
-        if not points.size:
-            yield 0.0, 0.0
-            return
-        low, high = self._bracket(points)
-        yield low, high
-        # Any ordering of any subset is a lower end, and the order of the picks is a good one.
-        picks = [one.queried for one in self.stages.values()] if points is self.pool else [points]
-        yield max(low, *map(self.sum_in_order, picks)), high
-        if (exact := self._exact_dimension(points)) is not None:
-            yield exact, exact
-
-    @once
-    def cheap_dimension_range(self, points: Points, most_searched: int) -> tuple[float, float]:
-        """The bracket of Dim(F, points), or the narrowest range if there are few enough points."""
-        ranges = Run.dimension_ranges(self, points)
-        low, high = next(ranges)
-        if points.size <= most_searched and not is_one_value(low, high):
-            *_, (low, high) = ranges
-        return low, high
-
-    def _class_on(self, points: Points) -> FunctionClass:
+    def class_on(self, points: Points) -> FunctionClass:
         whole = points is self.pool
         return self.function_class if whole else self.function_class.restrict(points.atoms)
 
     @once
-    def _bracket(self, points: Points) -> tuple[float, float]:
-        return diversity_dimension_bracket(self._class_on(points))
-
-    def sum_in_order(self, picks: Points) -> float:
-        """The sum of D^2 over these picks, each when it was made."""
-        return sum_over_copies(self.scores_when_picked(picks), picks.copies)
-
-    @once
-    def _exact_dimension(self, points: Points) -> float | None:
-        with suppress(TooLargeError):
-            return float(diversity_dimension(self._class_on(points)))
-        return None
+    def dimension_bracket(self, points: Points) -> tuple[float, float]:
+        return diversity_dimension_bracket(self.class_on(points))
 
 
 class _CountedRun(Run):
@@ -382,12 +350,12 @@ class _CountedRun(Run):
         afresh = self.trace.final_rule == "ridge"
         return self.trace.predictions[stage.confident.atoms] if afresh else stage.pseudo_labels
 
-    def _class_on(self, points: Points) -> FunctionClass:
+    def class_on(self, points: Points) -> FunctionClass:
         refuse_above(points.size, _MOST_LISTED, of="points", instead="use the bracket")
         return self.function_class.restrict(points.atoms.repeat(points.copies))
 
     @once
-    def _bracket(self, points: Points) -> tuple[float, float]:
+    def dimension_bracket(self, points: Points) -> tuple[float, float]:
         return dimension_bracket(self.function_class, points.atoms, points.copies)
 
 
@@ -416,11 +384,6 @@ def view(trace: Any, problem: Any, delta_prime: float) -> Run:
         return _CountedRun(trace, function_class, problem.truth, problem.counts, delta_prime)
     function_class, counts = class_of_run(trace, problem), np.ones(problem.size, dtype=np.int64)
     return Run(trace, function_class, problem.truth, counts, delta_prime)
-
-
-def is_one_value(low: float, high: float) -> bool:
-    """Whether the ends of a range differ by rounding at most."""
-    return high <= low * (1 + 1e-9)
 
 
 def _without(counts: Indices, points: Points) -> Indices:

@@ -19,7 +19,7 @@ from bounds.framework.symbols import (
     threshold,
     width,
 )
-from bounds.framework.views import Run, is_one_value, once
+from bounds.framework.views import Run
 from bounds.paper import measures
 from bounds.paper.algebra import (
     in_stage,
@@ -35,10 +35,16 @@ from bounds.paper.conditions import (
     distance_from_class,
     rising_width,
 )
-from bounds.paper.measures import against_dimension
+from bounds.paper.dim_ranges import (
+    against_dimension,
+    dimension_of_pool,
+    dimension_of_stage,
+    dimension_ranges,
+    is_one_value,
+    sum_in_order,
+)
 
 _AS_PRINTED = "regret, as printed"
-_MOST_POINTS_FOR_EXACT_DIM = 10
 _BRACKETED = "Dim is only bracketed, so the values take its lower end, and the tests its upper end"
 
 LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "reconstructed")
@@ -63,21 +69,6 @@ def lemma_18(run: Run) -> Measurements:
             yield replace(measurement, quantity=f"stage length, by Dim(F, {name})")
 
 
-@once
-def _dimension_of_stage(run: Run, number: int) -> tuple[float, float]:
-    """A range for Dim(F, Q_l). The sum in the order of the picks is a lower end."""
-    picks = run.stages[number].queried
-    low, high = run.cheap_dimension_range(picks, _MOST_POINTS_FOR_EXACT_DIM)
-    return max(low, run.sum_in_order(picks)), high
-
-
-@once
-def dimension_of_pool(run: Run) -> tuple[float, float]:
-    """A range for Dim(F, P). That of any stage's picks is a lower end."""
-    low, high = run.cheap_dimension_range(run.pool, _MOST_POINTS_FOR_EXACT_DIM)
-    return max(low, *(_dimension_of_stage(run, number)[0] for number in run.stages)), high
-
-
 def _by_dimension(
     run: Run, number: int, before: float, ends: tuple[float, float], name: str
 ) -> Reached:
@@ -97,7 +88,7 @@ def picks(run: Run, number: int) -> Reached:
     queried, threshold = run.stages[number].queried, run.threshold(number)
     failure = "the pick's squared diversity was only {right}, where the threshold asks for {left}"
     terms = Terms(threshold * threshold, least_scores(run, number), failure, number, queried.atoms)
-    return Reached(run.sum_in_order(queried) / threshold / threshold, terms)
+    return Reached(sum_in_order(run, queried) / threshold / threshold, terms)
 
 
 @link(
@@ -105,7 +96,7 @@ def picks(run: Run, number: int) -> Reached:
 )
 def ordering(run: Run, number: int) -> Reached:
     before = picks(run, number).value
-    return _by_dimension(run, number, before, _dimension_of_stage(run, number), "Dim(F, Q_l)")
+    return _by_dimension(run, number, before, dimension_of_stage(run, number), "Dim(F, Q_l)")
 
 
 @link("subset", "Q_l is a part of the pool P, so Dim(F, Q_l) is at most Dim(F, P).")
@@ -177,7 +168,7 @@ def right_if_stopped_at_once(run: Run) -> None:
 
 @condition("for the paper's own form of the bound, omega <= 16 K^2 Dim", late=True)
 def small_omega(run: Run) -> None:
-    least_dimension, _ = next(run.dimension_ranges(run.pool))
+    least_dimension, _ = next(dimension_ranges(run, run.pool))
     last_width = run.width(len(run.stages))
     require(
         run.omega / last_width / last_width <= 16 * least_dimension,

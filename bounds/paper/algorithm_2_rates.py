@@ -45,7 +45,6 @@ from bounds.paper.algorithm_2 import (
     THEOREM_19,
     THEOREM_20,
     THEOREM_20_LINKS,
-    dimension_of_pool,
     labels_by_dimension,
     regret_by_dimension,
 )
@@ -62,7 +61,8 @@ from bounds.paper.conditions import (
     risk_row,
     sampled,
 )
-from bounds.paper.measures import STOPPING_RULE, against_dimension, noise
+from bounds.paper.dim_ranges import against_dimension, dimension_of_pool
+from bounds.paper.measures import STOPPING_RULE, noise
 
 # |f* - 1/2| is half the margin, which turns Algorithm 1's 2 into 3, and its d into 4 omega.
 _by_noise = 3 + log(Max(INVERSE_CRITICAL_MARGIN.subs(dimension, 4 * omega), 1 / epsilon0), 2)

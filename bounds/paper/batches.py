@@ -14,7 +14,7 @@ from bounds.paper.algorithm_1_rates import STAGES
 from bounds.paper.algorithm_2 import THEOREM_19
 from bounds.paper.algorithm_2_rates import LEMMA_21
 from bounds.paper.conditions import batched
-from bounds.paper.measures import against_dimension
+from bounds.paper.dim_ranges import against_dimension
 
 COROLLARY_2 = Formula(
     "corollary-2", "the billed labels", labels + (batch_size - 1) * stages, "reconstructed"

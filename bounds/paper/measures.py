@@ -1,12 +1,11 @@
 """The quantities that the claims of both algorithms read from a run.
 
 Each takes the claim's `conditions` for granted. A quantity is held against a given bound; one that
-depends on Dim is left out at first, and `against_dimension` puts it in.
+depends on Dim is left out at first, and `dim_ranges.against_dimension` puts it in.
 """
 
 import math
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from bounds.framework.claims import Measurement, Measurements
 from bounds.framework.formulas import Formula
 from bounds.framework.links import ROUNDING
 from bounds.framework.symbols import ACCURACY, omega, size
-from bounds.framework.views import Points, Run, is_one_value, once
+from bounds.framework.views import Run, once
 from reference.active.kinds import kind_of
 from reference.active.protocol import Model
 from reference.active.trace import Stage
@@ -207,30 +206,3 @@ def billed_labels(run: Run, bound: float = math.nan) -> Measurement:
     batch = batch_size(run)
     billed = batch * sum(-(-stage.queried.size // batch) for stage in run.stages.values())
     return Measurement("billed labels", billed, bound, trivial=run.trace.size)
-
-
-def against_dimension(
-    run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
-) -> Measurement:
-    """Fill in the bound at Dim(F, points), where the points are by default the whole pool.
-
-    The range for Dim is narrowed until it decides whether the claim holds.
-    """
-    for low, high in run.dimension_ranges(points or run.pool):
-        bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
-        narrowed = replace(measurement, bound=bound)
-        if not is_one_value(low, high):
-            between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
-            narrowed = replace(
-                narrowed,
-                remark="; ".join(filter(None, [measurement.remark, _shown_at("lower")])),
-                doubt=f"{measurement.doubt or between}; the bound shown takes Dim's lower end",
-                failure=_shown_at("upper"),
-            )
-        if narrowed.holds() is not None:
-            break
-    return narrowed
-
-
-def _shown_at(end: str) -> str:
-    return f"Dim is only bracketed, and the bound shown takes its {end} end"

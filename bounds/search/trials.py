@@ -1,7 +1,6 @@
 """One try: what a claim is about, and how near an instance comes to breaking it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -10,7 +9,7 @@ import numpy as np
 from bounds.framework.claims import Claim, Measurement
 from bounds.framework.conditions import NotApplicableError, UndecidedError
 from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
-from bounds.framework.views import Points, Run
+from bounds.framework.views import Run
 from bounds.search import own_runs
 from bounds.search.instances import CLEARANCE, Instance
 from reference.active.algorithms import without
@@ -20,7 +19,6 @@ from reference.problems.problem import Problem, class_of_run
 from reference.support.limits import TooLargeError
 
 _NEAR_ZERO = 1e-12
-_MOST_POINTS_FOR_EXACT_DIM = 6
 
 # For what a claim is about: what its instances may be about, and whether their class is finite.
 _INSTANCES = {
@@ -118,7 +116,7 @@ class Goal:
             arguments, keywords = [subject], instance.settings
         elif isinstance(self.claim, RunClaim):
             function_class, ones = class_of_run(trace, problem), np.ones(trace.size, np.int64)
-            run = _NarrowRun(trace, function_class, problem.truth, ones, DELTA_PRIME)
+            run = _SearchedRun(trace, function_class, problem.truth, ones, DELTA_PRIME)
             arguments, keywords = [run], {}
         else:
             arguments, keywords = [trace, problem], {}
@@ -147,8 +145,5 @@ def _trial(instance: Instance, problem: Problem, trace: Trace | None, part: Meas
     return Trial(instance, problem, trace, *found)
 
 
-class _NarrowRun(Run):
-    """A claim narrows Dim only until it can decide, but a ratio needs all that is cheap to know."""
-
-    def dimension_ranges(self, points: Points) -> Iterator[tuple[float, float]]:
-        yield self.cheap_dimension_range(points, _MOST_POINTS_FOR_EXACT_DIM)
+class _SearchedRun(Run):
+    searched = True

@@ -1,0 +1,106 @@
+"""What can be known of Dim on a run: a range that holds it, which further work makes narrower."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from bounds.framework.claims import Measurement
+from bounds.framework.views import Points, Run, once
+from reference.active.dimension import diversity_dimension
+from reference.counted.dimension import sum_over_copies
+from reference.support.limits import TooLargeError
+
+Range = tuple[float, float]
+
+_MOST_POINTS_FOR_EXACT_DIM = 10  # in a link
+_MOST_POINTS_IN_A_SEARCH = 6  # which tries thousands of runs
+
+
+def is_one_value(low: float, high: float) -> bool:
+    """Whether the ends of a range differ by rounding at most."""
+    return high <= low * (1 + 1e-9)
+
+
+def sum_in_order(run: Run, picks: Points) -> float:
+    """The sum of D^2 over these picks, each when it was made."""
+    return sum_over_copies(run.scores_when_picked(picks), picks.copies)
+
+
+@once
+def _exact(run: Run, points: Points) -> float | None:
+    with suppress(TooLargeError):
+        return float(diversity_dimension(run.class_on(points)))
+    return None
+
+
+def _narrowing(run: Run, points: Points) -> Iterator[Range]:
+    """Ranges that hold Dim(F, points). Each is narrower than the last, and slower to find."""
+    if not points.size:
+        yield 0.0, 0.0
+        return
+    low, high = run.dimension_bracket(points)
+    yield low, high
+    # Any ordering of any subset is a lower end, and the order of the picks is a good one.
+    picks = [one.queried for one in run.stages.values()] if points is run.pool else [points]
+    yield max(low, *(sum_in_order(run, one) for one in picks)), high
+    if (exact := _exact(run, points)) is not None:
+        yield exact, exact
+
+
+@once
+def _cheap_range(run: Run, points: Points, most_points: int) -> Range:
+    """The bracket of Dim(F, points), or the narrowest range if there are few enough points."""
+    ranges = _narrowing(run, points)
+    low, high = next(ranges)
+    if points.size <= most_points and not is_one_value(low, high):
+        *_, (low, high) = ranges
+    return low, high
+
+
+def dimension_ranges(run: Run, points: Points) -> Iterator[Range]:
+    """A check narrows Dim only until it can decide. A search needs all that is cheap to know."""
+    if run.searched:
+        return iter([_cheap_range(run, points, _MOST_POINTS_IN_A_SEARCH)])
+    return _narrowing(run, points)
+
+
+@once
+def dimension_of_stage(run: Run, number: int) -> Range:
+    """A range for Dim(F, Q_l). The sum in the order of the picks is a lower end."""
+    picks = run.stages[number].queried
+    low, high = _cheap_range(run, picks, _MOST_POINTS_FOR_EXACT_DIM)
+    return max(low, sum_in_order(run, picks)), high
+
+
+@once
+def dimension_of_pool(run: Run) -> Range:
+    """A range for Dim(F, P). That of any stage's picks is a lower end."""
+    low, high = _cheap_range(run, run.pool, _MOST_POINTS_FOR_EXACT_DIM)
+    return max(low, *(dimension_of_stage(run, number)[0] for number in run.stages)), high
+
+
+def against_dimension(
+    run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
+) -> Measurement:
+    """Fill in the bound at Dim(F, points), where the points are by default the whole pool.
+
+    The range for Dim is narrowed until it decides whether the claim holds.
+    """
+    for low, high in dimension_ranges(run, points or run.pool):
+        bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
+        narrowed = replace(measurement, bound=bound)
+        if not is_one_value(low, high):
+            between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
+            narrowed = replace(
+                narrowed,
+                remark="; ".join(filter(None, [measurement.remark, _shown_at("lower")])),
+                doubt=f"{measurement.doubt or between}; the bound shown takes Dim's lower end",
+                failure=_shown_at("upper"),
+            )
+        if narrowed.holds() is not None:
+            break
+    return narrowed
+
+
+def _shown_at(end: str) -> str:
+    return f"Dim is only bracketed, and the bound shown takes its {end} end"
