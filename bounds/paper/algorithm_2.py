@@ -162,7 +162,10 @@ THEOREM_20_PRINTED = Formula(
 
 @condition("either omega is positive, or f* is in the class")
 def right_if_stopped_at_once(run: Run) -> None:
-    """Such a run has one function, and is right only if that is f*."""
+    """A run at omega = 0 has one function, and is right only if that is f*.
+
+    With F = {0} and f* = 1, the good event holds and the bound is 0, but every point is wrong.
+    """
     require(run.omega or distance_from_class(run) == 0, "f* is not in the class")
 
 
