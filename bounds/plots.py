@@ -22,6 +22,7 @@ from bounds.framework.report import Report, Row
 from reference.active.kinds import kind_of
 from reference.active.trace import Trace
 from reference.counted.trace import CountedTrace, require_run_of
+from reference.files.traces import trace_from_json
 from reference.files.writing import write_whole
 from reference.problems.problem import as_problem, require_same_size
 from reference.support.arrays import Floats
@@ -49,6 +50,8 @@ def plot_stages(trace: Any, problem: Any = None, *, axis: Axes | None = None) ->
     Given a problem whose pool has two features, it colours the points. Otherwise it draws how many
     there are, as it does for a counted run, whose later stages lie too close together to see.
     """
+    if isinstance(trace, Mapping):
+        trace = trace_from_json(trace)
     pool = _plane(trace, problem)
     axis = _chosen_axis(axis, 4.4)
     if pool is None:

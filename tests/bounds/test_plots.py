@@ -92,6 +92,14 @@ def test_odd_runs_and_reports_are_drawn_and_no_setting_changes():
     assert dict(dict.items(matplotlib.rcParams)) == before
 
 
+def test_the_stages_of_a_trace_that_is_given_as_a_dict(tmp_path, axis):
+    reference.save_trace(TRACE, tmp_path / "trace.json")
+    given = json.loads((tmp_path / "trace.json").read_text())
+    bounds.plot_stages(given, axis=axis)
+    queried = [bar.get_height() for bar in axis.containers[0]]
+    assert queried == [len(stage["queried"]) for stage in given["stages"]]
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
