@@ -45,7 +45,10 @@ from bounds.paper.dim_ranges import (
 )
 
 _AS_PRINTED = "regret, as printed"
-_BRACKETED = "Dim is only bracketed, so the values take its lower end, and the tests its upper end"
+_BRACKETED = (
+    "Dim is only bracketed, so the tests take its upper end, and the values take its lower end, "
+    "raised to the sum over a stage's picks if that is larger"
+)
 
 LEMMA_18 = Formula("lemma-18", "T_l", diversity_dimension / threshold**2, "reconstructed")
 
