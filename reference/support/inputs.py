@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reference.support.arrays import Floats, Indices, as_array, read_only
+from reference.support.arrays import Floats, Indices, Mask, as_array, read_only
 from reference.support.limits import refuse_above
 
 MAX_CELLS = 500_000_000
@@ -43,7 +43,12 @@ def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
 def dense(values: Any, name: str) -> NDArray[Any]:
     """An array from nested lists, a DataFrame (by position) or a sparse matrix."""
     _refuse_cells(getattr(values, "shape", ()), name)
-    return as_array(values.toarray() if hasattr(values, "toarray") else values, name)
+    array = as_array(values.toarray() if hasattr(values, "toarray") else values, name)
+    if array.dtype.kind in "SU" and array.size:
+        # One stray string turns all the numbers into strings, and a message would blame the first.
+        cells = as_array(values, name, object)
+        return array if isinstance(cells.flat[0], str | bytes) else cells
+    return array
 
 
 def _refuse_cells(shape: tuple[int, ...], name: str) -> None:
@@ -89,12 +94,21 @@ def precision(values: Floats, given: np.dtype[Any]) -> float:
 
 def column_precisions(table: Floats, given: np.dtype[Any]) -> Floats:
     """The `precision` of each column. Whole numbers that only happen to fit float32 are exact."""
+    least = np.where(_was_half(table), float(np.finfo(np.float16).eps), np.finfo(float).eps)
     if given in (np.float16, np.float32):
-        return np.full(table.shape[1], precision(table, given))
+        return np.maximum(least, precision(table, given))
     exact = (table == np.round(table)).all(axis=0)
     if precision(table, given) > np.finfo(float).eps:  # every large float32 is a whole number
         exact &= np.abs(table).max(axis=0) < 2**23
-    return np.where(exact, np.finfo(float).eps, [precision(column, given) for column in table.T])
+    return np.maximum(least, np.where(exact, 0, [precision(column, given) for column in table.T]))
+
+
+def _was_half(table: Floats) -> Mask:
+    """Which columns fit float16 and need its last bits. Values such as 293.25 are just exact."""
+    with np.errstate(over="ignore"):
+        half = table.astype(np.float16)
+    rounded = (half.view(np.uint16) % 4 != 0) & (table % (1 / 16) != 0)
+    return np.asarray((half == table).all(axis=0) & rounded.any(axis=0))
 
 
 def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:

@@ -1,5 +1,6 @@
 """Maps a user's labels to -1 and +1, one at a time, so that an unasked label cannot matter."""
 
+import warnings
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -11,6 +12,8 @@ from reference.support.arrays import Indices, Signs, as_array, fill_masked
 from reference.support.missing import DASHES, is_missing
 
 _MOST_VALUES_LISTED = 8
+# These often mark a gap, but they also name classes, as NA does North America.
+_GAP_OR_CLASS = {"na", "?", "null", "missing", ".", "--"}
 
 
 def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDArray[Any]:
@@ -61,11 +64,8 @@ class LabelCode:
                 )
         met = tuple(dict.fromkeys([*self.met, *values]))
         for value in met[len(self.met) :]:
-            if value != self.positive and _is_written_gap(value):
-                raise ValueError(
-                    f"labels holds {value!r} at a point that was asked for, which means that the "
-                    "label is missing; if it is a class, give that class another name"
-                )
+            if value != self.positive:
+                _question_a_gap(value, may_be_class=self.positive is not None and len(met) <= 2)
         # 0 and -1 would both mean -1. A stored learner that has already met both may go on.
         one_sign = set(met) == {-1, 0} != set(self.met)
         if self.positive is None and (one_sign or not set(met) <= {-1, 0, 1}):
@@ -95,11 +95,22 @@ def _is_missing(value: Any) -> bool:
         return True
 
 
-def _is_written_gap(value: Hashable) -> bool:
-    """As in a table, a dash or "none" can be the name of a class."""
+def _question_a_gap(value: Hashable, *, may_be_class: bool) -> None:
+    """Refuse text that marks a gap, or warn if it may name a class. A dash or "none" often does."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else value
-    return (
-        isinstance(text, str) and is_missing(text) and text.strip().lower() not in {*DASHES, "none"}
+    if not isinstance(text, str) or not is_missing(text):
+        return
+    if (word := text.strip().lower()) in {*DASHES, "none"}:
+        return
+    if not (may_be_class and word in _GAP_OR_CLASS):
+        raise ValueError(
+            f"labels holds {value!r} at a point that was asked for, which means that the "
+            "label is missing; if it is a class, give that class another name"
+        )
+    warnings.warn(
+        f"took the label {value!r} for the class -1; if it marks a missing label, start the run "
+        "again with that label filled in",
+        stacklevel=4,
     )
 
 

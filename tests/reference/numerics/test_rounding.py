@@ -18,7 +18,9 @@ SINGLE, ONES, DOUBLE = np.float32(SHARES), np.ones(5), np.sqrt([2, 3, 5, 7, 11])
         np.column_stack([ONES, SINGLE]).tolist(),
         np.column_stack([ONES, SINGLE, DOUBLE]),
         np.float16(np.column_stack([ONES, SHARES])),
+        np.column_stack([ONES, np.float16(SHARES)]),
         pd.DataFrame(SINGLE).assign(constant=1, other=DOUBLE),
+        pd.DataFrame(np.float16(SHARES)).assign(constant=np.float32(1)),
     ],
 )
 def test_a_rank_that_narrow_floats_decide_is_in_doubt(pool):
@@ -28,6 +30,12 @@ def test_a_rank_that_narrow_floats_decide_is_in_doubt(pool):
 
 def test_an_exact_constant_does_not_put_a_double_precision_rank_in_doubt(recwarn):
     assert g_optimal_design(np.c_[ONES, 1 + 1e-8 * DOUBLE]).value == pytest.approx(2, rel=1e-5)
+    assert not recwarn.list
+
+
+@pytest.mark.parametrize("column", [[293.25, 293.5, 294], [1, 1 + 1 / 128, 1 + 1 / 64]])
+def test_short_binary_fractions_are_not_taken_for_half_precision(column, recwarn):
+    assert g_optimal_design(np.c_[ONES[:3], column]).value == pytest.approx(2, rel=1e-5)
     assert not recwarn.list
 
 

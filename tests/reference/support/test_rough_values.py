@@ -43,7 +43,7 @@ def test_a_set_will_do_where_order_does_not_matter():
     assert learner.ask().tolist() == [1]
 
 
-@pytest.mark.parametrize("blank", ["", " \t", "\N{NBSP}", b"", np.str_(""), "nan", "N/A", "?"])
+@pytest.mark.parametrize("blank", ["", " \t", "\N{NBSP}", b"", np.str_(""), "nan", "N/A", "<NA>"])
 def test_a_blank_answer_is_missing_and_leaves_the_learner_as_it_was(blank):
     learner = Learner.linear(POOL, batch_size=2, positive="spam")
     before = pickle.dumps(learner)
@@ -61,6 +61,21 @@ def test_a_blank_answer_is_missing_and_leaves_the_learner_as_it_was(blank):
 @pytest.mark.parametrize("words", [("+", "-"), ("some", "None"), ("NA", "EU")])
 def test_a_dash_none_and_the_positive_label_are_classes_as_in_a_table(words):
     assert run_linear(POOL[:2], words, positive=words[0]).stages[0].labels.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("word", ["NA", "?", "null", "missing"])
+def test_a_word_that_may_be_a_gap_or_a_class_is_a_class_with_a_warning(word):
+    with pytest.warns(UserWarning, match="for the class -1") as said:
+        trace = run_linear(POOL, ["EU", word, word, "EU"], positive="EU", batch_size=1)
+    assert (trace.stages[0].labels.tolist(), len(said)) == ([1, -1, -1, 1], 1)
+    with pytest.raises(ValueError, match="the label is missing"):
+        run_linear(POOL, ["spam", "ham", word, "ham"], positive="spam")
+
+
+@pytest.mark.parametrize("take", [FiniteClass, LinearClass, reference.g_optimal_design])
+def test_a_blank_among_numbers_is_the_value_that_is_blamed(take):
+    with pytest.raises(ValueError, match="row 1 holds '', which is no number"):
+        take([[0.5, 0], [0.25, ""]])
 
 
 class Tensor:
