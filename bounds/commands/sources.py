@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import replace
@@ -109,9 +110,11 @@ def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     defaults = Reading() if arguments.pool is None else recorded.reading
     reading = replace(defaults, **_given(flags))
     if arguments.positive is not None and reading.label is None:
-        raise ValueError("--positive names a value of the labels' column; give --label too")
+        warnings.warn("--positive has no effect without --label, so no label is read", stacklevel=2)
     if arguments.ignore and arguments.pool is None:
-        raise ValueError("--ignore names a column of the pool; give --pool too")
+        warnings.warn(
+            "--ignore has no effect without --pool, so all columns are read", stacklevel=2
+        )
     bandwidth = recorded.bandwidth if arguments.bandwidth is None else arguments.bandwidth
     before = recorded.reading.scale, recorded.reading.intercept, recorded.bandwidth
     if recorded.fingerprints and (reading.scale, reading.intercept, bandwidth) != before:
@@ -144,7 +147,7 @@ def _class_kind(arguments: argparse.Namespace, trace: Trace) -> str:
 def _require_the_right_files(arguments: argparse.Namespace, trace: Trace, recorded: Source) -> None:
     if arguments.case is not None:
         for name in ("pool", "values", "bandwidth", *_READING_FLAGS):
-            if getattr(arguments, name) not in (None, False):
+            if (value := getattr(arguments, name)) is not None and value is not False:
                 raise ValueError(f"a case holds the whole problem; leave out --{name}")
         return
     kind = _class_kind(arguments, trace)

@@ -125,14 +125,23 @@ def test_different_values_and_a_different_case_are_refused():
         (SCALED, "--pool pool.csv --scale longest", "records another --scale"),
         ("", "--pool pool.csv --positive b", "its labels are not"),
         ("", "--pool pool.csv --bandwidth 1", "leave out --bandwidth"),
-        ("--values values.csv", "--values values.csv --positive b", "give --label too"),
-        ("--values values.csv", "--values values.csv --ignore 0", "give --pool too"),
+        ("--write-case c", "--case c --bandwidth 0", "leave out --bandwidth"),
         ("--write-case c", "--case c --pool pool.csv", "leave out --pool"),
     ],
 )
 def test_flags_that_contradict_the_trace_are_refused(flags, later, cause):
     with pytest.raises(ValueError, match=cause):
         find(made(flags), later)
+
+
+@pytest.mark.parametrize(
+    ("flag", "needs"), [("--positive a", "--label"), ("--ignore age", "--pool")]
+)
+def test_a_flag_of_the_run_that_is_no_longer_needed_gets_a_warning(flag, needs):
+    trace = made("--values values.csv")
+    with pytest.warns(UserWarning, match=f"has no effect without {needs}"):
+        problem, _ = find(trace, f"--values values.csv {flag}")
+    assert problem.function_class.values.tolist() == VALUES.tolist()
 
 
 def test_another_programs_trace_works_with_a_plain_table_or_with_flags():
