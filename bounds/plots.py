@@ -205,7 +205,7 @@ def _chosen_axis(axis: Axes | None, height: float, width: float = 7.5) -> Axes:
     if axis is not None:
         raise ValueError(
             f"axis must be one matplotlib Axes, such as figure.add_subplot() gives, "
-            f"not a {type(axis).__name__}"
+            f"not {type(axis).__name__}"
         )
     from matplotlib import pyplot  # only here, since it chooses a backend
 

@@ -31,6 +31,7 @@ from reference.files.tables.columns import (
 from reference.files.tables.features import read_features
 from reference.files.tables.reader import parse_table, read_table
 from reference.support.arrays import Floats, Indices, Signs
+from reference.support.missing import is_missing
 
 TASK_NAMES = ("task", "task_id", "task id", "item", "item_id", "id")
 _SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|summe|gesamt|mean|average|avg|all):?")
@@ -150,6 +151,8 @@ def read_answers(
     # Sorted, with 2 before 10, so that the order of the rows cannot change the result.
     names = sorted(set(given_by), key=lambda name: (len(name), name))
     _point_out_twins(path, names, "labellers")
+    for name in filter(is_missing, names):
+        note(path, f"took {quoted(name)} for the name of a labeller; if it is a gap, fill it in")
     numbers = {name: number for number, name in enumerate(names)}
     labellers = np.array([numbers[name] for name in given_by])
     labels = as_labels(table, label_column, positive)

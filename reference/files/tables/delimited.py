@@ -306,6 +306,8 @@ class _Sample:
             return True
         below = [other.cells for other in self.whole if other.line > row.line]
         names = [n for j, n in numbers.items() if all(_has_decimals(each[j]) for each in below)]
+        if self.width == 1:
+            return names == [0]
         rising = len(names) > 1 and all(a < b for a, b in pairwise(names))
         return (rising or _counts_up(names, least=1)) and len(below) >= _ROWS_TO_SHOW_A_FORMAT
 

@@ -314,6 +314,12 @@ def test_labellers_that_are_one_number_draw_a_warning(report, twin):
     assert len(found["labellers"]) == 3
 
 
+@pytest.mark.parametrize("gap", ["NA", "nan", "NULL"])
+def test_a_labeller_who_may_be_a_gap_draws_a_warning(report, gap):
+    found = report(labels=labels(people=["7", gap, "8"]))
+    assert f"took '{gap}' for the name of a labeller" in found["stderr"]
+
+
 @pytest.mark.parametrize(("first", "twin"), [("7", "7.0"), ("ab", "AB"), ("ab", "ab.")])
 def test_tasks_that_may_be_one_draw_a_warning(report, first, twin):
     tasks = [first, twin, *TASKS[2:]]

@@ -312,3 +312,10 @@ def test_a_blank_row_that_may_be_a_point_without_values_draws_a_warning(text, li
 def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
     table = parse_table(f"{first}\n0.3\n".encode(), "t")
     assert (table.names, table.text(0)) == (None, [first, "0.3"])
+
+
+def test_the_name_that_pandas_gives_a_single_column_names_the_flag():
+    text = pd.Series([0.5, 0.9, 0.2]).to_csv(index=False)
+    features, _, notes = read(text, label=None)
+    assert (len(features), "use --header yes" in notes) == (4, True)
+    assert read(text, label=None, header=True) == ([[0.5], [0.9], [0.2]], None, "")
