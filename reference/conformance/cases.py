@@ -17,7 +17,7 @@ from reference.support.inputs import as_choice
 
 ALGORITHMS = ("linear", "nonlinear", "kernel")
 _UNLESS_TOLD = ("linear", "nonlinear")  # a program need not know the format of a kernel case
-_FINEST_FLOAT32_SCORE = 5e-5
+_FINEST_FLOAT32_SCORE = 8e-5  # just under the least eps_l^2 of a case with a recipe
 
 
 def fixed_cases(algorithm: str | None = None, *, large: bool = False) -> list[Case]:
@@ -43,17 +43,23 @@ def case_named(name: str) -> Case | None:
     return next((case for case in shipped_cases() if case.id == name), None)
 
 
-def suits(case: Case, tolerance: str | float, least_threshold: float | None = None) -> bool:
-    """Whether the kit uses one of its own cases. By default every stage's threshold counts.
-
-    "float32" serves programs that add the ridge 1 to each score in single precision, and those
-    cannot see a very small score.
-    """
-    if tolerance != "float32":
+def suits(case: Case, tolerance: str | float) -> bool:
+    """Whether the kit runs a whole algorithm on this case of its own, at this tolerance."""
+    if tolerance != "float32" or case.pool is None:  # a finite class adds no ridge to its scores
         return True
-    if least_threshold is None:
-        least_threshold = reference_trace(case, fast.select).stages[-1].threshold or 0
-    return least_threshold**2 >= _FINEST_FLOAT32_SCORE
+    stages = reference_trace(case, fast.select).stages
+    return all(
+        threshold_suits(stage.threshold or 0, tolerance) for stage in stages if len(stage.queried)
+    )
+
+
+def threshold_suits(threshold: float, tolerance: str | float) -> bool:
+    """Whether the kit asks for picks down to this eps_l, at this tolerance.
+
+    A pivoted Cholesky factorisation adds the ridge 1 to each score, so in single precision it
+    cannot see a very small one. The tolerance "float32" is meant to admit such a program.
+    """
+    return tolerance != "float32" or threshold**2 >= _FINEST_FLOAT32_SCORE
 
 
 def is_large(case: Case) -> bool:

@@ -22,7 +22,13 @@ import numpy as np
 from reference import fast
 from reference.active.linear import RidgeClass
 from reference.active.trace import Settings
-from reference.conformance.cases import ALGORITHMS, as_algorithms, fixed_cases, suits
+from reference.conformance.cases import (
+    ALGORITHMS,
+    as_algorithms,
+    fixed_cases,
+    suits,
+    threshold_suits,
+)
 from reference.conformance.drawn import case_strategy, selection_strategy
 from reference.conformance.judge.bare_picks import validate_picks
 from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
@@ -159,7 +165,7 @@ def check_selector(
         return Trial(case, verdict)
 
     def is_used(case: Case) -> bool:
-        return suits(case, tolerance, threshold(*_setting(case), 1))
+        return threshold_suits(threshold(*_setting(case), 1), tolerance)
 
     fixed = filter(is_used, selection_cases(large))
     for case in fixed if cases is None else _as_cases(cases, ("linear",)):

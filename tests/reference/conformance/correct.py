@@ -88,6 +88,21 @@ def pivoted_cholesky(pool, threshold):
     return pivots[:rank] - 1
 
 
+def downdated_diagonal(pool, threshold):
+    """The same factorisation as it is usually written by hand, in the precision of the pool.
+
+    It lowers the diagonal of XX' + I after each pick, so rounding next to 1 loses a small update.
+    """
+    inverse, diagonal, picks = np.eye(pool.shape[1], dtype=pool.dtype), 1 + (pool**2).sum(1), []
+    while diagonal.max(initial=0) > 1 + threshold**2:
+        picks.append(best := int(diagonal.argmax()))
+        direction = inverse @ pool[best] / np.sqrt(diagonal[best])
+        inverse -= np.outer(direction, direction)
+        diagonal -= (pool @ direction) ** 2
+        diagonal[best] = 0
+    return picks
+
+
 class Lapack(Plain):
     def select(self, floor):
         return self.pool[pivoted_cholesky(self.points[self.pool], np.sqrt(floor))]

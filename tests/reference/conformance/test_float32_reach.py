@@ -5,6 +5,13 @@ import pytest
 from scipy.linalg.lapack import spstrf
 
 from reference import conformance
+from reference.conformance import generated
+from reference.conformance.axes.extremes import DEFAULT
+from reference.conformance.cases import shipped_cases, suits
+from tests.reference.conformance.correct import downdated_diagonal
+
+EXTREMES = {extreme.id: extreme for extreme in DEFAULT}
+RECIPES = generated.DEFAULT + generated.LARGE
 
 
 def pivoted_cholesky(pool, threshold):
@@ -25,3 +32,27 @@ def test_lapack_in_single_precision_passes_but_not_at_the_smallest_thresholds(mo
     monkeypatch.setattr("reference.conformance.cases._FINEST_FLOAT32_SCORE", 0)
     with pytest.raises(conformance.ConformanceError):
         conformance.check_selector(pivoted_cholesky, tolerance="float32")
+
+
+def test_a_diagonal_that_is_lowered_in_single_precision_passes_a_long_stage(monkeypatch):
+    long = [EXTREMES["linear-picks-2101"].case()]
+    monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: long)
+    monkeypatch.setattr("reference.conformance.checks.find_failure", lambda *_: None)
+    monkeypatch.setattr("reference.conformance.checks._MOST_TRIALS", 0)
+    deviations = conformance.check_selector(
+        lambda pool, threshold: downdated_diagonal(np.float32(pool), threshold), tolerance="float32"
+    )
+    assert deviations["diversity"] > 0
+
+
+def test_no_shipped_case_is_left_out():
+    assert [case.id for case in shipped_cases() if not suits(case, "float32")] == []
+
+
+@pytest.mark.slow
+def test_no_case_with_a_recipe_is_left_out():
+    assert all(suits(recipe.case(), "float32") for recipe in RECIPES)
+
+
+def test_the_small_threshold_of_a_stage_without_picks_leaves_no_case_out():
+    assert suits(EXTREMES["linear-rows-5003"].case(), "float32")
