@@ -103,7 +103,12 @@ def falling_lengths(square: float, longest: float) -> Case:
 
 
 def small_gains(gain: float, picks: int = 96) -> Case:
-    """Each pick lowers every score by the share `gain`. Half of them rule the first point out."""
+    """Each pick lowers every score by the share `gain`. The first point starts just above the
+    threshold, and falls below it halfway through the stage.
+
+    A pick takes about gain^2 from each score. A correct program that adds the ridge 1 to its scores
+    loses that to rounding if `gain` is under 1.3e-8, so no case may go so far.
+    """
     squares = gain * (1 + gain * picks * np.array([0.5] + [1.5] * picks))
     return linear_case(np.sqrt(squares)[:, None], width=moves.short(0.5 / math.sqrt(gain)))
 

@@ -74,7 +74,7 @@ AXES = (
          "a floor or a cap on distances; a constant added to the bandwidth", (1e-6, 1e6), (),
          {"kernel": lambda unit: moves.rescaled(moves.lasting(cores.sharp_kernel(), 3), unit)}),
     Axis("gain", "the share by which one pick lowers a score, where some dozens end the stage",
-         "small updates skipped", (2.5e-5, 6.4e-9), (),
+         "small updates skipped", (2.5e-5, 1.5625e-8), (),
          {"linear": cores.small_gains,
           "finite": lambda gain: moves.as_finite(cores.small_gains(gain))}),
     Axis("nearness", "the relative gap to the threshold, to a tie and to the confident test",

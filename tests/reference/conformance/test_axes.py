@@ -153,7 +153,7 @@ def test_a_case_reaches_its_value_and_the_reference_conforms(extreme):
 @pytest.mark.parametrize(
     ("extremes", "checksum"),
     [
-        (DEFAULT[:38], "2343236453b5"),
+        (DEFAULT[:38], "064fe1b7df88"),
         (DEFAULT[38:], "9df4e75cb449"),
         pytest.param(LARGE[:18], "5f9fffdde638", marks=SLOW),
         pytest.param(LARGE[18:], "b58aae9b27dc", marks=SLOW),
@@ -264,8 +264,15 @@ def test_a_correct_program_passes(program, extremes):
             assert verdict, (case.id, tolerance, verdict)
 
 
+def test_no_gain_is_too_small_for_a_selector_that_adds_the_ridge_to_its_scores():
+    cases = [e.case() for e in DEFAULT if (e.axis.name, e.family) == ("gain", "linear")]
+    check_selector(correct.downdated_diagonal, cases=cases)
+
+
 @SLOW
-@pytest.mark.parametrize("select", [correct.pivoted_cholesky, correct.lazy_heap])
+@pytest.mark.parametrize(
+    "select", [correct.pivoted_cholesky, correct.downdated_diagonal, correct.lazy_heap]
+)
 def test_a_correct_selector_passes_the_whole_check(select):
     check_selector(select)
 

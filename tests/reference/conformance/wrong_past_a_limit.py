@@ -225,7 +225,7 @@ class ShortPoolIsZero(OnOtherPoints):
         return self.points * ((self.points**2).max() > self.limit)
 
 
-@wrong("gain", powers(10, -8, -3), (), BOTH, in_selector=True)
+@wrong("gain", (2e-8, *powers(10, -7, -3)), (), BOTH, in_selector=True)
 class SmallUpdatesSkipped:
     """A pick that scores under the limit changes no score"""
 
