@@ -113,17 +113,23 @@ def small_gains(gain: float, picks: int = 96) -> Case:
     return linear_case(np.sqrt(squares)[:, None], width=moves.short(0.5 / math.sqrt(gain)))
 
 
-def many_picks(picks: int) -> Case:
+def many_picks(picks: int, longest: float) -> Case:
     """One feature, and one long stage. Its fit makes some of the points left over confident.
 
-    The lengths differ, so that a lazy heap has little to do.
+    The lengths differ, so that a lazy heap has little to do. Scores fall by a factor of about
+    `picks` times `longest` squared, and rank-one updates lose that factor in precision.
     """
-    long, brief = np.linspace(0.7, 1, picks), np.linspace(0, 0.69, 400)
-    square = 0.695 * 0.695 / (1 + math.fsum(long * long))
-    lengths = np.append(brief, long).round(6)
+    picked, others = np.linspace(0.7, 1, picks), np.linspace(0, 0.69, 400)
+    lengths = np.append(others, picked).round(6)
     rows = (lengths * signs("picks", len(lengths)))[shuffled(len(lengths))]
     labels = np.where(rows + draw("noise", 1000, len(rows)) / 1000 >= 0, 1, -1)
-    return linear_case(rows[:, None], labels, width=moves.short(0.5 / math.sqrt(square)))
+    width = width_that_picks(longest * picked, shortest=longest * 0.695)
+    return linear_case(longest * rows[:, None], labels, width=width)
+
+
+def width_that_picks(lengths: Floats, shortest: float) -> float:
+    """Once these lengths along one line are picked, `shortest` is at the threshold of stage 1."""
+    return moves.short(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
 
 
 def sparse(share: float, size: int = 201) -> Case:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reference.conformance.axes import moves
-from reference.conformance.axes.cores import linear_case, shuffled, signs
+from reference.conformance.axes.cores import linear_case, shuffled, signs, width_that_picks
 from reference.conformance.generated import draw
 from reference.files.cases import Case
 from reference.support.arrays import Floats, Signs
@@ -58,7 +58,7 @@ def lopsided(share: float, picks: int = 301) -> Case:
     others = np.linspace(-0.7, 0.7, 20).round(6)
     pool = np.append(lengths, others)[:, None]
     labels = np.append(labels, np.where(others > 0, 1, -1))
-    return linear_case(pool, labels, width=_width_that_picks(lengths, shortest=0.75))
+    return linear_case(pool, labels, width=width_that_picks(lengths, shortest=0.75))
 
 
 def needle(functions: int, size: int = 1_031) -> Case:
@@ -81,14 +81,9 @@ def reversal(picks: int, functions: int = 37) -> Case:
     size = 5 * picks + 100
     lengths = np.linspace(1, 0.9, size).round(6)
     labels = np.where(np.arange(size) < 1.8 * picks, 1, -1)
-    width = _width_that_picks(lengths[:picks], shortest=lengths[picks] * 1.001)
+    width = width_that_picks(lengths[:picks], shortest=lengths[picks] * 1.001)
     order = shuffled(size)
     return _finite(_fan(functions, lengths[order]), labels[order], width=width, omega=2 * picks)
-
-
-def _width_that_picks(lengths: Floats, shortest: float) -> float:
-    """Once these lengths along one line are picked, `shortest` is at the threshold of stage 1."""
-    return moves.short(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
 
 
 def _fan(functions: int, lengths: Floats) -> Floats:

@@ -153,9 +153,9 @@ def test_a_case_reaches_its_value_and_the_reference_conforms(extreme):
 @pytest.mark.parametrize(
     ("extremes", "checksum"),
     [
-        (DEFAULT[:38], "064fe1b7df88"),
+        (DEFAULT[:38], "95233339e3db"),
         (DEFAULT[38:], "9df4e75cb449"),
-        pytest.param(LARGE[:18], "5f9fffdde638", marks=SLOW),
+        pytest.param(LARGE[:18], "3fac611e518d", marks=SLOW),
         pytest.param(LARGE[18:], "b58aae9b27dc", marks=SLOW),
     ],
 )

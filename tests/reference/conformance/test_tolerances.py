@@ -105,6 +105,13 @@ def test_a_single_precision_program_has_tenfold_room(program, kind, tenth):
             assert verdict, (case.id, verdict)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("program", [correct.ShermanMorrison, correct.NormalisedUpdates])
+def test_rank_one_updates_have_tenfold_room_in_the_longest_stage(program, tenth):
+    run = as_program(correct.in_float32(program).full)
+    assert try_case(run, case_named("linear-large-picks-17001"), "greedy", tenth).verdict
+
+
 @pytest.mark.parametrize("name", ["linear-ball", "linear-uneven-columns", "finite-ramps"])
 def test_a_few_single_precision_runs_have_tenfold_room(name, tenth):
     run = as_program(correct.in_float32(correct.Plain).full)
