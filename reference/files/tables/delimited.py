@@ -329,7 +329,7 @@ def _is_several_numbers(cell: str) -> bool:
 
 
 def _has_decimals(cell: str) -> bool:
-    return "." in cell or "," in cell
+    return "." in cell or "," in cell or "e-" in cell
 
 
 def _used_width(cells: list[str]) -> int:

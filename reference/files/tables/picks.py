@@ -48,6 +48,8 @@ def _refuse_lost_picks(table: Table) -> None:
         cell = table.text(column)[0]
         if is_missing(cell):
             raise table.complaint(0, column, f"the pick is missing ({quoted(cell)}); fill it in")
+        if column == 0 and cell.isidentifier():  # a title such as run1
+            continue
         if re.search(r"[0-9]", cell) and re.search(r"[^\W\deE]", cell):  # a digit and a letter
             raise table.complaint(0, column, f"{quoted(cell)} is not a position; write a number")
 

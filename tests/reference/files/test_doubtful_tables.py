@@ -315,7 +315,7 @@ def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
 
 
 def test_the_name_that_pandas_gives_a_single_column_names_the_flag():
-    text = pd.Series([0.5, 0.9, 0.2]).to_csv(index=False)
+    text = pd.Series([0.5, 1, 1e-5]).to_csv(index=False)
     features, _, notes = read(text, label=None)
     assert (len(features), "use --header yes" in notes) == (4, True)
-    assert read(text, label=None, header=True) == ([[0.5], [0.9], [0.2]], None, "")
+    assert read(text, label=None, header=True) == ([[0.5], [1], [1e-5]], None, "")
