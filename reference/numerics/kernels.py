@@ -19,10 +19,10 @@ MAX_RANK = 2_000
 _ROUNDING = 1e-13
 _PAST_ROUNDING = 1e-6
 _BLOCK = 128
-_NUDGES, _MOST_NOISE = 32, 1e-2
-_IF_IT_SHOULD_BE = (
-    "if it should be, compute it in float64, and find distances by subtracting the points"
-)
+_NUDGES = 32
+_MOST_FAULT = 0.08  # that rounding is ever allowed to explain
+_REMEDY = "compute it in float64, and find distances by subtracting the points"
+_IF_IT_SHOULD_BE = f"if it should be, {_REMEDY}"
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,11 @@ def kernel_features(pool: Floats, kernel: Kernel) -> tuple[Floats, FeatureMap]:
         column = values[:, 0] - columns[:rank, pivot] @ columns[:rank]
         columns[rank] = column / np.sqrt(residual[pivot])
         residual -= columns[rank] ** 2
+        if abs(residual[pivot]) > _MOST_FAULT * largest:
+            raise ValueError(
+                f"kernel gives different values of k(x, x) at pool row {pivot} from one call to "
+                f"the next; {_REMEDY}"
+            )
         residual[pivot] = 0
         pivots.append(pivot)
         row, slack = residual.argmin(), max(_PAST_ROUNDING, math.sqrt(epsilon)) * largest
@@ -124,10 +129,10 @@ def _noise(kernel: Kernel, rows: Floats, epsilon: float) -> float:
     copies = longest * (1 + max(2 * epsilon, _ROUNDING) * nudges)
     unequal = ~np.eye(_NUDGES, dtype=bool)  # a kernel may truly jump where two points are equal
     try:
-        spread = float(np.ptp(_gram(kernel, copies, copies)[0][unequal]))
+        fault = 8 * float(np.ptp(_gram(kernel, copies, copies)[0][unequal]))
     except (ValueError, LookupError):  # the kernel knows only the pool's own rows
         return 0.0
-    return 8 * spread if spread <= _MOST_NOISE else 0.0  # more is a jump, or leaves too little
+    return fault if fault <= _MOST_FAULT else 0.0  # more is a jump, or leaves too little
 
 
 def _gram(kernel: Kernel, left: Floats, right: Floats) -> tuple[Floats, np.dtype[Any]]:

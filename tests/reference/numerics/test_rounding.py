@@ -56,6 +56,16 @@ def test_a_kernel_with_distances_from_the_expanded_square_is_taken():
     assert squared_diversity(kernel_class, [0]) == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_kernel_whose_rounding_depends_on_the_shape_of_the_call_is_refused():
+    """BLAS sums a block and a column in other orders. The squared diversity used to be 100."""
+
+    def unsteady(left, right):
+        return np.exp(-cdist(left, right)) * (0.01 if len(right) > 1 else 1)
+
+    with pytest.raises(ValueError, match="different values of k"):
+        KernelClass([[0.0], [50.0]], unsteady)
+
+
 @pytest.mark.parametrize("offset", [170, 5000])
 @pytest.mark.parametrize("dimension", [1, 2, 10])
 def test_it_agrees_with_exact_distances_on_repeated_and_close_points(dimension, offset):
