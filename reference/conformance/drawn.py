@@ -1,7 +1,8 @@
 """The cases that hypothesis draws: small ones, and crossings of two or three axes.
 
-Numbers lie on a coarse grid and widths are small, so that ties, duplicates and several stages are
-common in a few dozen points, and nothing is drawn that only breaks floating point.
+In a small case, numbers lie on a coarse grid and widths are small. So ties, duplicates and several
+stages are common in a few dozen points, and nothing is drawn that only breaks floating point.
+A crossing starts from such a case, and enlarges it along two or three axes at once.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -22,8 +23,8 @@ _MOST_POINTS = 40
 _GRID = 16
 _WIDTHS = (1.0, 0.5, 0.75, 1.5, 2.5, "paper")
 
-# The values that a crossing may take on each axis.
-FAR: dict[str, tuple[float, ...]] = {
+# The values that a crossing may take on each axis. "units" is a factor on the whole pool.
+_FAR_VALUES: dict[str, tuple[float, ...]] = {
     "features": (67, 131, 301),
     "sparsity": (0.08, 0.01),
     "rows": (263, 1_031),
@@ -31,13 +32,13 @@ FAR: dict[str, tuple[float, ...]] = {
     "units": (4e-6,),
     "nearness": (1e-4, 1e-8),
 }
-_APPLY = {
-    "linear": tuple(FAR),
+_AXES_OF = {
+    "linear": tuple(_FAR_VALUES),
     "nonlinear": ("features", "rows", "delay", "units", "nearness"),
     "kernel": ("features", "sparsity", "delay", "units"),
 }
 _MOST_POINTS_CROSSED = 12
-_WIDTHS_CROSSED = (0.72, 1.44)  # in no stage is eps_l^2 near a squared length on the grid
+_WIDTHS_CROSSED = (0.72, 1.44)  # these keep every eps_l^2 away from the grid's squared lengths
 
 
 def case_strategy(algorithm: str | None = None) -> "SearchStrategy[Case]":
@@ -77,7 +78,7 @@ def case_strategy(algorithm: str | None = None) -> "SearchStrategy[Case]":
     )
     small = {"linear": linear, "nonlinear": nonlinear, "kernel": kernel}
     return st.one_of(
-        [small[kind] | _crossings(kind, _APPLY[kind]) for kind in as_algorithms(algorithm)]
+        [small[kind] | _crossings(kind, _AXES_OF[kind]) for kind in as_algorithms(algorithm)]
     )
 
 
@@ -87,7 +88,8 @@ def selection_strategy() -> "SearchStrategy[tuple[Floats, float]]":
 
     pools = _labelled_rows(-_GRID, most_columns=4).map(lambda rows: _pool(np.array(rows)))
     small = st.tuples(pools, st.sampled_from([0.5, 0.25, 0.7, 0.35, 0.15, 0.05, 1.25]))
-    crossings = _crossings("linear", tuple(axis for axis in FAR if axis != "delay"))
+    # A selector sees one stage only, so there is nothing to delay.
+    crossings = _crossings("linear", tuple(axis for axis in _FAR_VALUES if axis != "delay"))
     return small | crossings.map(
         lambda case: (moves.pool_of(case).copy(), moves.threshold_at(case, 1))
     )
@@ -97,7 +99,7 @@ def _crossings(kind: str, axes: tuple[str, ...]) -> "SearchStrategy[Case]":
     from hypothesis import strategies as st
 
     def values(chosen: list[str]) -> "SearchStrategy[dict[str, float]]":
-        return st.fixed_dictionaries({axis: st.sampled_from(FAR[axis]) for axis in chosen})
+        return st.fixed_dictionaries({axis: st.sampled_from(_FAR_VALUES[axis]) for axis in chosen})
 
     core = st.builds(
         _linear_case,
@@ -106,40 +108,50 @@ def _crossings(kind: str, axes: tuple[str, ...]) -> "SearchStrategy[Case]":
         width=st.sampled_from(_WIDTHS_CROSSED),
     )
     far = st.lists(st.sampled_from(axes), min_size=2, max_size=3, unique=True).flatmap(values)
-    return st.builds(crossed, core, st.just(kind), far)
+    return st.builds(_crossed, core, st.just(kind), far)
 
 
-def crossed(case: Case, kind: str, far: dict[str, float]) -> Case:
-    """A case of this kind, made from a small linear one, with these values on these axes."""
+def _crossed(case: Case, kind: str, far: dict[str, float]) -> Case:
+    """Makes a small linear case into one of this kind, with these values on these axes.
+
+    Values that would be slow to run together are lowered.
+    """
     if kind == "kernel":
-        case = moves.second_algorithm(case, kernel="gaussian", bandwidth=0.5)
+        case = moves.as_kernel(case, bandwidth=0.5)
+    # 0 features or rows means that none are added. A sparse pool needs features to leave empty.
     features = int(far.get("features", 131 if "sparsity" in far else 0))
-    stage, size = int(far.get("delay", 1)), int(far.get("rows", 0))
-    if kind == "linear" and stage > 1:
-        # Reaching stage l takes d 4^(l-2) points, so both must give way.
+    stage, rows = int(far.get("delay", 1)), int(far.get("rows", 0))
+    if kind == "linear" and stage > 1:  # Algorithm 1 needs d 4^(l-2) points to reach stage l
         features, stage = min(features, 37), min(stage, 4 if features else 6)
-    elif size:
+    elif rows:
         features = min(features, 67 if kind == "linear" else 19)
 
     case = moves.rescaled(moves.delayed(case, stage - 1), far.get("units", 1))
     if "nearness" in far:
-        case = moves.probed(case, far["nearness"], stage)
+        case = moves.with_borderline_points(case, far["nearness"], stage)
     columns = moves.pool_of(case).shape[1]
     if kind == "linear" and stage > 1:
-        size = max(size, max(features, columns) * 4 ** (stage - 2))
-    if size:
-        case = moves.padded(case, case.size + size)
-    if kind == "nonlinear":  # it has functions where a pool has features
-        case = moves.crowded(moves.as_finite(case), max(min(features, 37), columns + 1))
+        rows = max(rows, max(features, columns) * 4 ** (stage - 2))
+    if rows:
+        case = moves.with_points(case, case.size + rows)
+    if kind == "nonlinear":  # a finite class has functions where a pool has features
+        functions = max(min(features, 37), columns + 1)
+        case = moves.with_functions(moves.as_finite(case), functions)
     elif features:
-        case = moves.spread(case, features, max(int(far.get("sparsity", 1) * features), columns))
-    return case if kind == "linear" or stage == 1 else moves.lasting(case, stage)
+        used = max(int(far.get("sparsity", 1) * features), columns)
+        case = moves.with_features(case, features, used)
+    if kind != "linear" and stage > 1:
+        case = moves.with_stages(case, stage)
+    return case
 
 
 def _labelled_rows(
     least: int, most_columns: int, sizes: tuple[int, ...] = (1, 10, 25), most: int = _MOST_POINTS
 ) -> "SearchStrategy[Rows]":
-    """One row for each point: its label, then whole numbers up to the size of the grid."""
+    """Draws a row for each point: its label, then whole numbers from `least` to the grid's size.
+
+    There are at least as many rows as one of the `sizes`, and at most `most`.
+    """
     from hypothesis import strategies as st
 
     def rows(shape: tuple[int, int]) -> "SearchStrategy[Rows]":

@@ -21,6 +21,14 @@ from reference.support.arrays import Indices
 _REACH = 1_000  # of a hidden position, and of the noise in a feature
 _UNIT = 1_000_000  # stands for 1, so that a number has six decimals in a file
 
+# The settings of a made case of Algorithm 2, unless it has reason for others.
+ALGORITHM_2: dict[str, Any] = {
+    "algorithm": "nonlinear",
+    "omega": 1,
+    "empty_stage": "paper",
+    "pseudo_dimension": 1,
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
@@ -95,14 +103,13 @@ def generate(recipe: Recipe) -> Case:
     if (found := hashlib.sha256(data).hexdigest()[:12]) != recipe.checksum:
         raise RuntimeError(f"case {recipe.id} has checksum {found}, not {recipe.checksum}")
 
-    second = {"algorithm": "nonlinear", "omega": 1, "empty_stage": "paper", "pseudo_dimension": 1}
     parts: dict[str, Any]
     if recipe.kind == "linear":
         parts = {"algorithm": "linear", "pool": table / _UNIT}
     elif recipe.kind == "nonlinear":
-        parts = second | {"values": table / _UNIT}
+        parts = ALGORITHM_2 | {"values": table / _UNIT}
     else:  # a kernel's pool need not lie in the unit ball
-        parts = second | {"pool": 4 * table / _UNIT, "kernel": "gaussian", "bandwidth": 1}
+        parts = ALGORITHM_2 | {"pool": 4 * table / _UNIT, "kernel": "gaussian", "bandwidth": 1}
     parts |= recipe.settings
     return Case(id=recipe.id, catches=recipe.catches, width=recipe.width, labels=labels, **parts)
 

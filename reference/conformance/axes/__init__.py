@@ -1,8 +1,9 @@
-"""Cases that are far out on one axis, such as the number of features, and tiny on all the others.
+"""Cases that are extreme on one axis, such as the number of features, and tiny on all the others.
 
-`cores` has small cases in which any slip changes a decision, `patterns` has cases that invite a
-shortcut, `moves` carries a case out along an axis, and `extremes` lists the axes and their cases.
+Start with `extremes`, which lists the axes and says how each of their cases is made. Most take a
+small case from `cores`, in which any slip changes a decision, and enlarge it with a function from
+`moves`. The rest come from `patterns`, and tempt a program to take a shortcut.
 
-No number here comes from a BLAS, and those from a logarithm are rounded, so the cases are the same
-on every machine. Settings have at most six digits, since a program must print them again.
+The cases must be the same on every machine. So no floating-point number here comes from a BLAS, and
+any that comes from a logarithm is rounded.
 """

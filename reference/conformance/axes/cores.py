@@ -15,12 +15,13 @@ from reference.files.cases import Case
 from reference.support.arrays import Floats, Indices, Signs
 
 
-def sharp(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 1)) -> Case:
-    """A few picks in this stage, and none before. Every test is passed or failed by `nearness`.
+def close_calls(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 1)) -> Case:
+    """The first picks come in this stage, and a relative gap of `nearness` decides each test.
 
-    Each side has a feature to itself, with five points: two that are picked, each nearly tied with
-    its like on the other side; one that then scores just under the threshold, or just over it; and
-    one on each side of the confident test. The best point is the last.
+    Each of the `sides` has its own feature, with five points on it. The two longest are picked, and
+    each nearly ties with its counterpart on the other feature. The third then scores just under the
+    threshold on side -1, and just over it on side +1. The other two lie just on either side of the
+    confident test. The best point is the last in the pool.
     """
     case = moves.delayed(linear_case([[0.0]], width=1), stage - 1)
     threshold = moves.threshold_at(case, stage)
@@ -37,10 +38,11 @@ def sharp(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 
     return linear_case(pool, width=case.width)
 
 
-def sharp_finite(case: Case, nearness: float = 1e-4, stage: int = 2) -> Case:
-    """The class of a `sharp` case, with a point on each side of Algorithm 2's confident test.
+def close_calls_finite(case: Case, nearness: float = 1e-4, stage: int = 2) -> Case:
+    """Turns a case from `close_calls` into a finite class, and puts two more points in front.
 
-    The fit is the last function, and no other is confident at the first of these two points.
+    They lie just on either side of Algorithm 2's confident test. Only the last function, which is
+    the fit, is confident at the first of them, so a program must find that very function.
     """
     finite = moves.as_finite(case)
     values = np.pad(np.asarray(finite.values), ((0, 0), (2, 0)))
@@ -49,37 +51,40 @@ def sharp_finite(case: Case, nearness: float = 1e-4, stage: int = 2) -> Case:
     return replace(finite, values=values, labels=np.ones(values.shape[1], dtype=np.int64))
 
 
-def sharp_kernel(nearness: float = 1e-4, stage: int = 3) -> Case:
+def close_calls_kernel(nearness: float = 1e-4, stage: int = 3) -> Case:
     """Two distant pairs of points. Once one of a pair is picked, the other scores 1 - k^2/2.
 
-    That is just under this stage's threshold in one pair, and just over it in the other.
+    Here k is the kernel's value between the two. Their distance is chosen so that this score is
+    just under the stage's threshold in one pair, and just over it in the other.
     """
     case = moves.delayed(linear_case(np.zeros((4, 1)), [1, 1, -1, -1], width=0.625), stage - 1)
     square = moves.threshold_at(case, stage) * moves.threshold_at(case, stage)
     near, far = (
         round(math.sqrt(-math.log(2 - 2 * square * (1 + gap))), 12) for gap in (-nearness, nearness)
     )
-    pool = [[3.5, 0], [3.5, near], [-3.5, 0], [-3.5, -far]]
-    return moves.second_algorithm(case, pool=pool, kernel="gaussian", bandwidth=1)
+    pool = np.array([[3.5, 0], [3.5, near], [-3.5, 0], [-3.5, -far]])
+    return moves.with_stages(replace(moves.as_kernel(case, bandwidth=1), pool=pool), stage)
 
 
-def printed_stages(stages: int) -> Case:
+def paper_width(stages: int) -> Case:
     """At the paper's width, each stage has a point just over its threshold and one just under."""
-    blank = moves.lasting(linear_case(np.zeros((2 * stages, 1)), width="paper"), stages)
+    # K_l depends on the size of the pool, so a blank case of the final size comes first.
+    blank = moves.with_stages(linear_case(np.zeros((2 * stages, 1)), width="paper"), stages)
     lengths = _single(_around_thresholds(blank, stages))
-    return moves.lasting(linear_case(lengths[:, None], width="paper"), stages)
+    return moves.with_stages(linear_case(lengths[:, None], width="paper"), stages)
 
 
-def printed_stages_finite(stages: int) -> Case:
-    """The same for two functions, which stay so near 1/2 that neither is ever confident."""
+def paper_width_finite(stages: int) -> Case:
+    """Like `paper_width`, for two functions that stay so near 1/2 that neither is confident."""
     blank = moves.as_finite(linear_case(np.zeros((2 * stages, 1)), width="paper"))
     lower = _single(0.5 - _around_thresholds(blank, stages))
-    return moves.lasting(
+    return moves.with_stages(
         replace(blank, values=np.vstack([np.full(blank.size, 0.5), lower])), stages
     )
 
 
 def _around_thresholds(case: Case, stages: int) -> Floats:
+    """A length just under and a length just over each stage's threshold, shortest first."""
     settings = Settings(
         algorithm=case.algorithm,
         size=case.size,
@@ -93,13 +98,13 @@ def _around_thresholds(case: Case, stages: int) -> Floats:
 
 
 def falling_lengths(square: float, longest: float) -> Case:
-    """`square` is eps_1^2. The squared lengths of the points fall from `longest` to under that."""
+    """Points whose squared lengths halve, from about `longest` to just under eps_1^2 = `square`."""
     shortest = 0.7 * square
     count = math.floor(math.log2(longest / shortest)) + 1
     lengths = np.sqrt(np.ldexp(shortest, np.arange(count)))
     pool = np.zeros((count, 2))
     pool[np.arange(count), np.arange(count) % 2] = lengths
-    return linear_case(pool, signs("lengths", count), width=moves.short(0.5 / math.sqrt(square)))
+    return linear_case(pool, signs("lengths", count), width=moves.rounded(0.5 / math.sqrt(square)))
 
 
 def small_gains(gain: float, picks: int = 96) -> Case:
@@ -110,7 +115,7 @@ def small_gains(gain: float, picks: int = 96) -> Case:
     loses that to rounding if `gain` is under 1.3e-8, so no case may go so far.
     """
     squares = gain * (1 + gain * picks * np.array([0.5] + [1.5] * picks))
-    return linear_case(np.sqrt(squares)[:, None], width=moves.short(0.5 / math.sqrt(gain)))
+    return linear_case(np.sqrt(squares)[:, None], width=moves.rounded(0.5 / math.sqrt(gain)))
 
 
 def many_picks(picks: int, longest: float) -> Case:
@@ -127,15 +132,10 @@ def many_picks(picks: int, longest: float) -> Case:
     return linear_case(longest * rows[:, None], labels, width=width)
 
 
-def width_that_picks(lengths: Floats, shortest: float) -> float:
-    """Once these lengths along one line are picked, `shortest` is at the threshold of stage 1."""
-    return moves.short(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
-
-
 def sparse(share: float, size: int = 201) -> Case:
-    """Points of both signs, with just under this share of their cells not 0.
+    """A pool in which just under this share of the cells are not 0. They have both signs.
 
-    As with words in texts, those cells crowd into some rows and features, and others are empty.
+    Like counts of words in texts, they crowd into some rows and features, and leave others empty.
     """
     features = math.ceil(math.sqrt(100 / share)) | 1
     cells = 2 * draw("cells", 500, size * features) + 1
@@ -150,14 +150,16 @@ def sparse(share: float, size: int = 201) -> Case:
 def power_law(features: int, size: int = 2_501, width: float = 5, probes: int = 16) -> Case:
     """Points of length 1 whose variance along the j-th direction falls as j^-1.5. Most are picked.
 
-    Some shorter points lie within a relative 1e-8 of the confident test, so the fit must converge.
+    Before them come `probes` shorter points, within a relative 1e-8 of the confident test. An
+    iterative fit that stops too early puts some of those on the wrong side.
     """
     from scipy.linalg import hadamard
 
+    # This is 10^4 rank^-0.75 in whole numbers, since a power may round differently elsewhere.
     deviations = [math.isqrt(math.isqrt(10**16 // rank**3)) for rank in range(1, features + 1)]
     hidden = draw("hidden", 1000, size, features) * deviations
     labels = np.where(hidden @ signs("direction", features) >= 0, 1, -1)
-    turned = hidden @ hadamard(features) // 1000
+    turned = hidden @ hadamard(features) // 1000  # so that A is far from diagonal
     unit = 10**6  # whole numbers until the end, so that their sums are exact
     rows = (turned * (unit / np.sqrt((turned**2).sum(axis=1, keepdims=True)))).astype(np.int64)
     weights = _solved(np.eye(features) + rows.T @ rows / unit**2, labels @ rows / unit)
@@ -170,7 +172,7 @@ def power_law(features: int, size: int = 2_501, width: float = 5, probes: int = 
 
 
 def _solved(matrix: Floats, right: Floats) -> Floats:
-    """By Gauss-Jordan elimination, which unlike LAPACK rounds alike on every machine."""
+    """Solves by Gauss-Jordan elimination, which unlike LAPACK rounds alike on every machine."""
     table = np.column_stack([matrix, right])
     for index in range(len(table)):
         row = table[index] / table[index, index]
@@ -182,13 +184,14 @@ def _solved(matrix: Floats, right: Floats) -> Floats:
 def thin_margin(margin: float) -> Case:
     """The pseudo-labels of two stages are separable, but only by this margin."""
     unlabelled = [[0.1, -0.02], [-0.1, 0.02], [0.05, 0.1]]  # for the final classifier to decide
-    return moves.spread(_opposed(np.array([[0.8, margin], [0.35, -margin], *unlabelled])), 3)
+    return moves.with_features(_opposed(np.array([[0.8, margin], [0.35, -margin], *unlabelled])), 3)
 
 
 def soft_margin(points: int, features: int = 25) -> Case:
-    """Over this many pseudo-labels are not separable, and a sample of them misses some that count.
+    """A run with more than `points` pseudo-labels, which no hyperplane separates.
 
-    Each feature but the first has 13 points. Stage 2 picks 12, and the last alone sets its weight.
+    Each feature but the first has 13 points, of which stage 2 picks 12 and pseudo-labels one. That
+    one alone sets the feature's final weight, so an SVM on a sample that misses it is wrong.
     """
     along_first = np.append(np.linspace(0.76, 0.83, points).round(6), 0.35)
     axes = np.eye(features)
@@ -196,8 +199,10 @@ def soft_margin(points: int, features: int = 25) -> Case:
 
 
 def _opposed(others: Floats) -> Case:
-    """These points, and five that are picked. Along the first feature, stage 1 then gives the
-    pseudo-label +1 to a length of 0.8, and stage 2 gives -1 to a length of 0.35.
+    """Adds five points, whose labels make the fits of stages 1 and 2 point in opposite directions.
+
+    Along the first feature, stage 1 then gives the pseudo-label +1 to a length of 0.8, and stage 2
+    gives -1 to a length of 0.35.
     """
     picked = np.outer([0.98, 0.95, 0.7, 0.69, 0.68], np.eye(others.shape[1])[0])
     pool = np.vstack([picked, others])[shuffled(5 + len(others))]
@@ -210,14 +215,21 @@ def linear_case(pool: Any, labels: Any = None, *, width: str | float) -> Case:
     return Case(id="core", algorithm="linear", pool=pool, labels=labels, width=width)
 
 
+def width_that_picks(lengths: Floats, shortest: float) -> float:
+    """The width at which, once these lengths on one line are picked, `shortest` scores eps_1^2."""
+    return moves.rounded(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
+
+
 def signs(purpose: str, count: int) -> Signs:
+    """Signs that look random, and are always the same for one `purpose`."""
     return np.where(draw(purpose, 1000, count) >= 0, 1, -1)
 
 
 def _single(numbers: Floats) -> Floats:
-    """Rounded to single precision, so that a program which uses it sees the same numbers."""
+    """Rounds to single precision, so that a program which uses it sees the same numbers."""
     return numbers.astype(np.float32).astype(float)
 
 
 def shuffled(count: int) -> Indices:
+    """A fixed permutation that looks random."""
     return np.argsort(draw("order", 2**30, count), kind="stable")

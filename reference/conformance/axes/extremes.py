@@ -11,42 +11,42 @@ from reference.files.cases import Case
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """`makers` gives the case at a value of the axis, for each family that the axis applies to."""
+    """One respect in which a case can be extreme. The manual's table of axes is made from these."""
 
     name: str
-    meaning: str
-    catches: str
-    default: tuple[float, ...]
-    large: tuple[float, ...]
-    makers: dict[str, Callable[[Any], Case]]
+    meaning: str  # what a value on this axis measures
+    catches: str  # the mistakes that its cases are there to catch
+    default: tuple[float, ...]  # the values that every check runs
+    large: tuple[float, ...]  # the values that `large` adds
+    makers: dict[str, Callable[[Any], Case]]  # for each family, makes the case at a value
 
 
 def _finite_rows(size: int) -> Case:
-    case = cores.sharp_finite(moves.padded(cores.sharp(stage=2), size - 2))
-    return replace(case, omega=moves.short(size / 2, digits=1))
+    case = cores.close_calls_finite(moves.with_points(cores.close_calls(stage=2), size - 2))
+    return replace(case, omega=moves.rounded(size / 2, digits=1))  # so the run ends after stage 2
 
 
-def _near(nearness: float, stage: int) -> Case:
-    return moves.probed(cores.sharp(nearness, stage), nearness, stage)
+def _borderline(nearness: float, stage: int) -> Case:
+    return moves.with_borderline_points(cores.close_calls(nearness, stage), nearness, stage)
 
 
 def _sparse_kernel(share: float) -> Case:
-    case = cores.sparse(share, size=61)
-    return moves.second_algorithm(case, kernel="gaussian", bandwidth=0.8, width=0.7)
+    return replace(moves.as_kernel(cores.sparse(share, size=61), bandwidth=0.8), width=0.7)
 
 
 # fmt: off
 AXES = (
     Axis("features", "features, of which the last decides a pick",
          "features dropped, or replaced by a sketch", (301,), (521, 1_031, 2_101),
-         {"linear": lambda count: moves.spread(cores.sharp(), count),
-          "kernel": lambda count: moves.spread(moves.lasting(cores.sharp_kernel(), 3), count)}),
+         {"linear": lambda count: moves.with_features(cores.close_calls(), count),
+          "kernel": lambda count: moves.with_features(cores.close_calls_kernel(), count)}),
     Axis("functions", "functions, of which the last decide the picks and the fit",
          "functions or pairs dropped", (301,), (1_031,),
-         {"finite": lambda count: moves.crowded(cores.sharp_finite(cores.sharp(stage=2)), count)}),
+         {"finite": lambda count: moves.with_functions(
+              cores.close_calls_finite(cores.close_calls(stage=2)), count)}),
     Axis("rows", "points, of which the last is the best",
          "points dropped or sampled; an index that wraps", (5_003,), (2**20 + 1_001,),
-         {"linear": lambda size: moves.padded(cores.sharp(), size),
+         {"linear": lambda size: moves.with_points(cores.close_calls(), size),
           "finite": _finite_rows}),
     Axis("picks", "picks in one stage",
          "a full buffer; updates or labels lost late in a stage", (2_101,), (17_001,),
@@ -54,34 +54,36 @@ AXES = (
           "finite": lambda picks: moves.as_finite(cores.many_picks(picks, longest=1))}),
     Axis("stages", "stages at the paper's width, with picks in each",
          "K_l frozen or taken from a table; a cap on the stages", (8,), (11,),
-         {"linear": cores.printed_stages,
-          "finite": cores.printed_stages_finite}),
+         {"linear": cores.paper_width,
+          "finite": cores.paper_width_finite}),
     Axis("delay", "the stage that has the first picks and pseudo-labels",
          "2^-l or 4^(l-1) frozen; a run that ends after some empty stages", (8,), (11,),
-         {"linear": lambda stage: moves.lasting(cores.sharp(stage=stage, sides=(-1,)), stage),
-          "finite": lambda stage: moves.lasting(
-              cores.sharp_finite(cores.sharp(stage=stage), stage=stage), stage),
-          "kernel": lambda stage: moves.lasting(cores.sharp_kernel(stage=stage), stage)}),
+         {"linear": lambda stage: moves.with_stages(
+              cores.close_calls(stage=stage, sides=(-1,)), stage),
+          "finite": lambda stage: moves.with_stages(
+              cores.close_calls_finite(cores.close_calls(stage=stage), stage=stage), stage),
+          "kernel": lambda stage: cores.close_calls_kernel(stage=stage)}),
     Axis("threshold", "eps^2, where squared lengths fall to it from 1",
          "a floor under eps^2; a stop relative to the first score", (2.5e-13,), (),
-         {"linear": lambda square: moves.spread(cores.falling_lengths(square, 1), 3),
+         {"linear": lambda square: moves.with_features(cores.falling_lengths(square, 1), 3),
           "finite": lambda square: moves.as_finite(cores.falling_lengths(square, 1))}),
     Axis("lengths", "a bound on every squared length in the pool",
          "short points taken for 0; an absolute tolerance on ties", (1e-10,), (),
-         {"linear": lambda longest: moves.spread(cores.falling_lengths(2.5e-13, longest), 3),
+         {"linear": lambda longest: moves.with_features(
+              cores.falling_lengths(2.5e-13, longest), 3),
           "finite": lambda longest: moves.as_finite(cores.falling_lengths(2.5e-13, longest))}),
     Axis("bandwidth", "the bandwidth, with the pool in the same units",
          "a floor or a cap on distances; a constant added to the bandwidth", (1e-6, 1e6), (),
-         {"kernel": lambda unit: moves.rescaled(moves.lasting(cores.sharp_kernel(), 3), unit)}),
+         {"kernel": lambda unit: moves.rescaled(cores.close_calls_kernel(), unit)}),
     Axis("gain", "the share by which one pick lowers a score, where some dozens end the stage",
          "small updates skipped", (2.5e-5, 1.5625e-8), (),
          {"linear": cores.small_gains,
           "finite": lambda gain: moves.as_finite(cores.small_gains(gain))}),
     Axis("nearness", "the relative gap to the threshold, to a tie and to the confident test",
          "a jitter on the ridge; a slack in a comparison", (0.04, 1e-4, 1e-8), (),
-         {"linear": lambda gap: moves.spread(_near(gap, 1), 5),
-          "finite": lambda gap: cores.sharp_finite(_near(gap, 2), gap),
-          "kernel": lambda gap: moves.lasting(cores.sharp_kernel(gap), 3)}),
+         {"linear": lambda gap: moves.with_features(_borderline(gap, 1), 5),
+          "finite": lambda gap: cores.close_calls_finite(_borderline(gap, 2), gap),
+          "kernel": cores.close_calls_kernel}),
     Axis("sparsity", "the share of cells that are not 0",
          "a sparse path that loses signs, empty rows or cells", (0.08, 0.01), (),
          {"linear": cores.sparse,
@@ -98,7 +100,8 @@ AXES = (
          {"linear": cores.soft_margin}),
     Axis("cells", "features of 5,003 points, with gaps of 1e-8",
          "a large pool held in low precision; a last tile dropped", (67,), (263,),
-         {"linear": lambda count: moves.spread(moves.padded(cores.sharp(1e-8), 5_003), count)}),
+         {"linear": lambda count: moves.with_features(
+              moves.with_points(cores.close_calls(1e-8), 5_003), count)}),
     Axis("rank", "points on 512 features with a power law, nearly all of them picked",
          "a dual form that forgets picks; too few iterations on many features", (), (401,),
          {"linear": lambda size: cores.power_law(512, size, width=1.6)}),
@@ -130,7 +133,7 @@ AXES = (
 
 @dataclass(frozen=True, eq=False)
 class Extreme:
-    """One fixed case: a family at one value of an axis."""
+    """Names the fixed case of one family at one value of an axis, and makes it on demand."""
 
     axis: Axis
     family: str
@@ -143,6 +146,7 @@ class Extreme:
 
     @property
     def kind(self) -> str:
+        """The family, by the name that `fixed_cases` takes."""
         return self.family.replace("finite", "nonlinear")
 
     def case(self) -> Case:

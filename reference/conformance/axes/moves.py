@@ -1,12 +1,11 @@
-"""Each function carries a case out along one axis, and keeps what was close in it as close."""
+"""Ways to enlarge a case along one axis. A decision that was close stays as close."""
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from reference.conformance.generated import draw
+from reference.conformance.generated import ALGORITHM_2, draw
 from reference.files.cases import Case
 from reference.support.arrays import Floats
 
@@ -24,15 +23,17 @@ def threshold_at(case: Case, stage: int) -> float:
     return 0.5**stage / float(case.width)
 
 
-def short(setting: float, digits: int = 6) -> float:
+def rounded(setting: float, digits: int = 6) -> float:
+    """A program must repeat each setting in its trace, and may print no more than six digits."""
     return float(f"{setting:.{digits}g}")
 
 
-def spread(case: Case, features: int, used: int | None = None) -> Case:
-    """The same inner products, from more features. Only `used` of them are not 0 in every row.
+def with_features(case: Case, features: int, used: int | None = None) -> Case:
+    """The same case on more features, with every inner product between points unchanged.
 
-    The columns are first turned into one another. Each is then shared out among several features,
-    with both signs, and the last feature gets a large share.
+    A rotation first mixes the old features. Each is then split among several new ones, in shares of
+    both signs. The last gets a large share, so that dropping it changes a pick. If `used` is given,
+    only that many of the new features get a share, and the others are 0.
     """
     columns, used = list(pool_of(case).T), used or features
     for index in range(len(columns) - 1):
@@ -48,7 +49,7 @@ def spread(case: Case, features: int, used: int | None = None) -> Case:
     return replace(case, pool=pool)
 
 
-def padded(case: Case, size: int) -> Case:
+def with_points(case: Case, size: int) -> Case:
     """A linear case with `size` points. The new ones are too short to be picked or confident.
 
     Half of the old points are scattered among them, and the other half come last.
@@ -63,28 +64,31 @@ def padded(case: Case, size: int) -> Case:
     return replace(case, pool=pool, labels=labels)
 
 
-def lasting(case: Case, stage: int) -> Case:
-    """The run goes on until this stage: Algorithm 1's by more points, the other's by its omega."""
+def with_stages(case: Case, stage: int) -> Case:
+    """A case whose run reaches this stage before the stopping rule holds.
+
+    That takes more points for Algorithm 1, and a smaller omega for Algorithm 2.
+    """
     if case.algorithm == "linear":
-        return padded(case, case.size + pool_of(case).shape[1] * 4 ** max(stage - 2, 0))
-    return replace(case, omega=short(1.5 / 4.0 ** (stage - 2), digits=1))
+        return with_points(case, case.size + pool_of(case).shape[1] * 4 ** max(stage - 2, 0))
+    return replace(case, omega=rounded(1.5 / 4.0 ** (stage - 2), digits=1))
 
 
 def delayed(case: Case, stages: int) -> Case:
-    """Every threshold comes this many stages later, give or take the rounding of the width."""
+    """The case with a smaller width, so that each threshold comes this many stages later."""
     return replace(case, width=round(float(case.width) / 2**stages, 6))
 
 
 def rescaled(case: Case, factor: float) -> Case:
-    """The pool in other units. The thresholds follow it, or else a kernel's bandwidth does."""
+    """Multiplies the pool by `factor`, and with it a kernel's bandwidth, or else the thresholds."""
     pool = pool_of(case) * factor
     if case.bandwidth is not None:
         return replace(case, pool=pool, bandwidth=case.bandwidth * factor)
-    return replace(case, pool=pool, width=short(float(case.width) / factor))
+    return replace(case, pool=pool, width=rounded(float(case.width) / factor))
 
 
-def probed(case: Case, nearness: float, stage: int = 1) -> Case:
-    """Two more points, on two new features, that score just under and just over the threshold."""
+def with_borderline_points(case: Case, nearness: float, stage: int = 1) -> Case:
+    """Adds two points, on two new features, that score just under and just over the threshold."""
     square = threshold_at(case, stage) * threshold_at(case, stage)
     gap = max(square * nearness, _LEAST_GAP)
     pool = np.pad(pool_of(case), ((2, 0), (2, 0)))
@@ -93,21 +97,19 @@ def probed(case: Case, nearness: float, stage: int = 1) -> Case:
 
 
 def as_finite(case: Case) -> Case:
-    """A finite class: the function 0, and the size of each feature.
+    """Turns a pool into a finite class, of the function 0 and the absolute value of each feature.
 
-    If no point has two features that are not 0, every diversity is what it was.
+    If each point has at most one feature that is not 0, every diversity is what it was.
     """
     values = np.vstack([np.zeros(case.size), np.abs(pool_of(case).T)])
-    return second_algorithm(case, pool=None, values=values)
+    return replace(case, pool=None, values=values, **ALGORITHM_2)
 
 
-def second_algorithm(case: Case, **parts: Any) -> Case:
-    return replace(
-        case, algorithm="nonlinear", omega=1, empty_stage="paper", pseudo_dimension=1, **parts
-    )
+def as_kernel(case: Case, bandwidth: float) -> Case:
+    return replace(case, kernel="gaussian", bandwidth=bandwidth, **ALGORITHM_2)
 
 
-def crowded(case: Case, functions: int) -> Case:
+def with_functions(case: Case, functions: int) -> Case:
     """A finite class with this many functions. The new ones come first, and lie between the old."""
     old = np.asarray(case.values)
     new = np.outer(np.linspace(1, 0.5, functions - len(old)), sum(old) / len(old))

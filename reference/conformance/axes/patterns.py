@@ -1,13 +1,13 @@
 """Cases with a pattern that a program might detect, and then take a shortcut on."""
 
 import math
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from reference.conformance.axes import moves
 from reference.conformance.axes.cores import linear_case, shuffled, signs, width_that_picks
-from reference.conformance.generated import draw
+from reference.conformance.generated import ALGORITHM_2, draw
 from reference.files.cases import Case
 from reference.support.arrays import Floats, Signs
 
@@ -20,7 +20,7 @@ def redundant(size: int) -> Case:
 
 
 def nearly_round(gap: float, size: int = 263) -> Case:
-    """The squared lengths lie between 1 - `gap` and 1, and the longest point is in the middle."""
+    """The point in the middle of the pool has squared length 1, and all others have 1 - `gap`."""
     rows = 2 * draw("directions", 500, size, 5) + 1
     squares = np.full(size, 1 - gap)
     squares[size // 2] = 1
@@ -28,7 +28,10 @@ def nearly_round(gap: float, size: int = 263) -> Case:
 
 
 def binary(ones: int, size: int = 41) -> Case:
-    """Every cell is 0 or one other number. One row has no 0, and each next has three more."""
+    """Every cell is 0 or one other number. The rows have 0, 3, 6, ... zeros, in a shuffled order.
+
+    The best row thus has `ones` cells that are not 0.
+    """
     ranks = shuffled(size * ones).reshape(size, ones).argsort(axis=1)
     cells = ranks >= 3 * shuffled(size)[:, None]
     return linear_case(cells / (math.isqrt(ones) + 1), signs("binary", size), width=0.9)
@@ -36,12 +39,16 @@ def binary(ones: int, size: int = 41) -> Case:
 
 def binary_finite(ones: int) -> Case:
     """The constants 0 and 1, on so many points that stage 1 picks `ones` and leaves some."""
-    width = moves.short(0.5 * math.sqrt(ones + 0.5))
-    return replace(moves.as_finite(linear_case(np.ones((ones + 40, 1)), width=width)), omega=50)
+    width = moves.rounded(0.5 * math.sqrt(ones + 0.5))
+    labels = np.ones(ones + 40, dtype=np.int64)
+    return _finite(np.outer([0.0, 1.0], labels), labels, width=width, omega=50)
 
 
 def whitened(features: int, bases: int = 33) -> Case:
-    """Orthogonal bases at many lengths, so that X'X is a multiple of I, unlike any A."""
+    """The pool is made of whole orthogonal bases, so its X'X is a multiple of I.
+
+    A stage picks only part of the pool, and its A is not diagonal.
+    """
     blocks = []
     for normal, length in zip(
         draw("mirrors", 1000, bases, features), np.linspace(0.5, 1, bases), strict=True
@@ -52,7 +59,7 @@ def whitened(features: int, bases: int = 33) -> Case:
 
 
 def lopsided(share: float, picks: int = 301) -> Case:
-    """This share of the picks have the label -1. Their fit gives as many of each pseudo-label."""
+    """This share of the picks have the label -1. Their fit gives pseudo-labels of both signs."""
     lengths = np.linspace(0.8, 1, picks).round(6)
     labels = np.where(shuffled(picks) < round(share * picks), -1, 1)
     others = np.linspace(-0.7, 0.7, 20).round(6)
@@ -62,7 +69,10 @@ def lopsided(share: float, picks: int = 301) -> Case:
 
 
 def needle(functions: int, size: int = 1_031) -> Case:
-    """The last function differs from the first at one point, and no other pair gets that picked."""
+    """The last function differs from the first at just one point, where all the others agree.
+
+    That point must be picked, so a program that takes the two functions for one misses a pick.
+    """
     lengths = draw("quiet", 9, size) / 1000
     lengths[shuffled(size)[:12]] = np.linspace(0.8, 1, 12).round(6)
     place = shuffled(size)[12]
@@ -87,10 +97,10 @@ def reversal(picks: int, functions: int = 37) -> Case:
 
 
 def _fan(functions: int, lengths: Floats) -> Floats:
-    """Functions that are evenly spaced about 1/2, and span a point's length there."""
+    """Functions that are evenly spaced about 1/2. At each point, their range is its length."""
     return (0.5 + np.outer(np.linspace(-0.5, 0.5, functions), lengths)).round(6)
 
 
 def _finite(values: Floats, labels: Signs, *, width: float, omega: int) -> Case:
-    blank = linear_case(np.zeros((len(labels), 1)), labels, width=width)
-    return replace(moves.as_finite(blank), values=values, omega=omega)
+    settings: dict[str, Any] = ALGORITHM_2 | {"omega": omega}
+    return Case(id="core", values=values, labels=labels, width=width, **settings)

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from reference.conformance.axes.extremes import AXES
-from reference.conformance.drawn import FAR
 from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.judge.verdict import RULES
 
@@ -52,12 +51,8 @@ def axes():
     return table(headers, rows)
 
 
-def crossings():
-    return table(list(FAR), [map(listed, FAR.values())])
-
-
 def regenerated(page):
-    for part in (rules, tolerances, axes, crossings):
+    for part in (rules, tolerances, axes):
         marked = rf"(<!-- generated: {part.__name__} -->\n).*?(<!-- end -->)"
         page, count = re.subn(marked, rf"\1\n{part()}\n\2", page, flags=re.DOTALL)
         assert count == 1, part.__name__

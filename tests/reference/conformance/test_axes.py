@@ -289,7 +289,7 @@ def test_no_drawn_gap_is_too_fine_for_a_selector_that_adds_the_ridge_to_its_scor
 @pytest.mark.parametrize("used", [None, 4])
 def test_spreading_keeps_every_inner_product(used):
     case = CASES["linear-ball"]
-    wide = moves.spread(case, 67, used).pool
+    wide = moves.with_features(case, 67, used).pool
     np.testing.assert_allclose(wide @ wide.T, case.pool @ case.pool.T, atol=1e-15)
     assert (wide.any(axis=0).sum(), wide[:, -1].any()) == (used or 67, True)
 
