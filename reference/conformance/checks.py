@@ -200,7 +200,7 @@ def selection_cases(large: bool) -> Iterator[Case]:
 
 
 def first_two_stages(case: Case) -> Iterator[Case]:
-    """The whole pool, at the threshold of each."""
+    """Two cases for a selector: the whole pool at the threshold of stage 1, and at that of 2."""
     for stage in (1, 2):
         yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
 
@@ -239,7 +239,7 @@ def _setting(case: Case) -> tuple[Settings, RidgeClass]:
 
 
 def _selection_json(case: Case) -> dict[str, Any]:
-    """All that decides a selector's picks."""
+    """What a selector was given. It never saw the labels or the other settings."""
     return {"pool": np.asarray(case.pool).tolist(), "threshold": threshold(*_setting(case), 1)}
 
 

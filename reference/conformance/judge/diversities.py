@@ -62,8 +62,8 @@ def scores_left(function_class: FunctionClass, points: Indices, count: int) -> F
 def conditioning(function_class: FunctionClass, first: float, best: Floats) -> Floats:
     """How many times a rounding error is magnified in the best scores, given the stage's first.
 
-    A score is what is left of one as large as the first. In a finite class it is instead the square
-    of what is left when one value is taken from another.
+    A program that updates its scores by subtraction keeps errors of the size of the first score. In
+    a finite class it subtracts the functions' values instead, and a score's root is the difference.
     """
     finite = kind_of(function_class, "squared_diversity").finite
     large, left = (first, best) if finite is None else (finite.values.max(), np.sqrt(best))

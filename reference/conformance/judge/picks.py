@@ -34,15 +34,15 @@ class PickJudge:
         unpicked[picks[:count]] = False
         points = np.append(picks[:count], np.flatnonzero(unpicked))
         floor = None if threshold is None else threshold * threshold
-        done, first = 0, 0.0
+        done, first = 0, 0.0  # the picks judged so far, and the best score at step 1
         for scores, best in picked_and_best(function_class, points, count):
-            first = first if done else float(best[0])
+            if not done:
+                first = float(best[0])
             magnified = conditioning(function_class, first, np.maximum(best, floor or 0))
             allowed = self.tolerance.on_picks(magnified, done + 1 + np.arange(len(best)))
-            run = slice(count - done)  # all but the step that follows the last pick
-            if (
-                wrong := self._first_wrong(scores[run], best[run], floor, allowed[run])
-            ) is not None:
+            taken = min(len(scores), count - done)  # the stage's last step has no pick
+            wrong = self._first_wrong(scores[:taken], best[:taken], floor, allowed[:taken])
+            if wrong is not None:
                 step, score = done + wrong, scores[wrong]
                 if floor is not None and not score > floor * (1 - allowed[wrong]):
                     broken = _below_threshold(points[step], score, floor)
@@ -50,10 +50,11 @@ class PickJudge:
                     broken = self._not_greedy(function_class, points, step, score)
                 broken.amend(step=step + 1, point=int(picks[step]))
                 raise self._with_conditioning(broken, magnified[wrong])
-            done += len(scores[run])
+            done += taken
             report_progress("picks judged in this stage", done, len(picks))
         if count < len(picks):
             raise _unavailable(in_pool, int(picks[count]), count + 1)
+        # The last entries now belong to the step after the last pick.
         if floor is not None and best[-1] > floor:
             if best[-1] > floor * (1 + allowed[-1]):
                 broken = _ended_early(*_best(function_class, points, count), count, floor)
@@ -63,6 +64,7 @@ class PickJudge:
     def _first_wrong(
         self, scores: Floats, best: Floats, floor: float | None, allowed: Floats
     ) -> int | None:
+        """Returns the first of these steps whose pick is wrong, and records how close each came."""
         needed = best * (1 - self.eta) if self.level == "greedy" else np.zeros(len(best))
         wrong = ~(scores >= needed * (1 - allowed))
         if floor is not None:
@@ -87,7 +89,7 @@ class PickJudge:
         )
 
     def _with_conditioning(self, broken: BrokenRuleError, magnified: float) -> BrokenRuleError:
-        """Adds a note if single precision fails only because its allowance has an upper limit."""
+        """Adds a note if rounding in single precision, so magnified, would explain the failure."""
         low, high = sorted([broken.verdict.found, broken.verdict.allowed])
         explains = low >= high * (1 - FLOAT32_TIGHT.diversity * magnified)
         if explains and self.tolerance in (FLOAT32, FLOAT32_TIGHT):

@@ -113,7 +113,7 @@ class Tolerance:
     diversity: float  # relative, on a squared diversity
     margin: float  # absolute, on a margin or a weight
     loss: float  # absolute, on a fit's squared loss, for each queried point
-    most: Tolerance | None = None  # if given, the three grow with the work done, up to these
+    most: Tolerance | None = None  # if given, the three grow as rounding errors do, up to these
 
     def on_picks(self, conditioning: Floats, steps: Indices) -> Floats:
         """The allowance on a squared diversity at each of these steps, which count from 1."""
@@ -121,7 +121,10 @@ class Tolerance:
         return np.asarray(np.minimum(self.diversity * (conditioning + steps), most))
 
     def on_fit(self, count: int) -> Tolerance:
-        """For a fit to `count` labels. Both its sums' length and A's conditioning grow so."""
+        """The tolerance for a fit to `count` labels.
+
+        The fit's sums have that many terms, and A's condition number is at most `count` + 1.
+        """
         most, growth = self.most or self, 1 + count / 4
         return Tolerance(
             self.diversity,

@@ -18,8 +18,10 @@ _REFLECTIONS_AT_ONCE = 16
 _PIECES = 16
 _SAMPLE = 128
 _SCORES_WORTH_A_BOUND = 4000  # times 100 + d^2: fewer scores are sooner computed than ruled out
-_MOST_GROWTH = 1000.0  # of A within one bound, which loses that factor in precision
-_MOST_FALL = _MOST_GROWTH**2  # of a score within one table, which loses only the square root
+# A bound loses as much precision as A grows within it. A table of scores loses only the square root
+# of the factor by which a score falls within it.
+_MOST_GROWTH = 1000.0
+_MOST_FALL = _MOST_GROWTH**2
 _SAFETY = 1e-9  # relative: a point this near a bound is kept
 
 
@@ -100,13 +102,15 @@ class Sweep:
     def _score_all(self, start: int, stop: int, rivals: Indices) -> tuple[Floats, Floats]:
         """The pick's score and the best, at as many steps from `start` as one table can hold.
 
-        Moves on past those steps.
+        It then moves on past those steps. The table is cut short where a score has fallen so far
+        that it would lose too many digits, and A is factored afresh there.
         """
         count = min(stop - start, max(_STEPS_AT_ONCE, self._dimension))
         picks = self._rows[start : start + count] @ self._whitener
         transform = _rotated(self._whitener, picks)
 
         def table_of(points: Indices) -> Floats:
+            """The scores of these points, with a row for each step."""
             squares = transform @ self._rows.take(points, axis=0).T
             np.square(squares, out=squares)
             table = squares[count - 1 :: -1]  # from the last step back to the first
@@ -121,7 +125,8 @@ class Sweep:
         scores, best = own.diagonal(), own.max(axis=1)
         for some in _in_parts(rivals[np.searchsorted(rivals, start + count) :], _POINTS_AT_ONCE):
             np.maximum(best, table_of(some).max(axis=1), out=best)
-        if own[0].sum() <= _MOST_FALL:  # then no score of any point has fallen by more
+        # No score falls by a larger factor than 1 plus the sum of the picks' first scores.
+        if own[0].sum() <= _MOST_FALL:
             self._whitener = transform[count:].T
             return scores, best
         fallen = (scores < own[0] / _MOST_FALL) | (best < best[0] / _MOST_FALL)
