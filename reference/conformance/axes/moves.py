@@ -41,7 +41,8 @@ def with_features(case: Case, features: int, used: int | None = None) -> Case:
         columns[index : index + 2] = 0.6 * left - 0.8 * right, 0.8 * left + 0.6 * right
     sources = np.arange(used) % len(columns)
     shares = 2 * draw("shares", 500, used) + 1
-    shares[-1] = 500 * math.isqrt(used)
+    # A larger share would make the last weight large, and with it that weight's rounding error.
+    shares[-1] = 150 * math.isqrt(used)
     lengths = np.sqrt(np.bincount(sources, shares**2))
     pool = np.zeros((case.size, features))
     places = (np.arange(1, used + 1) * features) // used - 1

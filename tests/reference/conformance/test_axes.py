@@ -153,10 +153,10 @@ def test_a_case_reaches_its_value_and_the_reference_conforms(extreme):
 @pytest.mark.parametrize(
     ("extremes", "checksum"),
     [
-        (DEFAULT[:38], "95233339e3db"),
-        (DEFAULT[38:], "9df4e75cb449"),
-        pytest.param(LARGE[:18], "3fac611e518d", marks=SLOW),
-        pytest.param(LARGE[18:], "b58aae9b27dc", marks=SLOW),
+        (DEFAULT[:38], "5516e407e28a"),
+        (DEFAULT[38:], "ab513f8eb61e"),
+        pytest.param(LARGE[:18], "79ae02420f8d", marks=SLOW),
+        pytest.param(LARGE[18:], "6c774dc593f3", marks=SLOW),
     ],
 )
 def test_the_cases_are_the_same_on_every_machine(extremes, checksum):

@@ -13,7 +13,7 @@ from reference.conformance import (
     validate,
     validate_picks,
 )
-from reference.conformance.cases import case_named
+from reference.conformance.cases import case_named, is_large
 from reference.conformance.judge import rules
 from reference.conformance.programs import as_program, try_case
 from tests.reference.conformance import correct
@@ -105,11 +105,35 @@ def test_a_single_precision_program_has_tenfold_room(program, kind, tenth):
             assert verdict, (case.id, verdict)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("program", [correct.ShermanMorrison, correct.NormalisedUpdates])
-def test_rank_one_updates_have_tenfold_room_in_the_longest_stage(program, tenth):
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("program", "kind"),
+    [
+        (correct.Plain, None),
+        (correct.ShermanMorrison, "linear"),
+        (correct.NormalisedUpdates, "linear"),
+        (correct.Cholesky, "linear"),
+        (Updated, "kernel"),
+    ],
+)
+def test_each_way_of_scoring_has_tenfold_room_on_the_large_cases(program, kind, tenth):
     run = as_program(correct.in_float32(program).full)
-    assert try_case(run, case_named("linear-large-picks-17001"), "greedy", tenth).verdict
+    for case in filter(is_large, fixed_cases(kind, large=True)):
+        verdict = try_case(run, case, "greedy", tenth).verdict
+        assert verdict, (case.id, verdict)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("program", "name"),
+    [
+        (correct.NormalisedUpdates, "linear-large-picks-17001"),
+        (correct.Cholesky, "linear-large-features-1031"),
+    ],
+)
+def test_there_is_tenfold_room_where_rounding_errors_pile_up_most(program, name, tenth):
+    run = as_program(correct.in_float32(program).full)
+    assert try_case(run, case_named(name), "greedy", tenth).verdict
 
 
 @pytest.mark.parametrize("name", ["linear-ball", "linear-uneven-columns", "finite-ramps"])
