@@ -12,12 +12,14 @@ from reference.active.selection import Selector
 from reference.active.trace import Trace
 from reference.conformance import generated
 from reference.conformance.axes import extremes
+from reference.conformance.judge.rules import as_tolerance
 from reference.files.cases import Case
 from reference.support.inputs import as_choice
 
 ALGORITHMS = ("linear", "nonlinear", "kernel")
 _UNLESS_TOLD = ("linear", "nonlinear")  # a program need not know the format of a kernel case
 _FINEST_FLOAT32_SCORE = 8e-5  # just under the least eps_l^2 of a case with a recipe
+_LEAST_COARSE_TOLERANCE = 1e-4
 
 
 def fixed_cases(algorithm: str | None = None, *, large: bool = False) -> list[Case]:
@@ -45,7 +47,7 @@ def case_named(name: str) -> Case | None:
 
 def suits(case: Case, tolerance: str | float) -> bool:
     """Whether the kit runs a whole algorithm on this case of its own, at this tolerance."""
-    if tolerance != "float32" or case.pool is None:  # a finite class adds no ridge to its scores
+    if not _is_coarse(tolerance) or case.pool is None:  # a finite class adds no ridge to its scores
         return True
     stages = reference_trace(case, fast.select).stages
     return all(
@@ -57,9 +59,13 @@ def threshold_suits(threshold: float, tolerance: str | float) -> bool:
     """Whether the kit asks for picks down to this eps_l, at this tolerance.
 
     A pivoted Cholesky factorisation adds the ridge 1 to each score, so in single precision it
-    cannot see a very small one. The tolerance "float32" is meant to admit such a program.
+    cannot see a very small one. A coarse tolerance is meant to admit such a program.
     """
-    return tolerance != "float32" or threshold**2 >= _FINEST_FLOAT32_SCORE
+    return not _is_coarse(tolerance) or threshold**2 >= _FINEST_FLOAT32_SCORE
+
+
+def _is_coarse(tolerance: str | float) -> bool:
+    return as_tolerance(tolerance).diversity >= _LEAST_COARSE_TOLERANCE
 
 
 def is_large(case: Case) -> bool:

@@ -24,14 +24,17 @@ def pivoted_cholesky(pool, threshold):
 
 
 @pytest.mark.slow
-def test_lapack_in_single_precision_passes_but_not_at_the_smallest_thresholds(monkeypatch):
+@pytest.mark.parametrize("tolerance", ["float32", 1e-3])
+def test_lapack_in_single_precision_passes_but_not_at_the_smallest_thresholds(
+    monkeypatch, tolerance
+):
     # Its matrix has an entry for each pair of points.
     small = [case for case in conformance.fixed_cases("linear") if case.size <= 1500]
     monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: small)
-    conformance.check_selector(pivoted_cholesky, tolerance="float32")
+    conformance.check_selector(pivoted_cholesky, tolerance=tolerance)
     monkeypatch.setattr("reference.conformance.cases._FINEST_FLOAT32_SCORE", 0)
     with pytest.raises(conformance.ConformanceError):
-        conformance.check_selector(pivoted_cholesky, tolerance="float32")
+        conformance.check_selector(pivoted_cholesky, tolerance=tolerance)
 
 
 def test_a_diagonal_that_is_lowered_in_single_precision_passes_a_long_stage(monkeypatch):
@@ -43,6 +46,14 @@ def test_a_diagonal_that_is_lowered_in_single_precision_passes_a_long_stage(monk
         lambda pool, threshold: downdated_diagonal(np.float32(pool), threshold), tolerance="float32"
     )
     assert deviations["diversity"] > 0
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "used"),
+    [("float64", True), ("float32-tight", True), (1e-5, True), (1e-3, False), ("float32", False)],
+)
+def test_a_coarse_number_leaves_out_the_smallest_thresholds_as_the_name_does(tolerance, used):
+    assert suits(EXTREMES["linear-threshold-2.5e-13"].case(), tolerance) == used
 
 
 def test_no_shipped_case_is_left_out():
