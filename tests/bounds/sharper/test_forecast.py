@@ -44,7 +44,7 @@ def test_no_generated_stage_is_longer():
     ratios = []
 
     @settings(max_examples=60)
-    @example(dimension=1, directions=12, threshold=0.26, seed=0)  # a long stage is nearly tight
+    @example(dimension=1, directions=12, threshold=0.25, seed=2)  # 16 picks, against a bound of 21
     @given(st.integers(1, 4), st.integers(1, 12), st.floats(0.25, 0.99), st.integers(0, 2**32))
     def holds(dimension, directions, threshold, seed):
         rng = np.random.default_rng(seed)

@@ -78,7 +78,9 @@ def ramps(rng, functions, size):
 
 
 def near_tie_table(rng, functions, size):
-    return binary_table(rng, functions, size) * (1 - 0.35e-12 * rng.integers(4, size=size))
+    # A round step would put some gaps exactly on the edge of a tie, where the last bit decides.
+    step = 8**-0.5 * 1e-12
+    return binary_table(rng, functions, size) * (1 - step * rng.integers(4, size=size))
 
 
 TABLES = [random_table, binary_table, repeated_functions, ramps, near_tie_table]
