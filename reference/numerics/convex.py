@@ -1,5 +1,6 @@
 """The one place where a convex program is handed to a solver."""
 
+import weakref
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -24,13 +25,9 @@ def solve(program: Any, *, large: bool = False, **settings: Any) -> None:
     """
     import cvxpy as cp
 
-    def unpack_quietly(solution: Any, chain: Any, inverse_data: Any) -> None:
-        if (solved := chain.invert(solution, inverse_data)).status in cp.settings.ERROR:
-            raise cp.SolverError(solved.status)
-        program.unpack(solved)
-
-    # cvxpy's own step warns of inexact answers. A filter would be shared by every thread.
-    program.unpack_results = unpack_quietly
+    # cvxpy's own step warns of inexact answers, and a filter would be shared by every thread.
+    # The reference is weak so that the solver's memory is freed as soon as the program is dropped.
+    program.unpack_results = partial(_unpack_quietly, weakref.proxy(program))
     for caution in _ATTEMPTS:
         attempt = partial(program.solve, solver="CLARABEL", warm_start=False, **settings, **caution)
         try:
@@ -47,6 +44,14 @@ def solve(program: Any, *, large: bool = False, **settings: Any) -> None:
         f"the solver failed {len(_ATTEMPTS)} times, last with status {status!r}; "
         "rescaling the features may help"
     )
+
+
+def _unpack_quietly(program: Any, solution: Any, chain: Any, inverse_data: Any) -> None:
+    import cvxpy as cp
+
+    if (solved := chain.invert(solution, inverse_data)).status in cp.settings.ERROR:
+        raise cp.SolverError(solved.status)
+    program.unpack(solved)
 
 
 def _in_a_thread(work: Callable[[], object]) -> None:

@@ -1,6 +1,8 @@
+import gc
 import signal
 import threading
 import warnings
+import weakref
 
 import cvxpy as cp
 import numpy as np
@@ -85,3 +87,17 @@ def test_ctrl_c_does_not_wait_for_a_designs_solver(monkeypatch, request):
         g_optimal_design(POOL)
     assert not ended.is_set()
     released.set()
+
+
+def test_a_solved_program_is_freed_without_the_garbage_collector():
+    """A design solves many programs, and each holds the solver's memory."""
+    x = cp.Variable()
+    program = cp.Problem(cp.Minimize(cp.square(x - 1)))
+    alive = weakref.ref(program)
+    gc.disable()
+    try:
+        solve(program)
+        del program
+        assert alive() is None
+    finally:
+        gc.enable()
