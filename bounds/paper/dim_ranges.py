@@ -10,7 +10,7 @@ from reference.active.dimension import diversity_dimension
 from reference.counted.dimension import sum_over_copies
 from reference.support.limits import TooLargeError
 
-Range = tuple[float, float]
+DimRange = tuple[float, float]
 
 _MOST_POINTS_FOR_EXACT_DIM = 10  # in a link
 _MOST_POINTS_IN_A_SEARCH = 6  # which tries thousands of runs
@@ -33,7 +33,7 @@ def _exact(run: Run, points: Points) -> float | None:
     return None
 
 
-def _narrowing(run: Run, points: Points) -> Iterator[Range]:
+def _narrowing(run: Run, points: Points) -> Iterator[DimRange]:
     """Ranges that hold Dim(F, points). Each is narrower than the last, and slower to find."""
     if not points.size:
         yield 0.0, 0.0
@@ -48,7 +48,7 @@ def _narrowing(run: Run, points: Points) -> Iterator[Range]:
 
 
 @once
-def _cheap_range(run: Run, points: Points, most_points: int) -> Range:
+def _cheap_range(run: Run, points: Points, most_points: int) -> DimRange:
     """The bracket of Dim(F, points), or the narrowest range if there are few enough points."""
     ranges = _narrowing(run, points)
     low, high = next(ranges)
@@ -57,7 +57,7 @@ def _cheap_range(run: Run, points: Points, most_points: int) -> Range:
     return low, high
 
 
-def dimension_ranges(run: Run, points: Points) -> Iterator[Range]:
+def dimension_ranges(run: Run, points: Points) -> Iterator[DimRange]:
     """A check narrows Dim only until it can decide. A search needs all that is cheap to know."""
     if run.searched:
         return iter([_cheap_range(run, points, _MOST_POINTS_IN_A_SEARCH)])
@@ -65,7 +65,7 @@ def dimension_ranges(run: Run, points: Points) -> Iterator[Range]:
 
 
 @once
-def dimension_of_stage(run: Run, number: int) -> Range:
+def dimension_of_stage(run: Run, number: int) -> DimRange:
     """A range for Dim(F, Q_l). The sum in the order of the picks is a lower end."""
     picks = run.stages[number].queried
     low, high = _cheap_range(run, picks, _MOST_POINTS_FOR_EXACT_DIM)
@@ -73,7 +73,7 @@ def dimension_of_stage(run: Run, number: int) -> Range:
 
 
 @once
-def dimension_of_pool(run: Run) -> Range:
+def dimension_of_pool(run: Run) -> DimRange:
     """A range for Dim(F, P). That of any stage's picks is a lower end."""
     low, high = _cheap_range(run, run.pool, _MOST_POINTS_FOR_EXACT_DIM)
     return max(low, *(dimension_of_stage(run, number)[0] for number in run.stages)), high

@@ -9,13 +9,13 @@ import numpy as np
 from bounds.framework.claims import Claim, Measurement
 from bounds.framework.conditions import NotApplicableError, UndecidedError
 from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
-from bounds.framework.views import Run
+from bounds.framework.views import view
 from bounds.search import own_runs
 from bounds.search.instances import CLEARANCE, Instance
 from reference.active.algorithms import without
 from reference.active.trace import Trace
 from reference.conformance.programs import Implementation
-from reference.problems.problem import Problem, class_of_run
+from reference.problems.problem import Problem
 from reference.support.limits import TooLargeError
 
 _NEAR_ZERO = 1e-12
@@ -115,8 +115,8 @@ class Goal:
             subject = problem.pool if instance.about == "pool" else problem.function_class
             arguments, keywords = [subject], instance.settings
         elif isinstance(self.claim, RunClaim):
-            function_class, ones = class_of_run(trace, problem), np.ones(trace.size, np.int64)
-            run = _SearchedRun(trace, function_class, problem.truth, ones, DELTA_PRIME)
+            run = view(trace, problem, DELTA_PRIME)
+            run.searched = True
             arguments, keywords = [run], {}
         else:
             arguments, keywords = [trace, problem], {}
@@ -143,7 +143,3 @@ def _trial(instance: Instance, problem: Problem, trace: Trace | None, part: Meas
     vacuous = bool(part.trivial is not None and bound >= part.trivial)
     found = part.quantity, part.stage, float(observed), float(bound), broken, vacuous
     return Trial(instance, problem, trace, *found)
-
-
-class _SearchedRun(Run):
-    searched = True

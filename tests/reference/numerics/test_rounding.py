@@ -57,7 +57,7 @@ def test_a_kernel_with_distances_from_the_expanded_square_is_taken():
 
 
 def test_a_kernel_whose_rounding_depends_on_the_shape_of_the_call_is_refused():
-    """BLAS sums a block and a column in other orders. The squared diversity used to be 100."""
+    """BLAS sums a block and a column in other orders. Unchecked, D^2 would be 100 here."""
 
     def unsteady(left, right):
         return np.exp(-cdist(left, right)) * (0.01 if len(right) > 1 else 1)
