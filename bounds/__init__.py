@@ -8,12 +8,12 @@ if TYPE_CHECKING:
     from bounds.catalogue import check, claim, explain, failure_rates, formula
     from bounds.dimensions.covers import pseudo_dimension, shattered_set, smallest_cover
     from bounds.dimensions.eluder import eluder_dimension, eluder_dimension_bracket, eluder_sequence
+    from bounds.ours.certificate import certify
+    from bounds.ours.forecast import forecast_labels
     from bounds.plots import plot_ratios, plot_stages
     from bounds.search.climb import worst_case
     from bounds.search.conjectures import conjecture
     from bounds.search.witness import load_witness
-    from bounds.sharper.certificate import certify
-    from bounds.sharper.forecast import forecast_labels
 
 __all__ = [
     "certify",
@@ -43,8 +43,8 @@ _HOMES = {
     "bounds.dimensions.covers": ("pseudo_dimension", "shattered_set", "smallest_cover"),
     "bounds.dimensions.eluder": ("eluder_dimension", "eluder_dimension_bracket", "eluder_sequence"),
     "bounds.plots": ("plot_ratios", "plot_stages"),
-    "bounds.sharper.certificate": ("certify",),
-    "bounds.sharper.forecast": ("forecast_labels",),
+    "bounds.ours.certificate": ("certify",),
+    "bounds.ours.forecast": ("forecast_labels",),
     "bounds.search.climb": ("worst_case",),
     "bounds.search.conjectures": ("conjecture",),
     "bounds.search.witness": ("load_witness",),

@@ -9,12 +9,13 @@ from statistics import mean
 from types import ModuleType
 from typing import Any, TypeVar
 
-from bounds.framework.claims import Claim
-from bounds.framework.explanation import Explanation, explanation
-from bounds.framework.formulas import Formula
-from bounds.framework.report import Report
-from bounds.framework.runs import DELTA_PRIME, RunClaim, report_on
-from bounds.framework.views import view
+from bounds.claims.claims import Claim
+from bounds.claims.explanation import Explanation, explanation
+from bounds.claims.formulas import Formula
+from bounds.claims.report import Report
+from bounds.claims.runs import DELTA_PRIME, RunClaim, report_on
+from bounds.claims.views import view
+from bounds.ours import forecast, plausible, risk, settings
 from bounds.pac import chosen as pac_chosen
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
@@ -32,9 +33,8 @@ from bounds.paper import (
     errata,
     final_model,
 )
-from bounds.sharper import forecast, plausible, risk, settings
-from bounds.walk import claims as walk
-from reference.support.inputs import as_number
+from bounds.random_walk import claims as walk
+from reference.base.inputs import as_number
 
 Entry = TypeVar("Entry", Claim, Formula)
 

@@ -17,17 +17,17 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from bounds.framework.explanation import Explanation
-from bounds.framework.report import Report, Row
-from reference.active.kinds import kind_of
-from reference.active.trace import Trace
+from bounds.claims.explanation import Explanation
+from bounds.claims.report import Report, Row
+from reference.base.arrays import Floats
+from reference.base.inputs import as_indices
+from reference.base.text import printable, show_number
+from reference.classes.kinds import kind_of
 from reference.counted.trace import CountedTrace, require_run_of
 from reference.files.traces import trace_from_json
 from reference.files.writing import write_whole
 from reference.problems.problem import as_problem, require_same_size
-from reference.support.arrays import Floats
-from reference.support.inputs import as_indices
-from reference.support.text import printable, show_number
+from reference.running.trace import Trace
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

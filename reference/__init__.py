@@ -1,28 +1,27 @@
 """What runs: the algorithms, their problems, their files and the conformance kit."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reference import fast, problems
-from reference.active.design import compare_designs, g_optimal_design
-from reference.active.dimension import (
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
+from reference.classes.linear import LinearClass
+from reference.classes.protocol import FunctionClass, Model
+from reference.classes.selection import select, squared_diversity
+from reference.diversity.design import compare_designs, g_optimal_design
+from reference.diversity.dimension import (
     diversity_dimension,
     diversity_dimension_bracket,
     greedy_ordering,
     ordering_sum,
     widest_ordering,
 )
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.learner import Learner
-from reference.active.linear import LinearClass
-from reference.active.protocol import FunctionClass, Model
-from reference.active.runs import run_linear, run_nonlinear
-from reference.active.selection import select, squared_diversity
-from reference.active.trace import Trace
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import scale_to_unit_ball
+from reference.running.learner import Learner
+from reference.running.runs import run_linear, run_nonlinear
+from reference.running.trace import Trace
 
 if TYPE_CHECKING:
     from reference import conformance, counted, crowd, pac
@@ -59,11 +58,6 @@ __all__ = [
     "squared_diversity",
     "widest_ordering",
 ]
-
-# Users' pickles name these modules, so the names must lead to where their contents are.
-sys.modules["reference.active.widths"] = import_module("reference.active.algorithms")
-sys.modules["reference.support.kernels"] = import_module("reference.numerics.kernels")
-sys.modules["reference.problems.known"] = import_module("reference.problems.problem")
 
 
 def __getattr__(name: str) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reference import FiniteClass, KernelClass, LinearClass
-from reference.numerics.kernels import GaussianKernel
+from reference.classes.kernel_features import GaussianKernel
 
 
 class OwnDiversity:

@@ -9,9 +9,11 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 # A folder imports only from those before it.
-REFERENCE = "support numerics active pac crowd problems fast counted files conformance"
+REFERENCE = (
+    "base classes diversity running problems fast counted files tables judge conformance pac crowd"
+)
 BOUNDS = (
-    "process framework plots dimensions paper sharper pac walk catalogue search studies commands"
+    "process claims plots dimensions paper ours pac random_walk catalogue search studies commands"
 )
 ORDER = [
     *(f"reference.{name}" for name in REFERENCE.split()),
@@ -61,8 +63,8 @@ def test_a_folder_imports_only_from_those_above_it():
     [
         ("reference.conformance.checks", "import bounds"),
         ("bounds.studies.runner", "from bounds.commands.output import say"),
-        ("reference.active.algorithms", "def f():\n    from reference import fast"),
-        ("bounds.framework.runs", "from bounds.paper.errata import PRINTED"),
+        ("reference.running.algorithms", "def f():\n    from reference import fast"),
+        ("bounds.claims.runs", "from bounds.paper.errata import PRINTED"),
     ],
 )
 def test_the_rule_notices_an_upward_import(module, source):
@@ -88,7 +90,7 @@ def test_importing_reference_loads_neither_the_companions_nor_a_slow_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     loaded = set(done.stdout.split())
-    assert "reference.active.algorithms" in loaded
+    assert "reference.running.algorithms" in loaded
     assert not loaded & {"reference.crowd", "reference.conformance", "scipy", "pydantic", "rich"}
 
 

@@ -124,7 +124,7 @@ def results():
 def test_results_keep_their_attributes():
     for result, names in results():
         assert [name for name in names.split() if not hasattr(result, name)] == []
-    fields = [field.name for field in dataclasses.fields(bounds.framework.report.Row)]
+    fields = [field.name for field in dataclasses.fields(bounds.claims.report.Row)]
     assert fields == [
         "id",
         "quantity",

@@ -9,6 +9,7 @@ from typing import Any
 
 import bounds
 import reference
+from bounds.claims.report import OTHER_ALGORITHM, Report, closest, details, summary
 from bounds.commands.algorithm_flags import (
     ALGORITHM_FLAGS,
     BOTH_ALGORITHMS,
@@ -26,17 +27,16 @@ from bounds.commands.sources import (
     given_flags,
     problem_for,
 )
-from bounds.framework.report import OTHER_ALGORITHM, Report, closest, details, summary
 from bounds.process import load_matplotlib
 from reference import counted
-from reference.active.trace import Trace
+from reference.base.inputs import MAX_CELLS
+from reference.base.limits import refuse_above
+from reference.base.text import show_number
 from reference.files.cases import prescribed_by
 from reference.files.traces import load_trace
 from reference.files.writing import check_outputs
 from reference.problems import bumps, linear, logistic_grid, ramps
-from reference.support.inputs import MAX_CELLS
-from reference.support.limits import refuse_above
-from reference.support.text import show_number
+from reference.running.trace import Trace
 
 NAME = "check"
 SUMMARY = "Run both algorithms, or read a trace, and compare each run with its bounds."
@@ -115,7 +115,7 @@ def _size(text: str) -> int:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.catalogue import claim_with_chain  # sympy is slow to import
-    from bounds.sharper import certificate
+    from bounds.ours import certificate
 
     if arguments.explain is not None:
         claim_with_chain(arguments.explain)  # a wrong id is refused before any run

@@ -5,9 +5,9 @@ import textwrap
 from dataclasses import asdict
 from typing import Any
 
+from bounds.claims.report import Report, details
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say
-from bounds.framework.report import Report, details
 
 NAME = "claims"
 SUMMARY = "List the claims that can be checked, or explain one."
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.catalogue import CLAIMS, ERRATA, claim
-    from bounds.framework.runs import RunClaim
-    from bounds.framework.vacuity import METHOD, non_vacuous_from
+    from bounds.claims.runs import RunClaim
+    from bounds.claims.vacuity import METHOD, non_vacuous_from
 
     if arguments.id is None:
         described = [_describe(one) for one in CLAIMS.values()]

@@ -15,17 +15,17 @@ from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from
 from bounds.commands.validate import add_judging_arguments
 from bounds.process import signals_held
+from reference.base.inputs import as_number
+from reference.base.progress import report_progress
+from reference.base.text import printable
 from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_large, suits
-from reference.conformance.judge.final import gives_output
-from reference.conformance.judge.replay import FLOAT32_NOTE
-from reference.conformance.judge.verdict import largest_deviations
 from reference.conformance.peeking import Peeking, look_for_peeking
 from reference.conformance.programs import ExternalProgram, Trial, try_case
 from reference.files.cases import Case, kind_of
 from reference.files.writing import check_outputs, write_whole
-from reference.support.inputs import as_number
-from reference.support.progress import report_progress
-from reference.support.text import printable
+from reference.judge.final import gives_output
+from reference.judge.replay import FLOAT32_NOTE
+from reference.judge.verdict import largest_deviations
 
 NAME = "conform"
 SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json, and judge it."

@@ -21,18 +21,18 @@ from bounds.commands.crowd_tables import (
 )
 from bounds.commands.output import print_json, print_table, say
 from bounds.commands.sources import apart_from, layout_of
+from reference.base.arrays import Floats
+from reference.base.inputs import as_whole_number
+from reference.base.limits import TooLargeError
+from reference.base.text import page_width, show_number
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
 from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, predictive, sample
 from reference.crowd.queries import check_ranking
 from reference.files.disk import naming, note, quoted, read_bytes
-from reference.files.tables.cells import listed
 from reference.files.writing import check_outputs, write_csv
 from reference.problems.scaling import scale_to_unit_ball
-from reference.support.arrays import Floats
-from reference.support.inputs import as_whole_number
-from reference.support.limits import TooLargeError
-from reference.support.text import page_width, show_number
+from reference.tables.cells import listed
 
 NAME = "crowd"
 SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries"

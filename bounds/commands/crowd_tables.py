@@ -11,8 +11,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from reference.base.arrays import Floats, Indices, Signs
+from reference.base.missing import is_missing
 from reference.files.disk import note, quoted
-from reference.files.tables.cells import (
+from reference.tables.cells import (
     BY_EDITING,
     BY_FLAGS,
     Table,
@@ -21,17 +23,15 @@ from reference.files.tables.cells import (
     listed,
     plain_number,
 )
-from reference.files.tables.columns import (
+from reference.tables.columns import (
     Labels,
     as_floats,
     as_labels,
     holds_numbers,
     numeric_columns,
 )
-from reference.files.tables.features import read_features
-from reference.files.tables.reader import parse_table, read_table
-from reference.support.arrays import Floats, Indices, Signs
-from reference.support.missing import is_missing
+from reference.tables.features import read_features
+from reference.tables.reader import parse_table, read_table
 
 TASK_NAMES = ("task", "task_id", "task id", "item", "item_id", "id")
 _SUMMARY = re.compile(r"(grand |sub-?)?totals?\b.*|(sum|summe|gesamt|mean|average|avg|all):?")

@@ -11,11 +11,11 @@ from bounds.commands.output import print_json, say
 from bounds.commands.sources import add_layout_arguments, layout_of
 from bounds.dimensions.covers import shattered_set
 from bounds.dimensions.eluder import EluderBracket, eluder_dimension_bracket, eluder_sequence
-from reference.active.dimension import diversity_dimension
-from reference.active.finite import FiniteClass
-from reference.files.tables.cells import plain_number
-from reference.files.tables.problems import read_values
-from reference.support.limits import TooLargeError
+from reference.base.limits import TooLargeError
+from reference.classes.finite import FiniteClass
+from reference.diversity.dimension import diversity_dimension
+from reference.tables.cells import plain_number
+from reference.tables.problems import read_values
 
 NAME = "dimension"
 SUMMARY = "Compute Dim, the eluder dimension and the pseudo-dimension of a finite class."

@@ -15,7 +15,7 @@ def explain_runs(
 ) -> int:
     """`runs` has each run's trace, problem and description, by title. One at least must apply."""
     from bounds.catalogue import claim, explain  # sympy is slow to import
-    from bounds.framework.explanation import NotExplainedError
+    from bounds.claims.explanation import NotExplainedError
 
     about = claim(arguments.explain).about
     chosen = {title: run for title, run in runs.items() if run[0].algorithm == about} or runs

@@ -12,9 +12,9 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from reference.base.progress import listening
+from reference.base.text import printable, table_text
 from reference.files.disk import writing_to
-from reference.support.progress import listening
-from reference.support.text import printable, table_text
 
 _bars: list[Progress] = []
 

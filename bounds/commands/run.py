@@ -30,20 +30,20 @@ from bounds.commands.sources import (
     word_or_number,
 )
 from reference import fast
-from reference.active import runs
-from reference.active.kinds import kind_of
-from reference.active.linear import LinearClass
-from reference.active.trace import RULE_SETTINGS, Trace
+from reference.base.progress import listening, report_progress
+from reference.base.text import show_number
+from reference.classes.kinds import kind_of
+from reference.classes.linear import LinearClass
 from reference.files.cases import Case, prescribed_by
 from reference.files.disk import quoted
-from reference.files.tables.cells import listed
-from reference.files.tables.columns import Labels
-from reference.files.tables.pools import Pool
-from reference.files.tables.problems import Inputs, Source, read_inputs
 from reference.files.traces import save_trace
 from reference.files.writing import check_outputs
-from reference.support.progress import listening, report_progress
-from reference.support.text import show_number
+from reference.running import runs
+from reference.running.trace import RULE_SETTINGS, Trace
+from reference.tables.cells import listed
+from reference.tables.columns import Labels
+from reference.tables.pools import Pool
+from reference.tables.problems import Inputs, Source, read_inputs
 
 NAME = "run"
 SUMMARY = "Run an algorithm on your own table, asking its label column for labels."
@@ -70,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bounds.sharper import certificate  # sympy is slow to import
+    from bounds.ours import certificate  # sympy is slow to import
 
     nonlinear = _is_nonlinear(arguments)
     if arguments.label is None:

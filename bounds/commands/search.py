@@ -5,8 +5,8 @@ import argparse
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from, given_flags
-from reference.conformance.judge.replay import LEVELS
 from reference.files.writing import check_outputs
+from reference.judge.replay import LEVELS
 
 NAME = "search"
 SUMMARY = "Search for the worst case of a claim, or replay a saved one."

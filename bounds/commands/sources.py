@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.linear import LinearClass
-from reference.active.trace import Trace
+from reference.classes.linear import LinearClass
 from reference.files.cases import Case
-from reference.files.tables.pools import Reading, fingerprint
-from reference.files.tables.problems import Source, read_inputs, read_truth
 from reference.files.writing import own_descriptor
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
+from reference.running.trace import Trace
+from reference.tables.pools import Reading, fingerprint
+from reference.tables.problems import Source, read_inputs, read_truth
 
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}

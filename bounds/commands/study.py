@@ -7,8 +7,8 @@ from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.process import load_matplotlib
 from bounds.studies.framework import QUESTIONS
-from reference.support.inputs import as_whole_number
-from reference.support.limits import refuse_above
+from reference.base.inputs import as_whole_number
+from reference.base.limits import refuse_above
 
 NAME = "study"
 SUMMARY = "Make many runs, and write their rows, a figure and a summary."

@@ -13,15 +13,15 @@ from bounds.commands.sources import (
     given_flags,
     problem_for,
 )
-from reference.conformance.judge.bare_picks import validate_picks
-from reference.conformance.judge.replay import LEVELS, as_eta, validate
-from reference.conformance.judge.rules import TOLERANCES, as_tolerance
-from reference.conformance.judge.verdict import Verdict
 from reference.files.disk import note
-from reference.files.tables.picks import read_picks
-from reference.files.tables.pools import read_pool
-from reference.files.tables.problems import Source, read_inputs
 from reference.files.traces import load_trace
+from reference.judge.bare_picks import validate_picks
+from reference.judge.replay import LEVELS, as_eta, validate
+from reference.judge.rules import TOLERANCES, as_tolerance
+from reference.judge.verdict import Verdict
+from reference.tables.picks import read_picks
+from reference.tables.pools import read_pool
+from reference.tables.problems import Source, read_inputs
 
 NAME = "validate"
 SUMMARY = "Judge one trace, or a list of picks, by the definition, and name the first rule broken."

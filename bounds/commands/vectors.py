@@ -9,11 +9,11 @@ from bounds.commands.conform import add_case_arguments
 from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, say
 from reference import fast
+from reference.base.progress import report_progress
 from reference.conformance.cases import fixed_cases, is_large, reference_trace
 from reference.files.disk import read_json
 from reference.files.traces import trace_to_json
 from reference.files.writing import check_outputs, write_json, write_whole
-from reference.support.progress import report_progress
 
 NAME = "vectors"
 SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON Schemas."

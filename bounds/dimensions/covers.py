@@ -17,14 +17,14 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from reference.active.finite import FiniteClass
-from reference.active.kinds import kind_of
-from reference.numerics.convex import SolverError
-from reference.numerics.rational import as_fraction
-from reference.support.arrays import Floats
-from reference.support.inputs import as_number
-from reference.support.limits import TooLargeError, refuse_above
-from reference.support.progress import reported
+from reference.base.arrays import Floats
+from reference.base.convex import SolverError
+from reference.base.inputs import as_number
+from reference.base.limits import TooLargeError, refuse_above
+from reference.base.progress import reported
+from reference.base.rational import as_fraction
+from reference.classes.finite import FiniteClass
+from reference.classes.kinds import kind_of
 
 MAX_CELLS = 100_000
 MAX_SPLITS = 3_000_000

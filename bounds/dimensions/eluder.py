@@ -20,11 +20,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bounds.dimensions.covers import exact_length, exact_table
-from reference.active.finite import FiniteClass
-from reference.numerics.rational import as_fraction, squared_gaps
-from reference.support.arrays import Floats, Indices, Mask
-from reference.support.limits import TooLargeError, refuse_above
-from reference.support.progress import reported
+from reference.base.arrays import Floats, Indices, Mask
+from reference.base.limits import TooLargeError, refuse_above
+from reference.base.progress import reported
+from reference.base.rational import as_fraction, squared_gaps
+from reference.classes.finite import FiniteClass
 
 MAX_POINTS = 20
 MAX_PAIRS = 50_000

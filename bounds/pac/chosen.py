@@ -3,8 +3,8 @@
 As in `finite`, the hypotheses err independently, all at one rate.
 """
 
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.conditions import condition, require
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.conditions import condition, require
 from bounds.pac.exact import Number, as_printed
 from bounds.pac.finite import HOEFFDING, UNIFORM, hoeffding_failure, log_of_size, some_of
 from bounds.pac.measuring import probability

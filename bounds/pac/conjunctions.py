@@ -12,8 +12,8 @@ from math import comb
 
 from sympy import log
 
-from bounds.framework.claims import Measurements, define
-from bounds.framework.conditions import condition, require
+from bounds.claims.claims import Measurements, define
+from bounds.claims.conditions import condition, require
 from bounds.pac.exact import (
     Number,
     Weights,
@@ -33,9 +33,9 @@ from bounds.pac.measuring import (
     sufficient,
     variables,
 )
+from reference.base.inputs import as_whole_number
+from reference.base.limits import refuse_above
 from reference.pac.boolean import Conjunction, Literals, every_literal, some_term_holds, truth
-from reference.support.inputs import as_whole_number
-from reference.support.limits import refuse_above
 
 MAX_VARIABLES = 1_000
 MAX_TRANSITIONS = 5_000_000

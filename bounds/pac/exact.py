@@ -15,11 +15,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from reference.numerics.rational import as_fraction
+from reference.base.arrays import Mask
+from reference.base.inputs import as_number, as_whole_number
+from reference.base.limits import refuse_above
+from reference.base.rational import as_fraction
 from reference.pac.boolean import as_bits, as_labels
-from reference.support.arrays import Mask
-from reference.support.inputs import as_number, as_whole_number
-from reference.support.limits import refuse_above
 
 Number = float | Fraction
 Weights = Mapping[tuple[int, ...], Number]

@@ -16,10 +16,10 @@ import numpy as np
 import scipy
 from sympy import exp, log, sqrt
 
-from bounds.framework.claims import Measurements, define
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import Formula
-from bounds.framework.symbols import delta
+from bounds.claims.claims import Measurements, define
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import Formula
+from bounds.claims.symbols import delta
 from bounds.pac.exact import Number, as_printed, as_samples, refuse_long_numbers
 from bounds.pac.measuring import (
     DELTA,
@@ -32,8 +32,8 @@ from bounds.pac.measuring import (
     sufficient,
     within_delta,
 )
-from reference.support.inputs import as_choice, as_whole_number
-from reference.support.limits import refuse_above
+from reference.base.inputs import as_choice, as_whole_number
+from reference.base.limits import refuse_above
 
 MAX_LOG10_HYPOTHESES = 100  # so that a chance too small for a float cannot matter
 MAX_MINIMISER_SAMPLES = 1_000_000

@@ -12,10 +12,10 @@ from typing import Any
 
 import sympy
 
-from bounds.framework.claims import Claim, Measurement, Measurements
-from bounds.framework.formulas import Formula, Provenance, parameter
+from bounds.claims.claims import Claim, Measurement, Measurements
+from bounds.claims.formulas import Formula, Provenance, parameter
 from bounds.pac.exact import MAX_SAMPLES, Number, as_printed
-from reference.support.limits import refuse_above
+from reference.base.limits import refuse_above
 
 epsilon = parameter("epsilon", "eps", r"\epsilon", within="(0, 1)")
 samples = parameter("samples", "m", within="[0, inf)")

@@ -14,8 +14,8 @@ from functools import partial
 
 from sympy import log
 
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.formulas import Formula, parameter
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.formulas import Formula, parameter
 from bounds.pac.exact import Number, Weights, learner_failure
 from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
 from bounds.pac.measuring import (
@@ -29,10 +29,10 @@ from bounds.pac.measuring import (
     variables,
     within_delta,
 )
+from reference.base.inputs import as_whole_number
 from reference.pac import CNF, DNF, learn_cnf, learn_dnf, learn_dnf_as_cnf
 from reference.pac.boolean import Literals
 from reference.pac.learners import clause_count
-from reference.support.inputs import as_whole_number
 
 Groups = tuple[Literals, ...]
 Setting = tuple[Callable[[int], Fraction], dict[str, int]]  # F(m), and the formula's arguments

@@ -12,8 +12,8 @@ import numpy as np
 import scipy
 from sympy import log
 
-from bounds.framework.claims import Measurements, define
-from bounds.framework.formulas import Formula, parameter
+from bounds.claims.claims import Measurements, define
+from bounds.claims.formulas import Formula, parameter
 from bounds.pac.exact import Number, as_printed, as_samples
 from bounds.pac.finite import CONSISTENT, CONSISTENT_SHARP, CONSISTENT_SIZE, CONSISTENT_SIZE_SHARP
 from bounds.pac.measuring import (
@@ -26,7 +26,7 @@ from bounds.pac.measuring import (
     special_case,
     sufficient,
 )
-from reference.support.limits import refuse_above
+from reference.base.limits import refuse_above
 
 MAX_RECTANGLE_SAMPLES = 100_000
 

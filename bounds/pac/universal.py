@@ -9,10 +9,10 @@ from functools import partial
 
 from sympy import log
 
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import Formula
-from bounds.framework.symbols import delta
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import Formula
+from bounds.claims.symbols import delta
 from bounds.pac.exact import (
     Number,
     as_printed,
@@ -35,9 +35,9 @@ from bounds.pac.measuring import (
     sufficient,
     variables,
 )
+from reference.base.inputs import as_whole_number
+from reference.base.limits import refuse_above
 from reference.pac import learn_subset
-from reference.support.inputs import as_whole_number
-from reference.support.limits import refuse_above
 
 MAX_VARIABLES = 11
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from sympy import Symbol, expand_log, log, simplify, solve, summation
 
-from bounds.framework.symbols import ACCURACY, THRESHOLD, margin, stage, stages, threshold
+from bounds.claims.symbols import ACCURACY, THRESHOLD, margin, stage, stages, threshold
 
 _index = Symbol("index", integer=True, positive=True)
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from sympy import Function, Min, Rational, log
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import PRECISE, Formula, parameter
-from bounds.framework.links import Chain, Link, Reached, Terms, link
-from bounds.framework.runs import about_algorithm_1
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import PRECISE, Formula, parameter
+from bounds.claims.links import Chain, Link, Reached, Terms, link
+from bounds.claims.runs import about_algorithm_1
+from bounds.claims.symbols import (
     THRESHOLD,
     dimension,
     stage_length,
@@ -24,7 +24,7 @@ from bounds.framework.symbols import (
     threshold,
     width,
 )
-from bounds.framework.views import Run, once
+from bounds.claims.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     in_stage,
@@ -35,8 +35,8 @@ from bounds.paper.conditions import (
     greedy,
     rising_width,
 )
-from reference.active.information import log_determinant
-from reference.support.arrays import Floats
+from reference.base.arrays import Floats
+from reference.classes.information import log_determinant
 
 LEMMA_10 = Formula(
     "lemma-10", "T_l", 8 * dimension / threshold**2 * log(1 / threshold), "reconstructed"

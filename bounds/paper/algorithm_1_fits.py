@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from sympy import exp
 
-from bounds.framework.claims import Measurements
-from bounds.framework.diversities import design_root
-from bounds.framework.links import Chain, Reached, Terms, link
-from bounds.framework.runs import about_algorithm_1
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurements
+from bounds.claims.diversities import design_root
+from bounds.claims.links import Chain, Reached, Terms, link
+from bounds.claims.runs import about_algorithm_1
+from bounds.claims.symbols import (
     ACCURACY,
     LINEAR_WIDTH,
     delta,
@@ -22,7 +22,7 @@ from bounds.framework.symbols import (
     stage,
     stages,
 )
-from bounds.framework.views import Run, once
+from bounds.claims.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     over_stages,
@@ -32,7 +32,7 @@ from bounds.paper.conditions import (
     GUARANTEE,
 )
 from bounds.paper.measures import margin_slack, stage_fit
-from reference.support.arrays import Floats
+from reference.base.arrays import Floats
 
 
 @about_algorithm_1(

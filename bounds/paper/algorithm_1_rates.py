@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sympy import Function, Max, Min, floor, log, sqrt
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import PRECISE, Formula
-from bounds.framework.links import Terms
-from bounds.framework.runs import about_algorithm_1, about_any_run
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import PRECISE, Formula
+from bounds.claims.links import Terms
+from bounds.claims.runs import about_algorithm_1, about_any_run
+from bounds.claims.symbols import (
     alpha,
     confidence,
     delta_prime,
@@ -23,7 +23,7 @@ from bounds.framework.symbols import (
     size,
     stages,
 )
-from bounds.framework.views import Run, once
+from bounds.claims.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     fewest_to_go_on,
@@ -40,7 +40,7 @@ from bounds.paper.conditions import (
     enough_points,
 )
 from bounds.paper.measures import noise, true_margins
-from reference.support.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices
 
 MARGIN_COUNT = Formula(
     "margin-count", "the points with |m| <= eps", 3 * (size * margin**alpha + confidence), "derived"

@@ -10,17 +10,17 @@ from functools import partial
 
 import numpy as np
 
-from bounds.framework.claims import Measurements
-from bounds.framework.conditions import NotApplicableError
-from bounds.framework.formulas import Formula
-from bounds.framework.links import Chain, Link, Reached, Terms, link
-from bounds.framework.runs import UNFINISHED, about_algorithm_1
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurements
+from bounds.claims.conditions import NotApplicableError
+from bounds.claims.formulas import Formula
+from bounds.claims.links import Chain, Link, Reached, Terms, link
+from bounds.claims.runs import UNFINISHED, about_algorithm_1
+from bounds.claims.symbols import (
     ACCURACY,
     dimension,
     stages,
 )
-from bounds.framework.views import Run, once
+from bounds.claims.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algebra import (
     fewest_to_go_on,
@@ -37,7 +37,7 @@ from bounds.paper.algorithm_1 import (
 )
 from bounds.paper.conditions import GOOD_EVENT, admissible, rising_width, unless_good_event
 from bounds.paper.measures import margin_slack, stage_fit, true_margins
-from reference.support.arrays import Floats, sign
+from reference.base.arrays import Floats, sign
 
 THEOREM_12 = Formula(
     "theorem-12", "R", 64 * PER_STAGE * 2**stages + dimension * 2 ** (stages - 1), "legible"

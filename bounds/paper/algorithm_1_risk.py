@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from bounds.framework.claims import Measurements
-from bounds.framework.formulas import Formula
-from bounds.framework.links import Chain, Link, Reached, Terms, link
-from bounds.framework.runs import about_algorithm_1
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurements
+from bounds.claims.formulas import Formula
+from bounds.claims.links import Chain, Link, Reached, Terms, link
+from bounds.claims.runs import about_algorithm_1
+from bounds.claims.symbols import (
     alpha,
     confidence,
     regret,
     size,
     stages,
 )
-from bounds.framework.views import Run
+from bounds.claims.views import Run
 from bounds.paper import measures
 from bounds.paper.algebra import (
     exponent,
@@ -48,7 +48,7 @@ from bounds.paper.conditions import (
     sampled,
     unless_good_event,
 )
-from reference.support.arrays import sign
+from reference.base.arrays import sign
 
 THEOREM_28 = Formula(
     "theorem-28",

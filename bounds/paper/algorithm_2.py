@@ -7,19 +7,19 @@ In a total, K stands for K_L.
 from dataclasses import replace
 from functools import partial
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import Formula
-from bounds.framework.links import Chain, Reached, Terms, link
-from bounds.framework.runs import about_algorithm_2
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import Formula
+from bounds.claims.links import Chain, Reached, Terms, link
+from bounds.claims.runs import about_algorithm_2
+from bounds.claims.symbols import (
     diversity_dimension,
     omega,
     stages,
     threshold,
     width,
 )
-from bounds.framework.views import Run
+from bounds.claims.views import Run
 from bounds.paper import measures
 from bounds.paper.algebra import (
     in_stage,

@@ -7,19 +7,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import Formula
-from bounds.framework.links import ROUNDING, Chain, Reached, Terms, link
-from bounds.framework.runs import about_algorithm_2
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import Formula
+from bounds.claims.links import ROUNDING, Chain, Reached, Terms, link
+from bounds.claims.runs import about_algorithm_2
+from bounds.claims.symbols import (
     ACCURACY,
     COVERING_WIDTH,
     FINITE_WIDTH,
     THRESHOLD,
     width,
 )
-from bounds.framework.views import Run, once
+from bounds.claims.views import Run, once
 from bounds.paper import measures
 from bounds.paper.algorithm_1_fits import (
     NARROW_LINKS,
@@ -35,7 +35,7 @@ from bounds.paper.conditions import (
     fits_in_class,
 )
 from bounds.paper.measures import FIT_OPEN, true_margins
-from reference.support.arrays import Floats
+from reference.base.arrays import Floats
 
 
 @condition("F is not given by a kernel, whose pseudo-dimension may be infinite")

@@ -9,12 +9,12 @@ from typing import Any
 
 from sympy import Eq, Max, Min, Piecewise, floor, log
 
-from bounds.framework.claims import Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.formulas import Formula, parameter
-from bounds.framework.links import Chain
-from bounds.framework.runs import about_algorithm_2
-from bounds.framework.symbols import (
+from bounds.claims.claims import Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.formulas import Formula, parameter
+from bounds.claims.links import Chain
+from bounds.claims.runs import about_algorithm_2
+from bounds.claims.symbols import (
     alpha,
     dimension,
     diversity_dimension,
@@ -27,7 +27,7 @@ from bounds.framework.symbols import (
     stages,
     width,
 )
-from bounds.framework.views import Run
+from bounds.claims.views import Run
 from bounds.paper import measures
 from bounds.paper.algebra import (
     exponent,

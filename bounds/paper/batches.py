@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.formulas import Formula
-from bounds.framework.runs import about_algorithm_1, about_algorithm_2
-from bounds.framework.symbols import batch_size, labels, stages
-from bounds.framework.views import Run
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.formulas import Formula
+from bounds.claims.runs import about_algorithm_1, about_algorithm_2
+from bounds.claims.symbols import batch_size, labels, stages
+from bounds.claims.views import Run
 from bounds.paper import algorithm_1_rates, algorithm_2_rates, measures
 from bounds.paper.algorithm_1 import THEOREM_11
 from bounds.paper.algorithm_1_rates import STAGES

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 from sympy import E, Eq, Piecewise, floor, log, solve
 
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.conditions import Condition, condition, require
+from bounds.claims.formulas import Formula, parameter
+from bounds.claims.symbols import dimension, pseudo_dimension, size
 from bounds.dimensions import covers, eluder
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.conditions import Condition, condition, require
-from bounds.framework.formulas import Formula, parameter
-from bounds.framework.symbols import dimension, pseudo_dimension, size
 from bounds.paper import measures
 from bounds.paper.algebra import exponent
-from reference.active.dimension import diversity_dimension
-from reference.active.finite import FiniteClass
-from reference.active.information import log_determinant
-from reference.active.kinds import kind_of
-from reference.active.protocol import FunctionClass
-from reference.active.selection import as_function_class
-from reference.support.arrays import Floats
-from reference.support.inputs import as_number, as_numbers
+from reference.base.arrays import Floats
+from reference.base.inputs import as_number, as_numbers
+from reference.classes.finite import FiniteClass
+from reference.classes.information import log_determinant
+from reference.classes.kinds import kind_of
+from reference.classes.protocol import FunctionClass
+from reference.classes.selection import as_function_class
+from reference.diversity.dimension import diversity_dimension
 
 logdet = parameter("logdet", "logdet(I + G)", r"\log\det(I + G)", within="[0, inf)")
 largest = parameter("largest", "kappa", r"\kappa", within="[0, inf)")

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 from sympy import E, exp, log, sqrt
 
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.conditions import Condition, condition, require
+from bounds.claims.formulas import Formula, parameter
+from bounds.claims.runs import DELTA_PRIME
+from bounds.claims.symbols import confidence, delta, dimension, margin, regret, size
 from bounds.dimensions.covers import exact_length
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.conditions import Condition, condition, require
-from bounds.framework.formulas import Formula, parameter
-from bounds.framework.runs import DELTA_PRIME
-from bounds.framework.symbols import confidence, delta, dimension, margin, regret, size
 from bounds.paper import measures
 from bounds.paper.conditions import known_truth
-from reference.numerics.rational import as_fraction
+from reference.base.arrays import Floats, sign
+from reference.base.inputs import as_numbers
+from reference.base.limits import refuse_above
+from reference.base.progress import reported
+from reference.base.rational import as_fraction
 from reference.problems.problem import Problem, as_problem
-from reference.support.arrays import Floats, sign
-from reference.support.inputs import as_numbers
-from reference.support.limits import refuse_above
-from reference.support.progress import reported
 
 squared_length = parameter("squared_length", "|a|^2", r"\lVert a \rVert^2")
 LEMMA_24 = Formula(

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from bounds.framework.claims import Measurement
-from bounds.framework.conditions import (
+from bounds.claims.claims import Measurement
+from bounds.claims.conditions import (
     Condition,
     NotApplicableError,
     Skipped,
@@ -13,7 +13,7 @@ from bounds.framework.conditions import (
     condition,
     require,
 )
-from bounds.framework.views import Run
+from bounds.claims.views import Run
 from bounds.paper.measures import (
     FIT_OPEN,
     excess_risk,

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from bounds.framework.claims import Measurement
-from bounds.framework.views import Points, Run, once
-from reference.active.dimension import diversity_dimension
+from bounds.claims.claims import Measurement
+from bounds.claims.views import Points, Run, once
+from reference.base.limits import TooLargeError
 from reference.counted.dimension import sum_over_copies
-from reference.support.limits import TooLargeError
+from reference.diversity.dimension import diversity_dimension
 
 DimRange = tuple[float, float]
 

@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from bounds.framework.claims import Measurement, Measurements, define
-from bounds.framework.views import Run, view
+from bounds.claims.claims import Measurement, Measurements, define
+from bounds.claims.views import Run, view
 from bounds.paper import measures
 from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_margin_count
 from bounds.paper.algorithm_2_rates import COROLLARY_22, LEMMA_21
 from bounds.paper.capacity import REMARK_6
 from bounds.paper.conditions import accurate_fits
 from reference import counted
-from reference.active.algorithms import fit, pseudo_label, select_queries, without
-from reference.active.dimension import diversity_dimension
-from reference.active.finite import FiniteClass
-from reference.active.linear import LinearClass
-from reference.active.runs import checked_algorithm_2
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import LinearClass
+from reference.diversity.dimension import diversity_dimension
 from reference.problems.problem import Problem, Truth
+from reference.running.algorithms import fit, pseudo_label, select_queries, without
+from reference.running.runs import checked_algorithm_2
 
 PRINTED, CORRECTED = "as printed", "corrected"
 _DELTA = 0.1

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.conditions import condition, require
-from bounds.framework.runs import about_any_run
-from bounds.framework.views import Run
-from reference.active.kinds import kind_of
-from reference.active.trace import Trace
-from reference.numerics.svm import hard_margin
-from reference.support.arrays import Floats, sign
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import condition, require
+from bounds.claims.runs import about_any_run
+from bounds.claims.views import Run
+from reference.base.arrays import Floats, sign
+from reference.classes.kinds import kind_of
+from reference.classes.svm import hard_margin
+from reference.running.trace import Trace
 
 _CONTRADICTS = "the final model contradicts the run's own pseudo-labels; validate the trace"
 _OVERRULES = "the predictions contradict the run's own pseudo-labels; validate the trace"

@@ -11,17 +11,17 @@ from dataclasses import replace
 import numpy as np
 from sympy import Max, log
 
-from bounds.framework.claims import Measurement, Measurements
-from bounds.framework.formulas import Formula
-from bounds.framework.links import ROUNDING
-from bounds.framework.symbols import ACCURACY, omega, size
-from bounds.framework.views import Run, once
-from reference.active.kinds import kind_of
-from reference.active.protocol import Model
-from reference.active.trace import Stage
-from reference.numerics.least_squares import least_squares_in_ball
-from reference.support.arrays import Floats, sign
-from reference.support.class_checks import as_final_model
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.formulas import Formula
+from bounds.claims.links import ROUNDING
+from bounds.claims.symbols import ACCURACY, omega, size
+from bounds.claims.views import Run, once
+from reference.base.arrays import Floats, sign
+from reference.base.class_checks import as_final_model
+from reference.classes.kinds import kind_of
+from reference.classes.least_squares import least_squares_in_ball
+from reference.classes.protocol import Model
+from reference.running.trace import Stage
 
 FIT_OPEN = "several functions fit a stage equally well, and the trace does not name one"
 NO_OUTPUT = "the trace has no final classifier"

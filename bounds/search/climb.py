@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from bounds import catalogue
-from bounds.framework.claims import Claim
+from bounds.claims.claims import Claim
 from bounds.search.instances import Instance
 from bounds.search.moves import DIGITS, Moves, tidy
 from bounds.search.trials import Goal, Trial
 from bounds.search.witness import UnconfirmedError, Witness, confirm
-from reference.conformance.judge.replay import LEVELS
+from reference.base.inputs import as_choice, as_whole_number
+from reference.base.progress import listening, reported
 from reference.conformance.programs import Implementation
-from reference.support.inputs import as_choice, as_whole_number
-from reference.support.progress import listening, reported
+from reference.judge.replay import LEVELS
 
 TRIES = 12_000
 

@@ -12,16 +12,16 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from bounds.catalogue import CLAIMS, ERRATA
-from bounds.framework.claims import Claim, Kind, Measurement, Measurements, Number, Subject
-from bounds.framework.conditions import condition, require
-from bounds.framework.report import OTHER_ALGORITHM, Report
-from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM
-from bounds.framework.views import as_run, view
+from bounds.claims.claims import Claim, Kind, Measurement, Measurements, Number, Subject
+from bounds.claims.conditions import condition, require
+from bounds.claims.report import OTHER_ALGORITHM, Report
+from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM
+from bounds.claims.views import as_run, view
 from bounds.paper.conditions import GOOD_EVENT
-from reference.active.finite import FiniteClass
-from reference.active.selection import as_function_class
-from reference.support.inputs import as_choice, as_number
-from reference.support.labels import plain
+from reference.base.inputs import as_choice, as_number
+from reference.base.labels import plain
+from reference.classes.finite import FiniteClass
+from reference.classes.selection import as_function_class
 
 _QUANTITY = "observed"
 

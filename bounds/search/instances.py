@@ -10,14 +10,15 @@ import numpy as np
 from scipy.optimize import nnls
 
 from reference import fast
-from reference.active import algorithms, runs, selection
-from reference.active.finite import FiniteClass
-from reference.active.linear import LinearClass, RidgeClass
-from reference.active.protocol import FunctionClass, Model
-from reference.active.selection import Selector
-from reference.active.trace import Trace
+from reference.base.arrays import Floats, Indices, Signs, sign
+from reference.classes import selection
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import LinearClass, RidgeClass
+from reference.classes.protocol import FunctionClass, Model
+from reference.classes.selection import Selector
 from reference.problems.problem import Problem, Truth
-from reference.support.arrays import Floats, Indices, Signs, sign
+from reference.running import algorithms, runs
+from reference.running.trace import Trace
 
 CLEARANCE = 1e-9  # a difference of a smaller share than this may be rounding error
 ALL_WRONG = 2.0  # a lean

@@ -11,8 +11,8 @@ import numpy as np
 
 from bounds.search.instances import ALL_WRONG, Instance
 from bounds.search.trials import Goal, Trial
-from reference.active.algorithms import select_queries, without
-from reference.support.arrays import Floats
+from reference.base.arrays import Floats
+from reference.running.algorithms import select_queries, without
 
 DIGITS = 4
 MOST_POINTS = 400

@@ -2,15 +2,15 @@
 
 from dataclasses import fields
 
-from bounds.framework.runs import DELTA_PRIME
-from bounds.framework.views import view
+from bounds.claims.runs import DELTA_PRIME
+from bounds.claims.views import view
 from bounds.search import wording
 from bounds.search.instances import CLEARANCE, Instance
-from reference.active.trace import RULE_SETTINGS, Trace
-from reference.conformance.judge.verdict import BrokenRuleError
+from reference.base.arrays import Signs
 from reference.conformance.programs import Implementation, as_program
 from reference.files.cases import Case
-from reference.support.arrays import Signs
+from reference.judge.verdict import BrokenRuleError
+from reference.running.trace import RULE_SETTINGS, Trace
 
 _CASE_SETTINGS = RULE_SETTINGS.keys() & {field.name for field in fields(Case)}
 

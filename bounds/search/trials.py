@@ -6,17 +6,17 @@ from numbers import Integral
 
 import numpy as np
 
-from bounds.framework.claims import Claim, Measurement
-from bounds.framework.conditions import NotApplicableError, UndecidedError
-from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
-from bounds.framework.views import view
+from bounds.claims.claims import Claim, Measurement
+from bounds.claims.conditions import NotApplicableError, UndecidedError
+from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
+from bounds.claims.views import view
 from bounds.search import own_runs
 from bounds.search.instances import CLEARANCE, Instance
-from reference.active.algorithms import without
-from reference.active.trace import Trace
+from reference.base.limits import TooLargeError
 from reference.conformance.programs import Implementation
 from reference.problems.problem import Problem
-from reference.support.limits import TooLargeError
+from reference.running.algorithms import without
+from reference.running.trace import Trace
 
 _NEAR_ZERO = 1e-12
 

@@ -11,22 +11,22 @@ from typing import Any, Literal
 import numpy as np
 
 from bounds import catalogue
-from bounds.framework.claims import Claim
-from bounds.framework.runs import DELTA_PRIME, OF_ALGORITHM, schedule_notes
-from bounds.framework.views import view
+from bounds.claims.claims import Claim
+from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM, schedule_notes
+from bounds.claims.views import view
 from bounds.search import wording
 from bounds.search.instances import CLEARANCE, Instance
 from bounds.search.moves import MOST_POINTS, free_settings
 from bounds.search.trials import Goal
-from reference.active.trace import Trace
-from reference.conformance.judge.replay import validate
+from reference.base.limits import refuse_above
+from reference.base.text import printable
 from reference.conformance.programs import Implementation
 from reference.files import formats
 from reference.files.disk import FilePath, naming, read_json
 from reference.files.writing import write_json
+from reference.judge.replay import validate
 from reference.problems.problem import Problem
-from reference.support.limits import refuse_above
-from reference.support.text import printable
+from reference.running.trace import Trace
 
 _VERSION = 2  # which only a witness of a user's own run needs
 

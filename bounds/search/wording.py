@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from bounds.search.instances import Instance
-from reference.active.trace import Stage
-from reference.support.arrays import Indices
-from reference.support.text import table_text
+from reference.base.arrays import Indices
+from reference.base.text import table_text
+from reference.running.trace import Stage
 
 _MOST_POINTS_IN_A_LINE = 2
 _MOST_PICKS_SHOWN = 16

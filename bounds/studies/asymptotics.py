@@ -29,11 +29,11 @@ from bounds.studies.framework import (
 )
 from bounds.studies.presentation import COLOURS, legend_below
 from reference import counted
-from reference.active.trace import Classifier
+from reference.base.arrays import Indices
 from reference.counted.problems import CountedProblem, generator
 from reference.counted.runs import ridge
 from reference.counted.sampling import binomial, multinomial
-from reference.support.arrays import Indices
+from reference.running.trace import Classifier
 
 _LEAST, _MOST = 9e3, 9e15
 _RARE = 2.0**-6

@@ -20,10 +20,10 @@ from bounds.studies.framework import (
 )
 from bounds.studies.presentation import band, legend_below
 from reference import fast
-from reference.active.linear import RidgeClass
-from reference.active.trace import Classifier
+from reference.base.arrays import Indices, Signs
+from reference.classes.linear import RidgeClass
 from reference.problems import linear
-from reference.support.arrays import Indices, Signs
+from reference.running.trace import Classifier
 
 # Each is a column of excess risks. All but the first end in one ridge fit to all their labels.
 _METHODS = {

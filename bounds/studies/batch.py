@@ -20,8 +20,8 @@ from bounds.studies.framework import (
 )
 from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
+from reference.base.arrays import Indices
 from reference.problems import linear, ramps
-from reference.support.arrays import Indices
 
 _BATCH_SIZES = (10, 100, 300, 1000, 3000, 10_000)
 

@@ -24,8 +24,8 @@ from bounds.studies.benchmark_workloads import (
     ten_line_loop,
 )
 from reference import Problem, Trace, conformance, counted, fast
-from reference.active.linear import RidgeClass
-from reference.active.selection import Selector
+from reference.classes.linear import RidgeClass
+from reference.classes.selection import Selector
 
 _SELECTORS: dict[str, Selector] = dict(
     zip(

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from reference import FiniteClass, KernelClass, Problem, problems
-from reference.numerics.kernels import GaussianKernel
+from reference.base.arrays import Floats, Indices
+from reference.classes.kernel_features import GaussianKernel
 from reference.problems.synthetic import draw_labels, uniform_in_ball
-from reference.support.arrays import Floats, Indices
 
 
 def ten_line_loop(linear_class: Any, candidates: Indices, threshold: float) -> Indices:

@@ -18,10 +18,10 @@ from bounds.studies.framework import (
     grouped,
 )
 from bounds.studies.presentation import band, legend_below
-from reference.active.design import compare_designs
-from reference.active.linear import LinearClass
+from reference.base.arrays import Floats
+from reference.classes.linear import LinearClass
+from reference.diversity.design import compare_designs
 from reference.problems.synthetic import uniform_in_ball
-from reference.support.arrays import Floats
 
 _BUDGETS = {
     "ball": (5, 10, 20, 50, 200),

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.framework.claims import Measurement
+from bounds.claims.claims import Measurement
 from bounds.paper.capacity import lemma_23_bound
 from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import legend_below, look
-from reference.active.dimension import diversity_dimension
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.linear import LinearClass
-from reference.active.protocol import FunctionClass
-from reference.numerics.kernels import GaussianKernel
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
+from reference.classes.kernel_features import GaussianKernel
+from reference.classes.linear import LinearClass
+from reference.classes.protocol import FunctionClass
+from reference.diversity.dimension import diversity_dimension
 from reference.problems.synthetic import uniform_in_ball
 
 _TABLES = {

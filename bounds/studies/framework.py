@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import scipy
 
-from reference.support.arrays import Floats
-from reference.support.inputs import as_choice
+from reference.base.arrays import Floats
+from reference.base.inputs import as_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

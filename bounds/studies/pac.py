@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from bounds.catalogue import claim
-from bounds.framework.claims import Measurement
+from bounds.claims.claims import Measurement
 from bounds.pac.measuring import DELTA, curves
 from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import COLOURS, legend_below

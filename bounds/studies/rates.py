@@ -28,7 +28,7 @@ from bounds.studies.framework import (
 )
 from bounds.studies.presentation import COLOURS, band, legend_below
 from reference import fast
-from reference.active.linear import LinearClass
+from reference.classes.linear import LinearClass
 from reference.problems import linear, ramps
 
 _MARGIN, _RAMPS = "hard margin", "four ramps"

@@ -28,9 +28,9 @@ from bounds.studies.framework import (
 )
 from bounds.studies.presentation import caption, markdown, write_figure, write_rows
 from bounds.studies.workers import as_completed, local_processes
+from reference.base.progress import report_progress
 from reference.files.disk import FilePath, naming, quoted, read_json
 from reference.files.writing import check_outputs, write_json, write_whole
-from reference.support.progress import report_progress
 
 VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"

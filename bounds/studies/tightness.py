@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from bounds.catalogue import allowed_chance, check, claim, failure_rate, likely_outcomes
-from bounds.framework.report import Report
+from bounds.claims.report import Report
 from bounds.studies.framework import (
     Cell,
     Estimate,

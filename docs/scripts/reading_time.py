@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from reference.files.tables.pools import Reading, read_pool
+from reference.tables.pools import Reading, read_pool
 
 ROWS = (10_000, 100_000, 1_000_000)
 FORMS = {"decimal points": {}, "decimal commas": str.maketrans(",.", ";,")}

@@ -8,9 +8,9 @@ import numpy as np
 from bounds.studies.framework import Table, estimate_median
 from bounds.studies.presentation import markdown
 from reference import fast, problems
-from reference.active.linear import RidgeClass
-from reference.active.sharper import conclude_with_ridge
-from reference.active.trace import Classifier, Settings
+from reference.classes.linear import RidgeClass
+from reference.running.ours import conclude_with_ridge
+from reference.running.trace import Classifier, Settings
 
 POWERS, REPEATS = (14, 15, 16), 12
 HEADERS = ["ridge / SVM", "ridge / random", "narrow: labels", "narrow: risk"]

@@ -3,10 +3,10 @@
 from reference.conformance.cases import fixed_cases
 from reference.conformance.checks import ConformanceError, check_implementation, check_selector
 from reference.conformance.drawn import case_strategy, selection_strategy
-from reference.conformance.judge.bare_picks import validate_picks
-from reference.conformance.judge.replay import validate
-from reference.conformance.judge.verdict import Verdict
 from reference.files.cases import Case
+from reference.judge.bare_picks import validate_picks
+from reference.judge.replay import validate
+from reference.judge.verdict import Verdict
 
 __all__ = [
     "Case",

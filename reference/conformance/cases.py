@@ -7,14 +7,14 @@ from functools import cache
 from importlib.resources import files
 
 from reference import fast
-from reference.active.runs import run_linear, run_nonlinear
-from reference.active.selection import Selector
-from reference.active.trace import Trace
+from reference.base.inputs import as_choice
+from reference.classes.selection import Selector
 from reference.conformance import generated
 from reference.conformance.axes import extremes
-from reference.conformance.judge.rules import as_tolerance
 from reference.files.cases import Case
-from reference.support.inputs import as_choice
+from reference.judge.rules import as_tolerance
+from reference.running.runs import run_linear, run_nonlinear
+from reference.running.trace import Trace
 
 ALGORITHMS = ("linear", "nonlinear", "kernel")
 _UNLESS_TOLD = ("linear", "nonlinear")  # a program need not know the format of a kernel case

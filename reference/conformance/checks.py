@@ -20,8 +20,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reference import fast
-from reference.active.linear import RidgeClass
-from reference.active.trace import Settings
+from reference.base.arrays import Floats, Indices
+from reference.base.inputs import as_choice, as_indices
+from reference.classes.linear import RidgeClass
 from reference.conformance.cases import (
     ALGORITHMS,
     as_algorithms,
@@ -30,10 +31,6 @@ from reference.conformance.cases import (
     threshold_suits,
 )
 from reference.conformance.drawn import case_strategy, selection_strategy
-from reference.conformance.judge.bare_picks import validate_picks
-from reference.conformance.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
-from reference.conformance.judge.rules import as_tolerance, threshold
-from reference.conformance.judge.verdict import BrokenRuleError, Verdict, largest_deviations
 from reference.conformance.peeking import look_for_peeking
 from reference.conformance.programs import (
     Implementation,
@@ -43,8 +40,11 @@ from reference.conformance.programs import (
     try_case,
 )
 from reference.files.cases import Case, kind_of
-from reference.support.arrays import Floats, Indices
-from reference.support.inputs import as_choice, as_indices
+from reference.judge.bare_picks import validate_picks
+from reference.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
+from reference.judge.rules import as_tolerance, threshold
+from reference.judge.verdict import BrokenRuleError, Verdict, largest_deviations
+from reference.running.trace import Settings
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reference.base.arrays import Floats
 from reference.conformance.axes import moves
 from reference.conformance.cases import as_algorithms
 from reference.files.cases import Case
-from reference.support.arrays import Floats
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.arrays import Indices
 from reference.files.cases import Case
-from reference.support.arrays import Indices
 
 _REACH = 1_000  # of a hidden position, and of the noise in a feature
 _UNIT = 1_000_000  # stands for 1, so that a number has six decimals in a file

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reference.active.trace import Trace
-from reference.conformance.judge.verdict import BrokenRuleError
+from reference.base.arrays import Mask
+from reference.base.progress import report_progress
 from reference.conformance.programs import Program, Trial
 from reference.files.cases import Case
-from reference.support.arrays import Mask
-from reference.support.progress import report_progress
+from reference.judge.verdict import BrokenRuleError
+from reference.running.trace import Trace
 
 # A peek that still conforms can only settle ties, so these cases are full of them.
 PEEKING_CASES = (

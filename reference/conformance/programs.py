@@ -20,14 +20,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from reference.active.trace import Trace
-from reference.conformance.judge.replay import as_trace, validate
-from reference.conformance.judge.verdict import BrokenRuleError, Verdict
+from reference.base.arrays import as_array
+from reference.base.inputs import as_indices
 from reference.files.cases import Case
 from reference.files.disk import MOST_STAGES, read_json
 from reference.files.traces import trace_from_json
-from reference.support.arrays import as_array
-from reference.support.inputs import as_indices
+from reference.judge.replay import as_trace, validate
+from reference.judge.verdict import BrokenRuleError, Verdict
+from reference.running.trace import Trace
 
 # Raises BrokenRuleError if the program gives no trace.
 Program = Callable[[Case], Trace]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from reference.active.information import ROUNDING, dimension_range
-from reference.active.kinds import kind_of
-from reference.active.protocol import FunctionClass
-from reference.support.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices
+from reference.classes.information import ROUNDING, dimension_range
+from reference.classes.kinds import kind_of
+from reference.classes.protocol import FunctionClass
 
 _SUMMED_SINGLY = 16
 

@@ -9,17 +9,17 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.active.finite import FiniteClass
-from reference.active.kinds import Kind, kind_of
-from reference.active.linear import RidgeClass
-from reference.active.trace import Classifier
+from reference.base.arrays import Brief, Floats, Indices, read_only, sign
+from reference.base.inputs import as_number, as_numbers, as_whole_number
+from reference.base.limits import refuse_above
+from reference.classes.finite import FiniteClass
+from reference.classes.kinds import Kind, kind_of
+from reference.classes.linear import RidgeClass
 from reference.counted.dimension import dimension_bracket
 from reference.counted.sampling import multinomial
 from reference.problems.problem import Problem, Truth
 from reference.problems.synthetic import noise_constants, points_with_margins
-from reference.support.arrays import Brief, Floats, Indices, read_only, sign
-from reference.support.inputs import as_number, as_numbers, as_whole_number
-from reference.support.limits import refuse_above
+from reference.running.trace import Classifier
 
 MAX_SIZE = 2**53  # every count is then exact as a float
 MAX_ATOMS = 50_000

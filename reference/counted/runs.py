@@ -10,23 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from reference.active import algorithms
-from reference.active.algorithms import Algorithm, is_confident, should_stop, threshold
-from reference.active.kinds import kind_of
-from reference.active.linear import RidgeClass
-from reference.active.protocol import FunctionClass, Model
-from reference.active.runs import checked_algorithm_1, checked_algorithm_2
-from reference.active.selection import TIE
-from reference.active.sharper import consistent_ridge
-from reference.active.trace import Width
+from reference.base.arrays import Floats, Indices, sign
+from reference.base.inputs import as_choice_or_positive, as_number
+from reference.base.limits import refuse_above
+from reference.classes.kinds import kind_of
+from reference.classes.linear import RidgeClass
+from reference.classes.protocol import FunctionClass, Model
+from reference.classes.selection import TIE
+from reference.classes.svm import hard_margin, soft_margin
 from reference.counted.problems import CountedProblem, countable_kind, generator
 from reference.counted.sampling import binomial
 from reference.counted.selection import select_rounds
 from reference.counted.trace import CountedStage, CountedTrace
-from reference.numerics.svm import hard_margin, soft_margin
-from reference.support.arrays import Floats, Indices, sign
-from reference.support.inputs import as_choice_or_positive, as_number
-from reference.support.limits import refuse_above
+from reference.running import algorithms
+from reference.running.algorithms import Algorithm, is_confident, should_stop, threshold
+from reference.running.ours import consistent_ridge
+from reference.running.runs import checked_algorithm_1, checked_algorithm_2
+from reference.running.trace import Width
 
 MAX_ROUNDS = 1_000_000
 

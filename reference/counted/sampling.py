@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reference.support.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices
 
 _MOST_FOR_NUMPY = 2**32
 

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from reference.active.kinds import kind_of
-from reference.active.protocol import FunctionClass
-from reference.active.selection import TIE, best_pick
-from reference.support.arrays import Floats, Indices
-from reference.support.progress import report_progress
+from reference.base.arrays import Floats, Indices
+from reference.base.progress import report_progress
+from reference.classes.kinds import kind_of
+from reference.classes.protocol import FunctionClass
+from reference.classes.selection import TIE, best_pick
 
 
 def select_rounds(

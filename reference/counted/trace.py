@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from reference.active.kinds import kind_of
-from reference.active.trace import Classifier, Settings, Stage, Trace
+from reference.base.arrays import Floats, Indices, Record, Signs
+from reference.base.inputs import MAX_CELLS
+from reference.base.limits import refuse_above
+from reference.classes.kinds import kind_of
 from reference.counted.problems import CountedProblem, generator
 from reference.problems.problem import Problem
 from reference.problems.synthetic import draw_labels
-from reference.support.arrays import Floats, Indices, Record, Signs
-from reference.support.inputs import MAX_CELLS
-from reference.support.limits import refuse_above
+from reference.running.trace import Classifier, Settings, Stage, Trace
 
 MAX_EXPANDED = 1_000_000
 

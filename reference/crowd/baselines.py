@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_ndtr
 
+from reference.base.arrays import Floats, Signs, sign
 from reference.crowd.gibbs import draw_auxiliaries, draw_preferences, hazard
 from reference.crowd.model import Observations, Prior
-from reference.support.arrays import Floats, Signs, sign
 
 
 def gold_logistic(data: Observations, target: int) -> Floats:

@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 from scipy.special import log_ndtr, softmax
 
+from reference.base.arrays import Floats, Indices
 from reference.crowd.gibbs import auxiliary_mean, auxiliary_variance, kronecker_sum, precision
 from reference.crowd.model import Observations, Prior, State
 from reference.crowd.posterior import Posterior, resume
-from reference.support.arrays import Floats, Indices
 
 
 class Estimator(Protocol):

@@ -10,12 +10,12 @@ from itertools import islice
 import numpy as np
 from scipy.stats import spearmanr
 
+from reference.base.arrays import Floats, Signs, sign
 from reference.crowd import baselines
 from reference.crowd.gibbs import chain
 from reference.crowd.model import Observations, Prior, State, draw_labels
 from reference.crowd.posterior import Posterior, fit, predictive, resume
 from reference.crowd.queries import rank_queries, run_queries
-from reference.support.arrays import Floats, Signs, sign
 
 # Recovering known weights.
 

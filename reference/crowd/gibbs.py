@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import erfcx, log_ndtr, ndtri_exp
 
+from reference.base.arrays import Floats, Mask, Signs
 from reference.crowd.model import Observations, Prior, State
-from reference.support.arrays import Floats, Mask, Signs
 
 
 def sweep(state: State, data: Observations, prior: Prior, rng: np.random.Generator) -> State:

@@ -14,10 +14,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.support.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
-from reference.support.column_names import ColumnNames
-from reference.support.inputs import as_number, as_numbers, as_whole_number
-from reference.support.limits import refuse_above
+from reference.base.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
+from reference.base.column_names import ColumnNames
+from reference.base.inputs import as_number, as_numbers, as_whole_number
+from reference.base.limits import refuse_above
 
 MAX_COEFFICIENTS = 2_000
 MAX_STORED = 250_000_000

@@ -12,6 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
+from reference.base.arrays import Floats, Mask, Record, read_only
+from reference.base.column_names import column_names, warn_of_other_columns
+from reference.base.inputs import as_numbers, as_whole_number, table_shape
+from reference.base.progress import report_progress
 from reference.crowd.gibbs import chain
 from reference.crowd.model import (
     Observations,
@@ -23,10 +27,6 @@ from reference.crowd.model import (
     check_labeller,
     draw_state,
 )
-from reference.support.arrays import Floats, Mask, Record, read_only
-from reference.support.column_names import column_names, warn_of_other_columns
-from reference.support.inputs import as_numbers, as_whole_number, table_shape
-from reference.support.progress import report_progress
 
 AGREEMENT = 1.1  # the customary largest R-hat at which chains count as agreeing
 _GROWTH_STEPS, _SWEEPS_PER_STEP, _MOST_DISCARDED = 16, 50, 1000

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reference.base.arrays import Floats, Indices
+from reference.base.inputs import as_choice, as_whole_number
+from reference.base.limits import refuse_above
+from reference.base.progress import report_progress
 from reference.crowd.estimators import Estimator, Importance, Naive, OneStep
 from reference.crowd.model import Observations, check_fit, check_labeller
 from reference.crowd.posterior import Posterior, predictive, resume
-from reference.support.arrays import Floats, Indices
-from reference.support.inputs import as_choice, as_whole_number
-from reference.support.limits import refuse_above
-from reference.support.progress import report_progress
 
 Utility = Callable[[Estimator, Indices, int, int], Floats]
 

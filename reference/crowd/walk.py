@@ -12,9 +12,9 @@ from scipy.linalg import solve
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
 
-from reference.support.arrays import Floats, Record
-from reference.support.inputs import as_numbers
-from reference.support.limits import refuse_above
+from reference.base.arrays import Floats, Record
+from reference.base.inputs import as_numbers
+from reference.base.limits import refuse_above
 
 _MAX_NODES = 1000
 _ROUNDING = 1e-12

@@ -11,9 +11,9 @@ import math
 
 import numpy as np
 
-from reference.active.selection import TIE, best_pick
-from reference.support.arrays import Floats, Indices
-from reference.support.progress import report_progress, reported
+from reference.base.arrays import Floats, Indices
+from reference.base.progress import report_progress, reported
+from reference.classes.selection import TIE, best_pick
 
 _FAN = 16
 _SMALLEST_LEAF = 8

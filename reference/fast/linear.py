@@ -12,10 +12,10 @@ from typing import Self
 
 import numpy as np
 
-from reference.active.linear import RidgeClass
-from reference.active.selection import TIE, best_pick
-from reference.support.arrays import Floats, Indices
-from reference.support.progress import report_progress
+from reference.base.arrays import Floats, Indices
+from reference.base.progress import report_progress
+from reference.classes.linear import RidgeClass
+from reference.classes.selection import TIE, best_pick
 
 MARGIN = 1e-7  # a lead smaller than this share could be a tie, or rounding error
 _UNDERFLOW = 1e-280  # smaller scores may have lost the digits that MARGIN relies on

@@ -11,13 +11,14 @@ from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from reference.active import runs, selection
-from reference.active.kinds import kind_of
-from reference.active.protocol import FunctionClass
-from reference.active.trace import Trace
+from reference.base.arrays import Indices
+from reference.classes import selection
+from reference.classes.kinds import kind_of
+from reference.classes.protocol import FunctionClass
 from reference.fast.finite import finite_picks
 from reference.fast.linear import linear_picks
-from reference.support.arrays import Indices
+from reference.running import runs
+from reference.running.trace import Trace
 
 Runner = TypeVar("Runner", bound=Callable[..., Trace])
 

@@ -8,16 +8,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.trace import RULE_SETTINGS
+from reference.base.arrays import Floats, Record, Signs
+from reference.base.inputs import as_numbers, as_probabilities, as_unit_ball_pool
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
+from reference.classes.kernel_features import GaussianKernel
 from reference.files.disk import FilePath, naming, read_json
-from reference.files.tables.cells import refuse_shape
 from reference.files.writing import write_json
-from reference.numerics.kernels import GaussianKernel
 from reference.problems.problem import Problem
-from reference.support.arrays import Floats, Record, Signs
-from reference.support.inputs import as_numbers, as_probabilities, as_unit_ball_pool
+from reference.running.trace import RULE_SETTINGS
+from reference.tables.cells import refuse_shape
 
 # For each kind of case: the fields that it needs, and those that it may not have.
 _FIELDS = {

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
-from reference.support.limits import TooLargeError, refuse_above
+from reference.base.limits import TooLargeError, refuse_above
 
 MOST_BYTES = 2**30  # after decompression
 MOST_ROWS = 10_000_000  # also the largest pool of a trace or a case

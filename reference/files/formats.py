@@ -19,10 +19,10 @@ from pydantic import (
 )
 from pydantic.json_schema import models_json_schema
 
+from reference.base.class_checks import FINAL_KINDS
+from reference.base.limits import refuse_above
 from reference.files.disk import MOST_ROWS, MOST_STAGES, quoted
 from reference.problems.scaling import METHODS
-from reference.support.class_checks import FINAL_KINDS
-from reference.support.limits import refuse_above
 
 TRACE_VERSION = 2  # see trace_version
 CASE_VERSION = 2  # only a kernel case needs it; any other is written as version 1

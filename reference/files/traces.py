@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.trace import Settings, Stage, Trace
 from reference.files.disk import FilePath, naming, read_json
 from reference.files.writing import write_json
+from reference.running.trace import Settings, Stage, Trace
 
 _STAGE = ("queried", "labels", "confident", "pseudo_labels", "threshold", "weights", "function")
 _OUTPUT = ("final", "weights", "function", "predictions")

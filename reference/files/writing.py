@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from reference.files.disk import FilePath, writing_to
-from reference.files.tables.cells import plain_number
+from reference.tables.cells import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/([0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]+)")

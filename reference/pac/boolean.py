@@ -15,11 +15,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from reference.support.arrays import Floats, Mask
-from reference.support.column_names import ColumnNames, column_names, warn_of_other_columns
-from reference.support.inputs import as_numbers, as_whole_number, dense
-from reference.support.labels import as_label_array
-from reference.support.limits import refuse_above
+from reference.base.arrays import Floats, Mask
+from reference.base.column_names import ColumnNames, column_names, warn_of_other_columns
+from reference.base.inputs import as_numbers, as_whole_number, dense
+from reference.base.labels import as_label_array
+from reference.base.limits import refuse_above
 
 Literals = tuple[int, ...]
 

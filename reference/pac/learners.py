@@ -15,6 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.arrays import Mask
+from reference.base.column_names import warn_of_other_columns
+from reference.base.inputs import as_whole_number, dense
+from reference.base.limits import refuse_above
+from reference.base.progress import reported
 from reference.pac.boolean import (
     CNF,
     MAX_CLAUSES,
@@ -28,11 +33,6 @@ from reference.pac.boolean import (
     every_literal,
     truth,
 )
-from reference.support.arrays import Mask
-from reference.support.column_names import warn_of_other_columns
-from reference.support.inputs import as_whole_number, dense
-from reference.support.limits import refuse_above
-from reference.support.progress import reported
 
 MAX_CLAUSE_TESTS = 1_000_000_000
 

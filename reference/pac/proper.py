@@ -11,6 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.arrays import Mask
+from reference.base.inputs import as_indices, as_whole_number
+from reference.base.limits import refuse_above
+from reference.base.progress import report_progress
 from reference.pac.boolean import (
     DNF,
     Literals,
@@ -20,10 +24,6 @@ from reference.pac.boolean import (
     some_term_holds,
     truth,
 )
-from reference.support.arrays import Mask
-from reference.support.inputs import as_indices, as_whole_number
-from reference.support.limits import refuse_above
-from reference.support.progress import report_progress
 
 COLOURS = 3
 MAX_TRIES = 50_000

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.kinds import kind_of
-from reference.active.linear import LinearClass, RidgeClass
-from reference.active.protocol import FunctionClass
-from reference.active.selection import as_function_class
-from reference.active.trace import Classifier, Settings
-from reference.support.arrays import Brief, Floats, read_only
-from reference.support.inputs import as_number, as_numbers, as_probabilities, dense
-from reference.support.labels import as_label_array
+from reference.base.arrays import Brief, Floats, read_only
+from reference.base.inputs import as_number, as_numbers, as_probabilities, dense
+from reference.base.labels import as_label_array
+from reference.classes.kinds import kind_of
+from reference.classes.linear import LinearClass, RidgeClass
+from reference.classes.protocol import FunctionClass
+from reference.classes.selection import as_function_class
+from reference.running.trace import Classifier, Settings
 
 
 @dataclass(frozen=True, eq=False)

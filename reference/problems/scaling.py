@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.support.arrays import Floats, Mask, Record
-from reference.support.column_names import ColumnNames, column_names, warn_of_other_columns
-from reference.support.inputs import as_choice, as_numbers, column_precisions, dense
+from reference.base.arrays import Floats, Mask, Record
+from reference.base.column_names import ColumnNames, column_names, warn_of_other_columns
+from reference.base.inputs import as_choice, as_numbers, column_precisions, dense
 
 METHODS = ("longest", "rows")
 

@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 
-from reference.active.finite import FiniteClass
-from reference.active.kernel import KernelClass
-from reference.active.trace import Classifier
-from reference.numerics.kernels import GaussianKernel
+from reference.base.arrays import Floats, Signs, sign
+from reference.base.inputs import MAX_CELLS, MAX_FEATURES, as_number, as_whole_number
+from reference.base.limits import refuse_above
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
+from reference.classes.kernel_features import GaussianKernel
 from reference.problems.problem import Problem, Truth
-from reference.support.arrays import Floats, Signs, sign
-from reference.support.inputs import MAX_CELLS, MAX_FEATURES, as_number, as_whole_number
-from reference.support.limits import refuse_above
+from reference.running.trace import Classifier
 
 
 def generator(*, size: int, columns: int, seed: int) -> np.random.Generator:

@@ -14,9 +14,9 @@ from matplotlib.figure import Figure
 import bounds
 import reference
 from bounds import plots
+from bounds.claims.report import Report, Row
 from bounds.commands import check
 from bounds.commands.dispatch import dispatch
-from bounds.framework.report import Report, Row
 from reference import counted
 
 PROBLEM = reference.problems.linear(600, 2)

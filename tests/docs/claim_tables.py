@@ -12,7 +12,7 @@ from pathlib import Path
 from sympy import latex
 
 from bounds.catalogue import CLAIMS, FORMULAS
-from bounds.framework.runs import OF_ALGORITHM
+from bounds.claims.runs import OF_ALGORITHM
 from bounds.paper.conditions import known_truth
 from tests.bounds.paper import test_link_properties as drawn
 from tests.bounds.proofs import links, rates

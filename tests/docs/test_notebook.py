@@ -10,7 +10,7 @@ from matplotlib import pyplot
 
 import bounds
 import reference
-from bounds.framework.report import Report, Row
+from bounds.claims.report import Report, Row
 from reference import counted
 
 NOTEBOOK = json.loads((Path(__file__).parents[2] / "docs/tour.ipynb").read_text(encoding="utf-8"))

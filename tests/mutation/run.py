@@ -29,11 +29,11 @@ import pytest
 from mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[2]
-WHOLE_FILES = ["bounds/framework/formulas.py", "bounds/framework/symbols.py"]
+WHOLE_FILES = ["bounds/claims/formulas.py", "bounds/claims/symbols.py"]
 BESIDE_CLAIMS = [f"bounds/{folder}/*.py" for folder in ("paper", "sharper", "pac", "walk")]
 PARTS = {  # the source files of each part, and the tests that they face
     "counted": (["reference/counted/*.py"], ["tests/reference/counted"]),
-    "active": (["reference/active/*.py"], ["tests/reference/active"]),
+    "active": (["reference/active/*.py"], ["tests/reference/running"]),
     "formulas": (
         [*WHOLE_FILES, *BESIDE_CLAIMS],
         [
@@ -41,8 +41,8 @@ PARTS = {  # the source files of each part, and the tests that they face
                 f"tests/bounds/paper/test_{one}.py"
                 for one in ("worked_values", "implicit", "values")
             ),
-            "tests/bounds/framework/test_formulas.py",
-            "tests/bounds/sharper/test_forecast.py",
+            "tests/bounds/claims/test_formulas.py",
+            "tests/bounds/ours/test_forecast.py",
         ],
     ),
 }
@@ -174,7 +174,7 @@ def formula_names(path):
     """The formulas of a file that holds claims too; None if the whole file is to be mutated."""
     if not any(map(path.match, BESIDE_CLAIMS)):
         return None
-    formula = import_module("bounds.framework.formulas").Formula
+    formula = import_module("bounds.claims.formulas").Formula
     module = import_module(".".join(path.with_suffix("").parts))
     return {name for name, value in vars(module).items() if isinstance(value, formula)}
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.linear import RidgeClass
-from reference.active.trace import Settings
+from reference.base.arrays import Floats, Indices, Signs
+from reference.classes.linear import RidgeClass
 from reference.conformance.axes import moves
 from reference.conformance.generated import draw
-from reference.conformance.judge import rules
 from reference.files.cases import Case
-from reference.support.arrays import Floats, Indices, Signs
+from reference.judge import rules
+from reference.running.trace import Settings
 
 
 def close_calls(nearness: float = 1e-4, stage: int = 1, sides: tuple[int, ...] = (-1, 1)) -> Case:

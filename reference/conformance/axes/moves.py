@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from reference.base.arrays import Floats
 from reference.conformance.generated import ALGORITHM_2, draw
 from reference.files.cases import Case
-from reference.support.arrays import Floats
 
 # A program that adds the ridge to each score, as a pivoted Cholesky does, sees no smaller gap.
 _LEAST_GAP = 1e-14

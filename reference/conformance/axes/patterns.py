@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.arrays import Floats, Signs
 from reference.conformance.axes import moves
 from reference.conformance.axes.cores import linear_case, shuffled, signs, width_that_picks
 from reference.conformance.generated import ALGORITHM_2, draw
 from reference.files.cases import Case
-from reference.support.arrays import Floats, Signs
 
 
 def redundant(size: int) -> Case:

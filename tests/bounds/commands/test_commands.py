@@ -115,7 +115,7 @@ def test_bad_input_gets_one_line(poolproof, line, cause):
 
 @pytest.mark.slow
 def test_every_claim_is_listed_and_explained(poolproof, monkeypatch):
-    monkeypatch.setattr("bounds.framework.vacuity.POWERS", [4])  # one small size is enough here
+    monkeypatch.setattr("bounds.claims.vacuity.POWERS", [4])  # one small size is enough here
     listed = poolproof("claims --json")
     assert [one["id"] for one in listed] == list(CLAIMS)
     assert {one["kind"] for one in listed} == {"sure", "on-E", "likely"}

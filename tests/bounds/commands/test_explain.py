@@ -67,7 +67,7 @@ def test_what_cannot_be_explained_exits_with_2(flags, message, capsys, tmp_path)
 
 
 def test_claims_gives_the_links_sentences_in_order(capsys, monkeypatch):
-    monkeypatch.setattr("bounds.framework.vacuity.POWERS", [4])  # one small size is enough here
+    monkeypatch.setattr("bounds.claims.vacuity.POWERS", [4])  # one small size is enough here
     assert main(["claims", "theorem-12"]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     links = bounds.explain("theorem-12", TRACE, PROBLEM).links

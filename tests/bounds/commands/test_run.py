@@ -15,9 +15,9 @@ from scipy import stats
 import reference
 from bounds.commands import run as command
 from bounds.commands.dispatch import dispatch
+from reference.classes.kernel_features import GaussianKernel
 from reference.files.cases import Case
 from reference.files.traces import load_trace
-from reference.numerics.kernels import GaussianKernel
 
 POOL = np.round(np.random.default_rng(1).uniform(-0.7, 0.7, (80, 2)), 4)
 SIGNS = np.where(POOL @ [1, 0.5] > 0, 1, -1)

@@ -12,9 +12,9 @@ import reference
 from bounds.commands import run
 from bounds.commands.dispatch import dispatch
 from bounds.commands.sources import add_source_arguments, problem_for
+from reference.base.labels import LabelCode
 from reference.files.traces import load_trace
 from reference.problems.problem import class_of_run
-from reference.support.labels import LabelCode
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

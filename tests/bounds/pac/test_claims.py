@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bounds.framework.claims import Claim
-from bounds.framework.formulas import Formula
+from bounds.claims.claims import Claim
+from bounds.claims.formulas import Formula
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.pac.measuring import curves
 from reference.pac import DNF, learn_cnf

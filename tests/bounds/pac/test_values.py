@@ -23,8 +23,8 @@ from bounds.pac.finite import (
 from bounds.pac.measuring import least_sample_size
 from bounds.pac.rectangles import SMALL_BOX, rectangle_failure
 from bounds.pac.universal import universal_failure
+from reference.base.limits import TooLargeError
 from reference.pac import Conjunction, learn_conjunction
-from reference.support.limits import TooLargeError
 
 sixteenths = st.integers(1, 15).map(lambda count: Fraction(count, 16))
 tenths = st.integers(0, 10).map(lambda count: Fraction(count, 10))

@@ -11,8 +11,8 @@ from hypothesis.extra.numpy import arrays
 
 from bounds.search.instances import Instance
 from reference import FiniteClass, KernelClass, Problem, Truth, counted
-from reference.active import runs
-from reference.numerics.kernels import GaussianKernel
+from reference.classes.kernel_features import GaussianKernel
+from reference.running import runs
 
 # Eq. 2 holds of every distribution with these constants.
 ANY_NOISE = {"alpha": 0, "epsilon0": 1}

@@ -12,7 +12,7 @@ from scipy import stats
 import bounds
 import reference
 from reference import FiniteClass, KernelClass, LinearClass, Problem, Truth, counted, problems
-from reference.numerics.kernels import GaussianKernel
+from reference.classes.kernel_features import GaussianKernel
 from reference.problems.synthetic import points_with_margins
 from tests.examples import admissible_selector, seeds, tables
 

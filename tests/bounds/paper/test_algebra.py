@@ -12,8 +12,7 @@ from sympy import Max, Min, Rational, floor, log, oo
 import bounds
 import reference
 from bounds.catalogue import CLAIMS, FORMULAS
-from bounds.commands.entry import main
-from bounds.framework.symbols import (
+from bounds.claims.symbols import (
     alpha,
     delta_prime,
     dimension,
@@ -23,7 +22,8 @@ from bounds.framework.symbols import (
     regret,
     size,
 )
-from bounds.framework.vacuity import non_vacuous_from
+from bounds.claims.vacuity import non_vacuous_from
+from bounds.commands.entry import main
 from bounds.paper import (
     algorithm_1,
     algorithm_1_rates,
@@ -71,7 +71,7 @@ def test_a_formula_that_is_one_percent_off_fails_a_step(claim_id, module, name, 
 
 
 def test_the_command_runs_the_steps(monkeypatch, capsys):
-    monkeypatch.setattr("bounds.framework.vacuity.POWERS", [4])  # one small size is enough here
+    monkeypatch.setattr("bounds.claims.vacuity.POWERS", [4])  # one small size is enough here
     assert main(["claims", "theorem-11", "--json"]) == 0
     assert [step["verified"] for step in json.loads(capsys.readouterr().out)["steps"]] == [True]
     spoil(monkeypatch, algorithm_1, "THEOREM_11")

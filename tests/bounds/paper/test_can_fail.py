@@ -9,9 +9,9 @@ from scipy import stats
 import bounds
 import reference
 from bounds.catalogue import CLAIMS
-from bounds.framework.formulas import Formula
+from bounds.claims.formulas import Formula
 from reference import FiniteClass, LinearClass, Problem, Trace, Truth
-from reference.active.trace import Stage
+from reference.running.trace import Stage
 from tests.examples import admissible_selector
 
 SIZE = 1_000_000  # below this, asking for every label still satisfies the theorems

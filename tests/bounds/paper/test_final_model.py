@@ -8,8 +8,8 @@ import pytest
 import bounds
 import reference
 from reference import FiniteClass, Trace, counted, problems
-from reference.active.linear import RidgeClass
-from reference.active.trace import Stage
+from reference.classes.linear import RidgeClass
+from reference.running.trace import Stage
 
 
 def verdict(trace, problem):

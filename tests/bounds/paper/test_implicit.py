@@ -5,11 +5,11 @@ import math
 import pytest
 from scipy.optimize import brentq
 
-from bounds.framework.formulas import Formula
-from bounds.framework.symbols import alpha, delta_prime, dimension, size
+from bounds.claims.formulas import Formula
+from bounds.claims.symbols import alpha, delta_prime, dimension, size
+from bounds.ours.forecast import STAGE_GREEDY_2
 from bounds.paper.algorithm_1 import STAGE_GREEDY, greedy_score
 from bounds.paper.algorithm_1_rates import CriticalMargin
-from bounds.sharper.forecast import STAGE_GREEDY_2
 
 ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
 

@@ -11,12 +11,12 @@ import pytest
 import bounds
 import reference
 from bounds.catalogue import CLAIMS
-from bounds.framework.explanation import NotExplainedError
-from bounds.framework.views import view
+from bounds.claims.explanation import NotExplainedError
+from bounds.claims.views import view
 from reference import FiniteClass, Problem, Truth, counted, fast, problems
-from reference.active import algorithms, runs
-from reference.active.trace import Stage
-from reference.support.arrays import sign
+from reference.base.arrays import sign
+from reference.running import algorithms, runs
+from reference.running.trace import Stage
 from tests.bounds.paper.drawn_cells import kernel_run
 from tests.examples import admissible_selector, is_lively
 

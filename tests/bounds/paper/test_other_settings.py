@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import bounds
+from bounds.claims.symbols import NARROW_WIDTH
+from bounds.claims.views import view
 from bounds.commands import check, run
 from bounds.commands.dispatch import dispatch
-from bounds.framework.symbols import NARROW_WIDTH
-from bounds.framework.views import view
 from reference import Problem, Truth, counted, fast, load_trace, problems
 from tests.rough_runs import rough_run
 

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 import bounds
 from bounds.catalogue import CLAIMS
-from bounds.framework.report import Report, Row
+from bounds.claims.report import Report, Row
 from tests.bounds.paper import generated
 from tests.bounds.paper.search import Tally, search
 from tests.examples import is_lively

@@ -6,7 +6,7 @@ change one and try again. Its docstring is its line in docs/proofs.md, in Markdo
 
 from sympy import And, Implies, Rational, log, symbols
 
-from bounds.framework.symbols import (
+from bounds.claims.symbols import (
     ACCURACY,
     THRESHOLD,
     dimension,

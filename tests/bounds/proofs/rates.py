@@ -5,7 +5,7 @@ The proofs are stated as in `links`.
 
 from sympy import And, E, Eq, Implies, Max, Min, Or, Pow, Rational, floor, log, sqrt, symbols
 
-from bounds.framework.symbols import (
+from bounds.claims.symbols import (
     alpha,
     confidence,
     delta_prime,
@@ -17,6 +17,7 @@ from bounds.framework.symbols import (
     size,
     stages,
 )
+from bounds.ours import plausible
 from bounds.paper import algebra
 from bounds.paper.algorithm_1_rates import (
     EQUATION_7,
@@ -28,7 +29,6 @@ from bounds.paper.algorithm_1_rates import (
 from bounds.paper.algorithm_1_risk import THEOREM_28
 from bounds.paper.algorithm_2_rates import LEMMA_21
 from bounds.paper.concentration import LEMMA_27
-from bounds.sharper import plausible
 from tests.bounds.proofs.facts import (
     below_floor,
     below_root,

@@ -8,9 +8,9 @@ import sympy
 from mpmath import iv
 from sympy import Rational, exp, log
 
-from bounds.framework.symbols import confidence, regret, size
+from bounds.claims.symbols import confidence, regret, size
+from bounds.ours.risk import CERTIFIED_RISK, RISK_SHARP, RISK_SHARP_FINITE
 from bounds.paper.algorithm_1_rates import MARGIN_COUNT
-from bounds.sharper.risk import CERTIFIED_RISK, RISK_SHARP, RISK_SHARP_FINITE
 from tests.bounds.proofs.rates import chernoff_exponent, count, margin_count_constants
 
 ERRATA = Path(__file__).parents[3] / "docs/errata.md"

@@ -9,7 +9,7 @@ import z3
 from sympy import E, Rational, log
 
 import bounds
-from bounds.framework.symbols import (
+from bounds.claims.symbols import (
     ACCURACY,
     THRESHOLD,
     confidence,
@@ -21,9 +21,9 @@ from bounds.framework.symbols import (
     stages,
     width,
 )
+from bounds.ours import plausible
 from bounds.paper import algebra, algorithm_1
 from bounds.paper.algorithm_1_rates import STAGES
-from bounds.sharper import plausible
 from tests.bounds.proofs import links, prover, rates
 from tests.bounds.proofs.facts import FACTS, REWRITING
 from tests.bounds.proofs.prover import Translation, verdict

@@ -12,15 +12,15 @@ import pytest
 
 import bounds
 import reference
+from bounds.claims.claims import Measurement
+from bounds.claims.formulas import Formula
 from bounds.commands.entry import main
-from bounds.framework.claims import Measurement
-from bounds.framework.formulas import Formula
 from bounds.search import witness as witness_module
 from bounds.search.climb import Search
 from bounds.search.instances import Instance
 from bounds.search.moves import Moves
 from bounds.search.trials import Goal
-from reference.support.progress import listening
+from reference.base.progress import listening
 from tests.bounds.search.stored import FOLDER, SEARCHABLE, rows_of, witnesses
 
 LEMMA_10 = FOLDER / "lemma-10.stage-length.greedy.json"
@@ -176,7 +176,7 @@ def test_an_error_in_a_measure_that_yields_is_its_own():
 @pytest.mark.parametrize(("tries", "patience"), [(9, 2), (2, 9)])
 def test_rare_conditions_get_the_whole_budget_and_show_progress(tries, patience, monkeypatch):
     monkeypatch.setattr("bounds.search.climb._TRIES_TO_MEET_THE_CONDITIONS", patience)
-    monkeypatch.setattr("reference.support.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("reference.base.progress._QUIET_SECONDS", 0)
     heard = []
     with listening(lambda *report: heard.append(report)), pytest.raises(ValueError, match="of 9 "):
         bounds.worst_case(bounds.conjecture("class", lambda _: []), tries=tries)
@@ -191,7 +191,7 @@ def test_a_run_that_the_judge_rejects_is_no_witness(monkeypatch):
 
 
 def test_progress_counts_the_tries(monkeypatch):
-    monkeypatch.setattr("reference.support.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("reference.base.progress._QUIET_SECONDS", 0)
     heard = []
     with listening(lambda *report: heard.append(report)):
         bounds.worst_case("remark-6", tries=3)

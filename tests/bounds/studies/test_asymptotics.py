@@ -12,7 +12,7 @@ from bounds.studies.presentation import read_rows
 from bounds.studies.runner import conduct, measured
 from docs.scripts.redraw import published
 from reference import Problem, Truth, counted
-from reference.active.linear import RidgeClass
+from reference.classes.linear import RidgeClass
 
 SERIES = grouped(published("asymptotics"), "problem", "dimension", "noise")
 

@@ -8,7 +8,7 @@ import bounds
 import reference
 from bounds.studies import baselines, batch, design, dimension, pac, rates, tightness
 from bounds.studies.framework import Estimate, estimate_mean, estimate_median, estimate_slope
-from reference.active.linear import RidgeClass
+from reference.classes.linear import RidgeClass
 
 
 def test_the_medians_interval_is_the_textbook_pair_of_order_statistics():

@@ -12,7 +12,7 @@ import pytest
 
 from bounds.studies import run_study, runner
 from bounds.studies.runner import conduct, open_folder
-from reference.support.progress import listening
+from reference.base.progress import listening
 from tests.bounds.studies.toy import DYING, THREADS, TOY, VERSION_1, Inline, contents
 
 

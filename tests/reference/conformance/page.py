@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from reference.conformance.axes.extremes import AXES
-from reference.conformance.judge.rules import TOLERANCES
-from reference.conformance.judge.verdict import RULES
+from reference.judge.rules import TOLERANCES
+from reference.judge.verdict import RULES
 
 PAGE = Path(__file__).parents[3] / "docs" / "conformance.md"
 

@@ -22,8 +22,8 @@ from reference.conformance import (
 from reference.conformance.axes import moves
 from reference.conformance.axes.extremes import DEFAULT, LARGE
 from reference.conformance.cases import case_named, is_large, reference_trace
-from reference.conformance.judge.rules import TOLERANCES
 from reference.conformance.programs import Trial, as_program, try_case
+from reference.judge.rules import TOLERANCES
 from tests.reference.conformance import correct, wrong_on_a_pattern  # noqa: F401 (it registers)
 from tests.reference.conformance import wrong_past_a_limit as slips
 from tests.reference.conformance.harness import CASES

@@ -15,7 +15,7 @@ from reference.conformance import (
     validate,
     validate_picks,
 )
-from reference.conformance.judge.replay import FLOAT32_NOTE
+from reference.judge.replay import FLOAT32_NOTE
 from tests.reference.conformance.harness import CASES, solved, with_stage
 from tests.reference.conformance.plain import Plain
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.configuration import storage_directory
 
 from reference.conformance import ConformanceError, check_selector, checks
-from reference.conformance.judge.verdict import Verdict
 from reference.conformance.programs import Trial
+from reference.judge.verdict import Verdict
 
 
 def drawn():

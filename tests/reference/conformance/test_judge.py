@@ -9,12 +9,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reference
-from reference.active import algorithms, finite, linear
-from reference.active.trace import Settings
+from reference.classes import finite, linear
 from reference.conformance import case_strategy, validate
 from reference.conformance.cases import reference_trace
-from reference.conformance.judge import rules
 from reference.files.traces import trace_to_json
+from reference.judge import rules
+from reference.running import algorithms
+from reference.running.trace import Settings
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
 
 

@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reference
-from reference.active.trace import Stage
+from reference.classes import least_squares, svm
+from reference.classes.kernel_features import GaussianKernel
 from reference.conformance import case_strategy, validate
-from reference.conformance.judge import optima
-from reference.conformance.judge.final import judge_final
-from reference.conformance.judge.rules import TOLERANCES, Replay
-from reference.conformance.judge.verdict import BrokenRuleError
-from reference.numerics import least_squares, svm
-from reference.numerics.kernels import GaussianKernel
+from reference.judge import optima
+from reference.judge.final import judge_final
+from reference.judge.rules import TOLERANCES, Replay
+from reference.judge.verdict import BrokenRuleError
+from reference.running.trace import Stage
 from tests.reference.conformance.harness import CASES, solved, with_stage
 
 

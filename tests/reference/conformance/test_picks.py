@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from reference import FiniteClass, fast
-from reference.active.linear import RidgeClass
-from reference.conformance.judge import diversities, sweep
-from reference.conformance.judge.picks import PickJudge
-from reference.conformance.judge.rules import as_tolerance
-from reference.conformance.judge.verdict import BrokenRuleError
+from reference.classes.linear import RidgeClass
+from reference.judge import diversities, sweep
+from reference.judge.picks import PickJudge
+from reference.judge.rules import as_tolerance
+from reference.judge.verdict import BrokenRuleError
 from reference.problems.synthetic import uniform_in_ball
 
 TOLERANCE = 1e-9

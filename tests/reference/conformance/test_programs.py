@@ -3,7 +3,7 @@
 import pytest
 
 from reference.conformance import check_implementation
-from reference.conformance.judge.verdict import RULES
+from reference.judge.verdict import RULES
 from tests.reference.conformance import correct, page
 from tests.reference.conformance.harness import first_failure
 from tests.reference.conformance.wrong import WRONG

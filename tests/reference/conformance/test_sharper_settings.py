@@ -11,15 +11,15 @@ import pytest
 
 import bounds
 from reference import KernelClass, LinearClass, Problem, problems, run_linear, run_nonlinear
-from reference.active.linear import RidgeClass
-from reference.active.sharper import narrow_width
-from reference.active.trace import Settings
+from reference.classes.kernel_features import GaussianKernel
+from reference.classes.linear import RidgeClass
 from reference.conformance import validate
-from reference.conformance.judge import rules
 from reference.files.cases import Case
 from reference.files.formats import schema
 from reference.files.traces import trace_from_json, trace_to_json
-from reference.numerics.kernels import GaussianKernel
+from reference.judge import rules
+from reference.running.ours import narrow_width
+from reference.running.trace import Settings
 from tests.rough_runs import rough_run
 
 PROBLEM = problems.linear(600, 2)

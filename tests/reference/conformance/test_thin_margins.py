@@ -8,9 +8,9 @@ import pytest
 import scipy.optimize
 
 import reference
+from reference.classes.least_squares import least_squares_in_ball
 from reference.conformance import validate
-from reference.conformance.judge import optima
-from reference.numerics.least_squares import least_squares_in_ball
+from reference.judge import optima
 from tests.reference.conformance.harness import solved
 from tests.reference.conformance.test_models import without_models
 

@@ -14,8 +14,8 @@ from reference.conformance import (
     validate_picks,
 )
 from reference.conformance.cases import case_named, is_large
-from reference.conformance.judge import rules
 from reference.conformance.programs import as_program, try_case
+from reference.judge import rules
 from tests.reference.conformance import correct
 from tests.reference.conformance.harness import solved
 from tests.reference.conformance.test_kernel_cases import Gram, Updated

@@ -17,9 +17,9 @@ from reference import (
     diversity_dimension,
     diversity_dimension_bracket,
 )
-from reference.active.trace import Classifier
 from reference.counted import sampling
 from reference.counted.sampling import binomial, multinomial
+from reference.running.trace import Classifier
 
 LIMIT = 2**53
 ONE_POINT = Problem(pool=[[1.0]], truth=Truth([0.5]))

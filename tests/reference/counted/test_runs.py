@@ -11,12 +11,12 @@ from scipy.optimize import minimize_scalar
 
 import reference
 from reference import FiniteClass, Problem, Truth, counted
-from reference.active.linear import RidgeClass
+from reference.classes.linear import RidgeClass
+from reference.classes.svm import soft_margin
 from reference.conformance import validate
 from reference.counted.runs import _final_model
 from reference.counted.selection import select_rounds
 from reference.counted.trace import CountedStage, CountedTrace
-from reference.numerics.svm import soft_margin
 from tests.examples import is_lively
 
 LIMIT = 2**53

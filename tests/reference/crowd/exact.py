@@ -11,9 +11,9 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import ndtr
 
+from reference.base.arrays import Floats, Mask
+from reference.base.limits import refuse_above
 from reference.crowd.model import Observations, Prior, State, draw_labels, draw_state
-from reference.support.arrays import Floats, Mask
-from reference.support.limits import refuse_above
 
 _MAX_TERMS = 400_000_000
 # Over nine tenths of a grid in four dimensions lie in corners that together weigh under 1e-8.

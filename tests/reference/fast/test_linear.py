@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.linalg.lapack import dpstrf
 
 from reference import KernelClass, LinearClass, fast
+from reference.classes.kernel_features import GaussianKernel
 from reference.fast import linear
 from reference.fast.linear import Ceiling, StagePicks, burst
-from reference.numerics.kernels import GaussianKernel
 from reference.problems.synthetic import uniform_in_ball
 from tests.reference.fast.pools import POOLS, same_picks, unit_rows
 

@@ -62,5 +62,5 @@ def test_a_fit_of_its_own_keeps_the_speed(monkeypatch):
             return self._model(np.zeros(3))
 
     expected = reference.select(LinearClass(POOL), range(60), 0.3).tolist()
-    monkeypatch.delattr(reference.active.selection, "select")
+    monkeypatch.delattr(reference.classes.selection, "select")
     assert fast.select(OwnFit(POOL), range(60), 0.3).tolist() == expected

@@ -7,10 +7,10 @@ import pytest
 
 import reference
 from reference import FiniteClass, Learner, LinearClass, conformance, fast, problems
-from reference.active import selection
+from reference.base.progress import listening
+from reference.classes import selection
 from reference.fast import linear
 from reference.problems.synthetic import uniform_in_ball
-from reference.support.progress import listening
 from tests.reference.fast.pools import random_table, same_picks
 
 POOL = uniform_in_ball(np.random.default_rng(0), 40, 2)

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from reference.files.cases import Case
-from reference.files.tables.pools import Reading, read_pool
-from reference.files.tables.problems import Source, read_truth, read_values
 from reference.files.traces import load_trace, trace_from_json, trace_to_json
+from reference.tables.pools import Reading, read_pool
+from reference.tables.problems import Source, read_truth, read_values
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
 

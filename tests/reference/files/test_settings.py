@@ -9,8 +9,8 @@ import pytest
 import reference
 from bounds.commands.algorithm_flags import ALGORITHM_FLAGS
 from reference import FiniteClass, Learner, counted, fast, load_trace, save_trace
-from reference.active.trace import Settings
 from reference.files.traces import trace_to_json
+from reference.running.trace import Settings
 
 
 def no_picks(function_class, candidates, threshold):

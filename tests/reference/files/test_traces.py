@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import reference
-from reference.active.trace import Stage, Trace
+from reference.classes.kernel_features import GaussianKernel
 from reference.files import formats
 from reference.files.cases import Case
 from reference.files.traces import load_trace, save_trace, trace_from_json, trace_to_json
-from reference.numerics.kernels import GaussianKernel
+from reference.running.trace import Stage, Trace
 
 STORED = Path(__file__).parent / "version1"
 POOL = np.random.default_rng(0).uniform(-0.7, 0.7, (60, 2))
@@ -252,7 +252,7 @@ def test_nothing_from_python_is_coerced_to_a_number(value):
 
 def test_the_slow_libraries_wait_until_a_file_needs_them():
     code = (
-        "import sys, reference.files.tables.problems; from reference.files import cases, traces;"
+        "import sys, reference.tables.problems; from reference.files import cases, traces;"
         "print({'pydantic', 'bs4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

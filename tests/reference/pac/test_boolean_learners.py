@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reference.base.limits import TooLargeError
 from reference.pac import (
     CNF,
     DNF,
@@ -16,7 +17,6 @@ from reference.pac import (
     proper,
 )
 from reference.pac.learners import clause_count, every_clause
-from reference.support.limits import TooLargeError
 from tests.reference.pac.formulas import (
     cnf_labels,
     cube,

@@ -6,7 +6,7 @@ from scipy.stats import kstest
 
 import reference
 from reference import FiniteClass, Problem, Truth, problems
-from reference.active.trace import Classifier
+from reference.running.trace import Classifier
 
 SIZE = 200_000
 

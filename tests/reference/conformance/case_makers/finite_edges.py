@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from reference.active.algorithms import covering_width, finite_width
+from reference.base.arrays import Floats
 from reference.files.cases import Case
-from reference.support.arrays import Floats
+from reference.running.algorithms import covering_width, finite_width
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, finite
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reference.active.algorithms import linear_width
 from reference.files.cases import Case
+from reference.running.algorithms import linear_width
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, linear
 
 

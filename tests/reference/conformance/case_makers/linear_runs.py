@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from reference.active.trace import Trace
+from reference.base.arrays import Floats
 from reference.files.cases import Case
 from reference.problems.synthetic import draw_labels
-from reference.support.arrays import Floats
+from reference.running.trace import Trace
 from tests.reference.conformance.case_makers.parts import first_that, is_busy, linear
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reference.active.trace import Trace
 from reference.conformance.cases import reference_trace
 from reference.files.cases import Case
+from reference.running.trace import Trace
 
 NEAR = 1e-6  # far above rounding in float64, and far below any mistake in a formula
 COARSE = 0.0125  # its square is just past the tolerance for float32

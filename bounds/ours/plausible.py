@@ -1,0 +1,265 @@
+"""The truths that a run's labels leave plausible, and the most that a labelling can then cost.
+
+They are an ellipsoid of weights for the linear model, and some members of a finite class. Neither
+needs the good event E, so any width will do, and any selector that fixes a stage's picks before it
+sees their labels. Costs are in margins, m = 2 f* - 1.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sympy import log
+
+from bounds.claims.claims import Measurement, Measurements
+from bounds.claims.conditions import Condition, condition, require
+from bounds.claims.diversities import design_root
+from bounds.claims.formulas import Formula, parameter
+from bounds.claims.runs import about_algorithm_2, about_any_run
+from bounds.claims.symbols import delta
+from bounds.claims.views import Points, Run, once
+from bounds.paper.conditions import known_truth, truth_in_class
+from bounds.paper.measures import NO_OUTPUT, true_margins
+from reference.base.arrays import Floats, Indices, Mask, Signs, sign
+from reference.counted.runs import ridge
+
+MAX_FEATURES = 1_000  # several d by d matrices are factored
+MODEL = (
+    known_truth,
+    truth_in_class,
+    Condition("no point is asked for twice, and no pick depends on an unasked label"),
+)
+fixed_picks = Condition("all of a stage's picks are fixed before any of its labels is seen")
+
+_SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
+
+
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """Under every plausible truth, a labelling errs only on `entries`, and within these limits."""
+
+    entries: Mask
+    wrong_points: int
+    cost: float
+
+
+@condition(f"the model is the linear one, with at most {MAX_FEATURES:,} features")
+def linear_model(run: Run) -> None:
+    require(run.kind.name == "linear", "it is about the linear model")
+    require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
+
+
+@condition("the class is finite")
+def finite_model(run: Run) -> None:
+    require(run.kind.name == "finite", "it is about a finite class")
+
+
+@condition(f"the class is finite, or else {linear_model.says}")
+def linear_or_finite(run: Run) -> None:
+    name = run.kind.name
+    require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
+    if name == "linear":
+        linear_model(run)
+
+
+@condition("the trace gives every point a label")
+def labelled(run: Run) -> None:
+    require(run.labelling[1].all(), NO_OUTPUT)
+
+
+@once
+def label_counts(run: Run) -> tuple[Indices, Indices]:
+    """For each atom, over all stages: the labels asked for, and how many of them were +1."""
+    asked, positive = np.sum([run.label_counts(number) for number in run.stages], axis=0)
+    return asked, positive
+
+
+_growth = parameter("growth", "logdet(M/A_1)", r"\log\det(M A_1^{-1})", within="[0, inf)")
+ELLIPSOID = Formula("ellipsoid", "nu^2", _growth + 2 * log(1 / delta) + 1, "derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """The weights c + G u with |u| <= 1, where c is `centre`, G is `axes`, and S = G G'."""
+
+    features: Floats
+    centre: Floats
+    axes: Floats
+
+    @property
+    def least_norm(self) -> float:
+        """No member is shorter than this, even along c."""
+        length = float(np.linalg.norm(self.centre))
+        return length and max(0.0, length - float(np.linalg.norm(self.centre @ self.axes)) / length)
+
+    @property
+    def refutes_model(self) -> bool:
+        return self.least_norm > 1
+
+    def doubt(self, points: Points, labels: Signs) -> Doubt:
+        entries, *costs = self.regret_bounds(points, labels)
+        return Doubt(entries, points.count(entries), min(costs))
+
+    def regret_bounds(self, points: Points, labels: Signs) -> tuple[Mask, float, float]:
+        """The entries in doubt; R1, with a worst w* for each point; and R2, with one for all."""
+        rows = self.features[points.atoms]
+        lead, swings = labels * (rows @ self.centre), labels[:, None] * (rows @ self.axes)
+        reach = _lengths(swings)  # r, the most that w* can take from the lead a
+        entries = lead <= reach
+        costly = entries & (reach >= np.finfo(float).tiny)
+        rows, copies = rows[costly], points.copies[costly]
+        lead, reach, swings = lead[costly], reach[costly], swings[costly]
+        each_alone = copies @ np.minimum(reach - lead, _lengths(rows))
+        scale = np.maximum(np.abs(lead), reach / math.sqrt(len(self.centre)))
+        height, slope, divisor = parabola(lead, scale)
+        constant = copies @ height
+        linear = np.linalg.norm((copies * slope) @ swings)
+        quadratic = np.linalg.eigvalsh((swings.T / divisor * copies) @ swings)[-1]
+        return entries, float(each_alone), float(constant + linear + quadratic)
+
+
+def parabola(lead: Any, scale: Any) -> tuple[Any, Any, Any]:
+    """(t - a + b)^2/(4b), which lies above max(t - a, 0), as height + slope t + t^2/divisor.
+
+    Here a is `lead` and b is `scale`. They may be arrays, or the symbols of its proof.
+    """
+    slope = (1 - lead / scale) / 2
+    return scale * slope**2, slope, 4 * scale
+
+
+def _lengths(rows: Floats) -> Floats:
+    """With no square, which would underflow for a very short row."""
+    return np.asarray(np.hypot.reduce(rows, axis=1, initial=0))
+
+
+@once
+def plausible_weights(run: Run) -> Ellipsoid:
+    """S = nu^2 A^-1 M A^-1. A_1 is stage 1's A, which no label affects, and M = A - I + A_1."""
+    asked, positive = label_counts(run)
+    every, first = Points.of_counts(asked), run.stages[1].queried
+    root_a, root_first = (
+        design_root(run.weighted_rows(every)),
+        design_root(run.weighted_rows(first)),
+    )
+    root_m = design_root(run.weighted_rows(every, first))
+    growth = 2 * np.log(np.abs(np.diag(root_m) / np.diag(root_first))).sum()
+    radius = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
+    axes = radius * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_m.T))
+    return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
+
+
+@about_any_run(
+    "ellipsoid",
+    "likely",
+    "The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = "
+    "nu^2 A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage 1's, "
+    "and M = A - I + A_1.",
+    ELLIPSOID,
+    spends=(1, 0),
+    needs=(linear_model, *MODEL, fixed_picks),
+    ours=True,
+)
+def ellipsoid(run: Run) -> Measurements:
+    weights, found = run.true_weights, plausible_weights(run)
+    distance = float(np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights)))
+    yield Measurement("distance to w*", distance, 1, trivial=None if run.trace.label_count else 0)
+
+
+@about_any_run(
+    "certified-regret",
+    "likely",
+    "In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <= "
+    "sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and "
+    "can be computed without knowing the truth. It is checked for the run's own labelling.",
+    provenance="derived",
+    spends=(1, 0),
+    needs=(linear_model, *MODEL, fixed_picks, labelled),
+    uses=("ellipsoid",),
+    ours=True,
+)
+def certified_regret(run: Run) -> Measurements:
+    return _against_doubt(run, run.features @ run.true_weights)
+
+
+CERTIFIED_CLASS = Formula("certified-class", "the mean likelihood over f*'s", 1 / delta, "derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """W, the `kept` rows of a class's `values`. `log_odds` is log(mean likelihood/each row's)."""
+
+    values: Floats
+    log_odds: Floats
+    kept: Indices
+    refutes_model: bool
+
+    def doubt(self, points: Points, labels: Signs) -> Doubt:
+        entries, wrong_points, cost = np.zeros(len(labels), dtype=bool), 0, 0.0
+        for row in self.kept:
+            margins = 2 * self.values[row, points.atoms] - 1
+            wrong = sign(margins) != labels
+            entries |= wrong
+            wrong_points = max(wrong_points, points.count(wrong))
+            cost = max(cost, float(np.abs(margins[wrong]) @ points.copies[wrong]))
+        return Doubt(entries, wrong_points, cost)
+
+
+@once
+def plausible_members(run: Run) -> Members:
+    assert run.kind.finite is not None
+    values, (asked, positive) = run.kind.finite.values, label_counts(run)
+    up, down = Points.of_counts(positive), Points.of_counts(asked - positive)
+    with np.errstate(divide="ignore"):
+        logs = np.log(values[:, up.atoms]) @ up.copies
+        logs += np.log1p(-values[:, down.atoms]) @ down.copies
+    if (best := logs.max()) == -np.inf:  # no member could have given these labels
+        return Members(values, np.full(len(values), np.inf), np.arange(len(values)), True)
+    log_odds = np.log(np.mean(np.exp(logs - best))) + (best - logs)
+    allowed = math.log(CERTIFIED_CLASS(delta=run.trace.delta)) + _SUM_ROUNDING * (1 - best)
+    # Like the mean, a fair coin is over 1/delta times likelier than f* with a chance below delta.
+    coin = -math.log(2) * run.trace.label_count
+    return Members(
+        values, log_odds, np.flatnonzero(log_odds <= allowed), bool(coin - best > allowed)
+    )
+
+
+@about_algorithm_2(
+    "certified-class",
+    "likely",
+    "In a finite class, f* is in the set W of functions whose likelihood, on all the labels, is at "
+    "least delta times the class's mean. So a labelling's regret and its wrong points are at most "
+    "their largest values over the truths in W.",
+    CERTIFIED_CLASS,
+    spends=(1, 0),
+    needs=(*MODEL, finite_model, labelled),
+    ours=True,
+)
+def certified_class(run: Run) -> Measurements:
+    found = plausible_members(run)
+    row = np.abs(2 * found.values - 1 - true_margins(run)).max(axis=1).argmin()
+    odds, most = math.exp(min(found.log_odds[row], 700)), CERTIFIED_CLASS(delta=run.trace.delta)
+    yield Measurement("likelihood ratio", odds, most, trivial=None if run.trace.label_count else 0)
+    yield from _against_doubt(run, 2 * found.values[row] - 1)
+
+
+def plausible(run: Run) -> Ellipsoid | Members:
+    finite = run.kind.finite is not None
+    return plausible_members(run) if finite else plausible_weights(run)
+
+
+def doubt_of_run(run: Run) -> Doubt:
+    """Of the run's own labelling, pseudo-labels and all."""
+    return plausible(run).doubt(*run.labelling)
+
+
+def _against_doubt(run: Run, margins: Floats) -> Measurements:
+    """The margins are the model's own, since the truth's may have been rounded in a file."""
+    doubt, (points, labels) = doubt_of_run(run), run.labelling
+    wrong = sign(margins[points.atoms]) != labels
+    costs = run.margin_unit * np.abs(margins[points.atoms]) * points.copies
+    yield Measurement(
+        "regret", costs[wrong].sum(), run.margin_unit * doubt.cost, trivial=costs.sum()
+    )
+    if missed := points.count(wrong & ~doubt.entries):
+        yield Measurement("wrong points not in doubt", missed, 0)

@@ -1,0 +1,153 @@
+"""From the final model's regret on the pool to its excess risk: with the truth, then without it."""
+
+import math
+
+import numpy as np
+from sympy import Rational, log
+
+from bounds.claims.claims import Measurements
+from bounds.claims.conditions import Condition, condition
+from bounds.claims.formulas import Formula, parameter
+from bounds.claims.runs import about_any_run
+from bounds.claims.symbols import confidence, functions, regret, size
+from bounds.claims.views import Run
+from bounds.ours.plausible import MODEL, Ellipsoid, fixed_picks, linear_or_finite, plausible
+from bounds.paper import measures
+from bounds.paper.concentration import LOG_LABELLINGS
+from bounds.paper.conditions import (
+    enough_points,
+    known_risk,
+    known_truth,
+    named_model,
+    risk_row,
+    sampled,
+)
+from reference.base.arrays import Floats, sign
+
+_PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
+
+RISK_SHARP = Formula(
+    "risk-sharp",
+    "the excess risk",
+    (2 * regret + _PRICE * (LOG_LABELLINGS + confidence)) / size,
+    "derived",
+)
+RISK_SHARP_FINITE = Formula(
+    "risk-sharp-finite",
+    "the excess risk",
+    RISK_SHARP.expression.subs(LOG_LABELLINGS, log(functions)),
+    "derived",
+)
+
+
+@condition("T >= d, or else F is finite and was fixed before the pool")
+def large_sample(run: Run) -> None:
+    if run.kind.finite is None:
+        enough_points(run)
+
+
+def _sample(run: Run) -> dict[str, float]:
+    """What every bound here is given, but for the regret."""
+    known = {"size": run.trace.size, "delta_prime": run.delta_prime}
+    if run.kind.finite is not None:
+        return {**known, "functions": len(run.kind.finite.values)}
+    return {**known, "dimension": run.dimension}
+
+
+@about_any_run(
+    "risk-sharp",
+    "likely",
+    "For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e T/d) + "
+    "log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. For a "
+    "finite class, log |F| takes the place of d log(2 e T/d). This sharpens Theorem 28.",
+    RISK_SHARP,
+    RISK_SHARP_FINITE,
+    spends=(0, 1),
+    needs=(sampled, known_truth, named_model, linear_or_finite, large_sample, known_risk),
+    uses=("lemma-25",),
+    ours=True,
+)
+def risk_sharp(run: Run) -> Measurements:
+    own_regret = measures.final_regret(run)
+    bound = RISK_SHARP_FINITE if run.kind.finite is not None else RISK_SHARP
+    yield risk_row(run, bound(regret=own_regret, **_sample(run)))
+
+
+_halvings = parameter("halvings", "j", within="[0, inf)")
+_every_scale = log((_halvings + 1) * (_halvings + 2))  # scale j gets delta'/((j + 1)(j + 2))
+CERTIFIED_RISK = Formula(
+    "certified-risk",
+    "the excess risk",
+    (2 * regret + _PRICE * 2**-_halvings * (LOG_LABELLINGS + confidence + _every_scale)) / size,
+    "derived",
+)
+
+
+def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
+    """rho, the largest |w*'x| at a point x of the unit ball where sgn w'x may be wrong.
+
+    While w* leans towards w, sgn w'x errs only by the part of w* that is across w.
+    """
+    if not weights.any():
+        return 1.0
+    along = weights / np.abs(weights).max()  # so that no square underflows
+    along /= np.linalg.norm(along)
+    if along @ ellipsoid.centre < np.linalg.norm(along @ ellipsoid.axes):
+        return 1.0
+    across = np.eye(len(along)) - np.outer(along, along)
+    reach = np.linalg.norm(across @ ellipsoid.centre) + np.linalg.norm(across @ ellipsoid.axes, 2)
+    return min(1.0, float(reach))
+
+
+short_points = Condition(
+    "in the linear model, no point of the whole distribution is longer than 1, or else the trace "
+    "records --scale longest, and the bound then takes j = 0"
+)
+
+
+def expects_long_points(run: Run) -> bool:
+    """The trace records a scaling that may leave a new point longer than 1. Only "rows" cannot."""
+    source = getattr(run.trace, "source", None) or {}  # a counted trace has none
+    return source.get("scale") not in (None, "rows")
+
+
+def risk_bound(run: Run) -> float:
+    """For the final model itself, which need not agree with the run's pseudo-labels."""
+    truths, known = plausible(run), _sample(run)
+    assert run.final_margins is not None
+    cost = truths.doubt(run.pool, sign(run.final_margins[run.pool.atoms])).cost
+    if not isinstance(truths, Ellipsoid):
+        return RISK_SHARP_FINITE(regret=cost, **known)
+    assert run.trace.weights is not None
+    # No margin is above 1, however long its point is.
+    costliest = 1.0 if expects_long_points(run) else costliest_mistake(truths, run.trace.weights)
+    if not costliest:
+        return 2 * cost / run.trace.size
+    return CERTIFIED_RISK(regret=cost, halvings=math.floor(-math.log2(costliest)), **known)
+
+
+@about_any_run(
+    "certified-risk",
+    "likely",
+    "The bound of risk-sharp still holds if R is replaced by the final model's certified regret, "
+    "so it can be computed without knowing the truth. In the linear model, if no point of the "
+    "distribution is longer than 1 and the ellipsoid shows that no mistake in the unit ball costs "
+    "more than 2^-j, then the terms other than the regret shrink by that factor. In return, "
+    "log((j + 1)(j + 2)) is added to log(1/delta').",
+    CERTIFIED_RISK,
+    spends=(1, 1),
+    needs=(
+        *MODEL,
+        fixed_picks,
+        sampled,
+        short_points,
+        linear_or_finite,
+        large_sample,
+        named_model,
+        known_risk,
+    ),
+    uses=("certified-regret", "certified-class", "risk-sharp"),
+    ours=True,
+)
+def certified_risk(run: Run) -> Measurements:
+    yield risk_row(run, risk_bound(run))

@@ -1,1 +1,0 @@
-"""The paper: one stage loop, two algorithms, their function classes, Dim and designs."""

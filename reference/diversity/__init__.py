@@ -1,0 +1,1 @@
+"""Dim and optimal designs, for any class and size."""

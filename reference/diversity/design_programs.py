@@ -1,0 +1,187 @@
+"""The convex programs of optimal design, solved by Newton's method on a working set.
+
+In the basis where the present A is I, let a change of the weights add D to it. To second order,
+logdet gains tr D - tr D^2 / 2, and a point's variance becomes z' (I - D + D^2) z. Each round hands
+that quadratic program to the solver, for the few weights that look worth changing. The rounds end
+when the gap on the whole pool is closed.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from reference.base.arrays import Floats, Indices
+from reference.base.convex import SolverError, solve
+from reference.base.progress import report_progress
+
+MAX_POINTS = 20_000
+MAX_RANK = 40
+
+_CLOSED, _ACCEPTABLE = 1e-7, 1e-4  # relative gaps: the aim, and the most if the rounds run out
+_MOST_ROUNDS = 100
+_MOST_ENTRIES = 500_000  # of the matrices z z' by which a large budget widens a working set
+_NEGLIGIBLE = 1e-7  # of a weight or a dual
+_MAGNIFIED = 1e3  # the solver's tolerance is absolute, and objectives are changes near 0
+
+
+def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
+    """Weights in [0, 1] that sum to `budget` and maximise logdet(ridge I + sum weight x x')."""
+    points, base, weights = _start(points, budget, ridge)
+    for done in range(_MOST_ROUNDS + 1):
+        report_progress("rounds of the design of largest logdet", done)
+        whitened = _whitened(points, base, weights)
+        slopes = np.sum(whitened**2, axis=1)
+        unit = weights @ slopes
+        if _finished(_gain(slopes, weights, budget), unit, done):
+            break
+        breadth = _breadth(points, budget, done)
+        free, change, constraints = _working_set(slopes, weights, breadth)
+        curvature = np.full(points.shape[1], 1 / unit)
+        # No point needs watching here, but cvxpy 1.6 refuses an empty matrix.
+        _, square, ties = _terms(whitened[free], change, curvature, whitened[:1])
+        _minimise(square / 2 - slopes[free] / unit @ change, ties + constraints)
+        weights[free] += _safe_share(whitened[free], change.value) * change.value
+        weights = _feasible(weights, budget)
+    return weights
+
+
+def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
+    """The weights of least G-value with ridge 1, and the duals of the points, which sum to 1."""
+    import cvxpy as cp
+
+    points, base, weights = _start(points, budget, ridge=1)
+    size, rank = points.shape
+    duals = np.eye(1, size, np.sum(_whitened(points, base, weights) ** 2, axis=1).argmax())[0]
+    for done in range(_MOST_ROUNDS + 1):
+        report_progress("rounds of the design of least G-value", done)
+        whitened = _whitened(points, base, weights)
+        variances = np.sum(whitened**2, axis=1)
+        if not (value := variances.max()):
+            break
+        pulls, axes = np.linalg.eigh((whitened.T * duals) @ whitened / value)
+        whitened = whitened @ axes
+        slopes = whitened**2 @ pulls
+        gap = 1 - duals @ variances / value + _gain(slopes, weights, budget)
+        if _finished(gap, 1, done):
+            break
+        breadth = _breadth(points, budget, done)
+        free, change, constraints = _working_set(slopes, weights, breadth)
+        watched = np.union1d(np.flatnonzero(duals > _NEGLIGIBLE), _leading(variances, breadth))
+        # The duals give the curvature. While they are poor, every direction gets some besides.
+        curvature = np.maximum(pulls, 0) + min(gap, 1) / rank
+        falls, square, ties = _terms(whitened[free], change, curvature, whitened[watched])
+        rise = cp.Variable()
+        each_point = (variances[watched] - falls) / value <= 1 + rise
+        _minimise(rise + square, [each_point, *ties, *constraints])
+        share = _safe_share(whitened[free], change.value)
+        weights[free] += share * change.value
+        weights = _feasible(weights, budget)
+        duals *= 1 - share
+        duals[watched] += share * np.maximum(each_point.dual_value, 0) / _MAGNIFIED
+        duals /= duals.sum()
+    return weights, duals
+
+
+def _start(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats, Floats]:
+    """The points and the ridge where equal weights give A = I, and greedy's weights, in batches."""
+    size, rank = points.shape
+    stacked = np.vstack([points * np.sqrt(budget / size), ridge * np.eye(rank)])
+    inverse = np.linalg.inv(np.linalg.qr(stacked, mode="r"))
+    points, base = points @ inverse, (ridge * inverse).T @ (ridge * inverse)
+    count = min(size, max(budget, 2 * rank))
+    weights = np.zeros(size)
+    for batch in np.array_split(range(count), min(count, 2 * MAX_RANK)):
+        variances = np.sum(_whitened(points, base + 1e-6 * np.eye(rank), weights) ** 2, axis=1)
+        weights[np.argsort(np.where(weights, 1, -variances))[: len(batch)]] = budget / count
+    return points, base, weights
+
+
+def _whitened(points: Floats, base: Floats, weights: Floats) -> Floats:
+    """The points in a basis where A is I."""
+    root = np.linalg.cholesky(base + (points.T * weights) @ points)
+    return np.asarray(points @ np.linalg.inv(root).T)
+
+
+def _gain(slopes: Floats, weights: Floats, budget: int) -> float:
+    """The most that any other weights gain along the tangent."""
+    return float(np.sort(slopes)[-budget:].sum() - weights @ slopes)
+
+
+def _finished(gap: float, unit: float, rounds: int) -> bool:
+    if rounds == _MOST_ROUNDS and not gap <= _ACCEPTABLE * unit:
+        raise SolverError(f"the solver left a relative gap of {gap / unit:.2g} in a design")
+    return rounds == _MOST_ROUNDS or gap <= _CLOSED * unit
+
+
+def _working_set(slopes: Floats, weights: Floats, count: int) -> tuple[Indices, Any, list[Any]]:
+    """The weights inside (0, 1), the best at 0 and the worst at 1; their change, and its limits."""
+    import cvxpy as cp
+
+    empty, full = np.flatnonzero(weights < _NEGLIGIBLE), np.flatnonzero(weights > 1 - _NEGLIGIBLE)
+    inside = np.setdiff1d(range(len(weights)), np.append(empty, full))
+    free = np.r_[
+        inside, empty[_leading(slopes[empty], count)], full[_leading(-slopes[full], count)]
+    ]
+    change = cp.Variable(len(free))
+    return (
+        free,
+        change,
+        [cp.sum(change) == 0, change >= -weights[free], change <= 1 - weights[free]],
+    )
+
+
+def _breadth(points: Floats, budget: int, rounds: int) -> int:
+    """A design rests on up to rank^2 / 2 points, and a large budget calls for many swaps."""
+    size, rank = points.shape
+    swaps = min(rounds * min(budget, size - budget) // 32, _MOST_ENTRIES // rank**2)
+    return int(30 + rank**2 // 8 + swaps)
+
+
+def _terms(
+    moved: Floats, change: Any, diagonal: Floats, watched: Floats
+) -> tuple[Any, Any, list[Any]]:
+    """z' D z at the watched points, tr(diag(diagonal) D^2), and any constraint that they need."""
+    import cvxpy as cp
+
+    if len(moved) <= len(diagonal) ** 2:
+        square = (moved @ moved.T) * ((moved * diagonal) @ moved.T)
+        return (watched @ moved.T) ** 2 @ change, cp.quad_form(change, square, assume_PSD=True), []
+    # With more weights than D has entries, D is the cheaper variable.
+    products, (rows, columns) = _products(moved), np.triu_indices(len(diagonal))
+    size, entries = np.abs(products).max(), cp.Variable(len(rows))
+    factors = size * np.sqrt((diagonal[rows] + diagonal[columns]) / 2)
+    square = cp.sum_squares(cp.multiply(factors, entries))
+    return size * _products(watched) @ entries, square, [entries == products.T / size @ change]
+
+
+def _products(points: Floats) -> Floats:
+    """Each z z' as a vector: its upper triangle, weighted so as to keep inner products."""
+    rows, columns = np.triu_indices(points.shape[1])
+    return np.asarray(points[:, rows] * points[:, columns] * np.where(rows == columns, 1, 2**0.5))
+
+
+def _leading(scores: Floats, count: int) -> Indices:
+    """The highest scores, and ever fewer of the lower, since the highest may all be one point's."""
+    places = np.union1d(range(count), np.geomspace(count, MAX_POINTS, count).astype(int))
+    return np.asarray(np.argsort(-scores)[places[places < len(scores)]])
+
+
+def _minimise(loss: Any, constraints: list[Any]) -> None:
+    import cvxpy as cp
+
+    program = cp.Problem(cp.Minimize(_MAGNIFIED * loss), constraints)
+    # Repeated points make the solver's equations singular, beyond what its default can mend.
+    solve(program, large=True, static_regularization_constant=1e-6)
+
+
+def _safe_share(whitened: Floats, change: Floats) -> float:
+    """As much of the change as leaves A at least half of what it is, in every direction."""
+    return 0.5 / max(0.5, -float(np.linalg.eigvalsh((whitened.T * change) @ whitened)[0]))
+
+
+def _feasible(solved: Floats, budget: int) -> Floats:
+    """Solvers miss their constraints slightly; the certificates need them met."""
+    weights = np.clip(solved, 0, 1)
+    if (total := weights.sum()) >= budget:
+        return np.asarray(weights * budget / total)
+    return np.asarray(weights + (1 - weights) * (budget - total) / (len(weights) - total))

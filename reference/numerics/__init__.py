@@ -1,1 +1,0 @@
-"""The mathematics that is not the paper's: solvers, kernel features and exact arithmetic."""

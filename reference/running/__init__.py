@@ -1,0 +1,1 @@
+"""What surrounds the two algorithms: checked settings, traces, and runs that can pause."""

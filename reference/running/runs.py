@@ -1,0 +1,197 @@
+"""The public run functions, which check a user's arguments and start the loop in `algorithms`."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+from reference.base.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
+from reference.base.labels import as_oracle, plain
+from reference.classes import selection
+from reference.classes.kinds import kind_of
+from reference.classes.linear import RidgeClass
+from reference.classes.protocol import FunctionClass
+from reference.classes.selection import Selector, as_function_class
+from reference.diversity.dimension import diversity_dimension, diversity_dimension_bracket
+from reference.running.algorithms import Algorithm, algorithm_1, algorithm_2, run
+from reference.running.ours import OwnWidth
+from reference.running.trace import Settings, Trace, Width
+
+
+def run_linear(
+    pool: Any,
+    labels: Any,
+    *,
+    delta: float = 0.05,
+    width: Width = "paper",
+    classifier: str = "svm",
+    batch_size: int | None = None,
+    positive: Hashable = None,
+    select: Selector | None = None,
+) -> Trace:
+    """Algorithm 1 on `pool`, which has one point to a row and no row longer than 1.
+
+    Returns the `Trace` of the run: its stages, its final classifier and a label for every point.
+
+    labels: one for each point, or a function from an array of positions to their labels.
+    delta: the chance, at most, that some stage's fit is further off than the analysis allows.
+    width: the rule for K_l, the factor by which stage l allows its fit's error to exceed a point's
+        diversity. A larger width is safer, and costs more labels. It is "paper", or our smaller
+        "narrow", which has the same guarantee. You may also give a number, or a function from l to
+        K_l, but then `delta` guarantees nothing.
+    classifier: the paper's "svm", or our "ridge", which is fitted to all the queried labels.
+    batch_size: the most labels asked for at once. The stages are the same for any size.
+    positive: the label that means +1, unless labels are -1/+1, 0/1 or booleans.
+    select: replaces `reference.select`, and takes the same arguments.
+
+    >>> from reference import problems
+    >>> problem = problems.linear(size=2000, dimension=2)
+    >>> trace = run_linear(problem.pool, problem.labels)
+    >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
+    [(260, 807), (579, 37), (303, 0)]
+    """
+    algorithm = checked_algorithm_1(
+        pool,
+        delta=delta,
+        width=width,
+        classifier=classifier,
+        batch_size=batch_size,
+        positive=positive,
+        select=select,
+    )
+    return _run(algorithm, labels)
+
+
+def run_nonlinear(
+    function_class: FunctionClass,
+    labels: Any,
+    *,
+    omega: str | float = "bound",
+    empty_stage: str = "paper",
+    delta: float = 0.05,
+    width: Width = "paper",
+    batch_size: int | None = None,
+    positive: Hashable = None,
+    select: Selector | None = None,
+) -> Trace:
+    """Algorithm 2 on a function class. Returns a `Trace`; `run_linear` has the shared arguments.
+
+    omega: the run stops once stage l leaves fewer than omega 4^(l-1) points. The paper takes Dim
+        for it, which "exact" computes. "bound" takes an upper bound on Dim, and you may also give a
+        number.
+    empty_stage: a stage with no queries uses f = 1/2 ("paper") or the first f in F ("repaired").
+    width: may also be "finite", a smaller K_l with the same guarantee, for a `FiniteClass`.
+        "narrow" needs a `KernelClass`.
+
+    >>> from reference import problems
+    >>> problem = problems.ramps(size=2000)
+    >>> trace = run_nonlinear(problem.function_class, problem.labels, width="finite")
+    >>> trace.label_count, trace.classifier.function
+    (721, 1)
+    """
+    algorithm = checked_algorithm_2(
+        function_class,
+        omega=omega,
+        empty_stage=empty_stage,
+        delta=delta,
+        width=width,
+        batch_size=batch_size,
+        positive=positive,
+        select=select,
+    )
+    return _run(algorithm, labels)
+
+
+def _run(algorithm: Algorithm, labels: Any) -> Trace:
+    settings = algorithm.settings
+    return run(algorithm, as_oracle(labels, settings.size, settings.batch_size, settings.positive))
+
+
+def checked_algorithm_1(
+    pool: Any,
+    *,
+    width: Width,
+    classifier: str = "svm",
+    select: Selector | None = None,
+    **shared: Any,
+) -> Algorithm:
+    """Takes the keywords of `run_linear`. Those that both algorithms share go to `_settings`."""
+    linear = RidgeClass(pool)
+    width = _width(width, ["paper", "narrow"])
+    settings = replace(
+        _settings("linear", linear, width, select, **shared),
+        final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]),
+    )
+    return algorithm_1(settings, linear, select or selection.select)
+
+
+def checked_algorithm_2(
+    function_class: FunctionClass,
+    *,
+    omega: str | float,
+    empty_stage: str,
+    width: Width,
+    select: Selector | None = None,
+    **shared: Any,
+) -> Algorithm:
+    """Takes the keywords of `run_nonlinear`."""
+    function_class = as_function_class(function_class)
+    width = _width(width, ["paper", "finite", "narrow"])
+    name = kind_of(function_class, "functions").name
+    if width == "finite" and name != "finite":
+        raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
+    if width == "narrow" and name != "kernel":
+        raise ValueError("width='narrow' needs Algorithm 1 or a KernelClass; use width='paper'")
+    settings = replace(
+        _settings("nonlinear", function_class, width, select, **shared),
+        empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
+        pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
+        omega=_omega(omega, function_class),
+    )
+    return algorithm_2(settings, function_class, select or selection.select)
+
+
+def _settings(
+    algorithm: str,
+    function_class: FunctionClass,
+    width: Width,
+    select: Selector | None,
+    *,
+    delta: float,
+    batch_size: int | None = None,
+    positive: Hashable = None,
+) -> Settings:
+    if select is not None and not callable(select):
+        raise ValueError("select must be a function of (function_class, candidates, threshold)")
+    level = getattr(select or selection.select, "selection", "admissible")
+    return Settings(
+        algorithm=algorithm,
+        size=function_class.size,
+        function_class=kind_of(function_class, "functions").name,
+        width=width,
+        selection=as_choice(level, "select.selection", ["greedy", "admissible"]),
+        delta=as_number(delta, "delta", "(0, 1]"),
+        batch_size=None if batch_size is None else as_whole_number(batch_size, "batch_size"),
+        positive=plain(positive),
+    )
+
+
+def _width(width: Width, rules: list[str]) -> Width:
+    return OwnWidth(width) if callable(width) else as_choice_or_positive(width, "width", rules)
+
+
+def _omega(omega: str | float, function_class: FunctionClass) -> float:
+    if (
+        not isinstance(omega, str)
+        and omega == 0
+        and diversity_dimension_bracket(function_class)[1] == 0
+    ):
+        return 0.0
+    match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
+        case "bound":
+            return diversity_dimension_bracket(function_class)[1]
+        case "exact":
+            return float(diversity_dimension(function_class))
+        case number:
+            return float(number)

@@ -1,0 +1,138 @@
+"""A pool from a table: which columns are features and labels, and how the rows are scaled."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reference.base.arrays import Floats
+from reference.base.inputs import as_unit_ball_pool
+from reference.base.limits import TooLargeError
+from reference.files.disk import FilePath, naming, note
+from reference.problems.scaling import Scaling, scale_to_unit_ball
+from reference.tables.cells import Table
+from reference.tables.columns import Labels, as_labels, numeric_columns
+from reference.tables.features import read_features
+from reference.tables.reader import read_table
+
+_LEAST_DIGITS = 3  # 0.8 or 0.75 is more likely meant than rounded
+_FLOAT32_DIGITS = 9
+_CELLS_EXAMINED = 2_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The user's choices, named as their flags are. None leaves a choice to the content."""
+
+    label: str | None = None
+    positive: str | None = None
+    ignore: tuple[str, ...] = ()
+    header: bool | None = None
+    decimal: str | None = None
+    scale: str | None = None
+    intercept: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`features` are as the file has them, and `points` as an algorithm gets them."""
+
+    names: tuple[str, ...]
+    features: Floats
+    points: Floats
+    scaling: Scaling | None
+    labels: Labels | None
+
+
+def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Pool:
+    """Every column of numbers is a feature, but for the label and the ignored ones."""
+    if reading.intercept and reading.scale is None:
+        raise ValueError("--intercept is part of scaling; add --scale longest or --scale rows")
+    table = _table(path, reading)
+    label = [] if reading.label is None else [table.find(reading.label)]
+    labels = as_labels(table, label[0], reading.positive) if label else None
+    columns = numeric_columns(table, without={*label, *map(table.find, reading.ignore)})
+    if not columns:
+        raise ValueError(f"{path}: no column of numbers is left to be a feature; add one")
+    try:
+        features = read_features(table, columns, decimal=reading.decimal)
+    except ValueError as error:
+        raise ValueError(f"{error}; --ignore leaves out a column that is not a feature") from None
+
+    points, scaling = features, None
+    if reading.scale is not None:
+        with naming(path):
+            points, scaling = scale_to_unit_ball(
+                features, reading.scale, intercept=reading.intercept
+            )
+    elif unit_ball:
+        mend = "use --scale longest or --scale rows"
+        mend += "" if label else ", and --label if a column holds labels"
+        points = _within_unit_ball(table, columns, features, mend)
+    names = tuple(table.names[j] if table.names else str(j) for j in columns)
+    return Pool(names, features, points, scaling, labels)
+
+
+def read_labels(path: FilePath, reading: Reading) -> Labels:
+    """The label column alone, which is all that a finite class needs of a pool."""
+    if reading.label is None:
+        raise ValueError(f"with --values, {path} is read only for its labels; add --label COLUMN")
+    table = _table(path, reading)
+    return as_labels(table, table.find(reading.label), reading.positive)
+
+
+def fingerprint(numbers: ArrayLike) -> str:
+    """A hash of the numbers and their shape, so that it outlasts saving in another format."""
+    array = np.ascontiguousarray(np.asarray(numbers, dtype=np.float64) + 0.0, dtype="<f8")  # no -0
+    digest = hashlib.sha256(f"{'x'.join(map(str, array.shape))}:".encode())
+    digest.update(array.data)
+    return f"sha256:{digest.hexdigest()}"
+
+
+def _table(path: FilePath, reading: Reading) -> Table:
+    expected = [name for name in (reading.label, *reading.ignore) if name]
+    return read_table(path, header=reading.header, expected=expected)
+
+
+def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:
+    """`points`, read from these columns. `mend` is the advice for a row that is too long."""
+    try:
+        return as_unit_ball_pool(points)
+    except TooLargeError:
+        raise
+    except ValueError:
+        pass  # it knows the rounding of binary floats, and not that of decimals
+    arithmetic, printing = _rounding(table, columns)
+    with np.errstate(over="ignore"):
+        lengths = np.linalg.norm(points, axis=1)
+        shortest = np.linalg.norm(np.maximum(np.abs(points) - printing, 0), axis=1)
+    allowed = 1 + arithmetic * (2 + np.sqrt(len(columns)))
+    if (too_long := np.flatnonzero(shortest > allowed)).size:
+        problem = f"it has length {lengths[too_long[0]]:.10g}, and no row may be longer than 1"
+        raise table.complaint(too_long[0], None, f"{problem}; {mend}")
+    note(
+        table.path,
+        f"rounding left {np.sum(lengths > 1):,} rows up to {lengths.max() - 1:.1g} longer than 1;"
+        " they were shortened to 1",
+    )
+    return as_unit_ball_pool(points / np.maximum(lengths, 1)[:, None])
+
+
+def _rounding(table: Table, columns: Sequence[int]) -> tuple[float, float]:
+    """The precision in which the rows may have been computed, and the error of printing them."""
+    types = {table.columns[column].dtype for column in columns}
+    if floats := [float(np.finfo(kind).eps) for kind in types if kind.kind == "f"]:
+        return max(floats), 0.0
+    rows = 1 + _CELLS_EXAMINED // len(columns)
+    digits = max(_digits(str(cell)) for j in columns for cell in table.columns[j][:rows].tolist())
+    arithmetic = float(np.finfo(np.float32 if digits <= _FLOAT32_DIGITS else float).eps)
+    return arithmetic, 0.5 * 10.0**-digits if digits >= _LEAST_DIGITS else 0.0
+
+
+def _digits(cell: str) -> int:
+    """To how many places the cell's format would give a number just below 1."""
+    mantissa, _, exponent = cell.lower().replace(",", ".").partition("e")
+    significant = len("".join(filter(str.isdecimal, mantissa)).lstrip("0"))
+    return significant if exponent else min(significant, len(mantissa.partition(".")[2]))

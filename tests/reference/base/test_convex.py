@@ -1,0 +1,103 @@
+import gc
+import signal
+import threading
+import warnings
+import weakref
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+from bounds.commands.entry import main
+from reference import g_optimal_design, problems
+from reference.base.convex import solve
+from reference.classes.svm import hard_margin, soft_margin
+
+POOL = problems.linear(50, 2).pool
+
+
+def give_up(*_, **__):
+    raise cp.SolverError("Solver 'CLARABEL' failed.")
+
+
+def test_a_failure_is_retried_with_shorter_steps(monkeypatch):
+    real = cp.Problem.solve
+
+    def fussy(program, **settings):
+        return (real if "max_step_fraction" in settings else give_up)(program, **settings)
+
+    monkeypatch.setattr(cp.Problem, "solve", fussy)
+    assert hard_margin(np.array([[1.0, 1], [-1, 1]])) == pytest.approx([0, 1], abs=1e-6)
+
+
+@pytest.mark.parametrize("caller", [hard_margin, soft_margin, g_optimal_design])
+def test_a_lasting_failure_is_both_an_arithmetic_and_a_value_error(monkeypatch, caller):
+    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    with pytest.raises(ArithmeticError, match="the solver failed 3 times") as raised:
+        caller(POOL)
+    assert isinstance(raised.value, ValueError)
+
+
+def test_a_program_without_an_answer_is_named():
+    x = cp.Variable()
+    with pytest.raises(ArithmeticError, match="infeasible"):
+        solve(cp.Problem(cp.Minimize(x), [x >= 1, x <= 0]))
+
+
+def test_a_solve_leaves_the_filters_that_other_threads_share_alone(monkeypatch, recwarn):
+    real, during = cp.Problem.solve, []
+
+    def watched(program, **settings):
+        during.append(list(warnings.filters))
+        return real(program, **settings)
+
+    monkeypatch.setattr(cp.Problem, "solve", watched)
+    x = cp.Variable(2)
+    program = cp.Problem(cp.Maximize(cp.sum(x)), [cp.norm(x) <= 1])
+    before = list(warnings.filters)
+    solve(program, tol_gap_abs=0, tol_gap_rel=0, max_iter=5)
+    assert (program.status, program.value) == ("optimal_inaccurate", pytest.approx(2**0.5))
+    assert (during[-1], recwarn.list) == (before, [])
+
+
+def test_a_command_reports_a_failure_in_one_line(monkeypatch, tmp_path, capsys):
+    problem = problems.linear(3000, 1)
+    table = tmp_path / "pool.csv"
+    np.savetxt(table, np.c_[problem.pool, problem.labels], "%g", ",", header="x,y", comments="")
+    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    assert main(["run", str(table), "--label", "y"]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "the solver failed" in line
+
+
+def test_ctrl_c_does_not_wait_for_a_designs_solver(monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+    released, ended = threading.Event(), threading.Event()
+
+    def deaf(*_, **__):
+        try:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            released.wait(30)
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(cp.Problem, "solve", deaf)
+    with pytest.raises(KeyboardInterrupt):
+        g_optimal_design(POOL)
+    assert not ended.is_set()
+    released.set()
+
+
+def test_a_solved_program_is_freed_without_the_garbage_collector():
+    """A design solves many programs, and each holds the solver's memory."""
+    x = cp.Variable()
+    program = cp.Problem(cp.Minimize(cp.square(x - 1)))
+    alive = weakref.ref(program)
+    gc.disable()
+    try:
+        solve(program)
+        del program
+        assert alive() is None
+    finally:
+        gc.enable()

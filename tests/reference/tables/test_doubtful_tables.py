@@ -1,0 +1,321 @@
+"""Tables that could be misread in silence: the right numbers, and the flag that settles a doubt."""
+
+import bz2
+import gzip
+import io
+import pickle
+import tarfile
+import warnings
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reference.base.limits import TooLargeError
+from reference.tables.pools import Reading, read_pool
+from reference.tables.problems import read_truth, read_values
+from reference.tables.reader import parse_table
+
+DECIMALS = np.random.default_rng(0).uniform(-1, 1, (12, 3)).round(4)
+WHOLE = np.random.default_rng(0).integers(3, 90, (12, 3))
+LABELS = [1, 0] * 6
+SHUFFLED = [7, 2, 9, 0, 11, 4, 1, 10, 3, 8, 5, 6]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(content, label="-1", **flags):
+    """The features, the signs and the warnings."""
+    Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pool = read_pool("t", Reading(label=label, **flags), unit_ball=False)
+    notes = " ".join(str(each.message) for each in caught if "for +1" not in str(each.message))
+    return pool.features.tolist(), pool.labels and pool.labels.signs.tolist(), notes
+
+
+def table(header, *columns, separator=","):
+    rows = (separator.join(map(str, row)) for row in zip(*columns, strict=True))
+    return "\n".join([header, *rows]).lstrip("\n") + "\n"
+
+
+def saved(array):
+    np.save(stream := io.BytesIO(), array)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("0,1,2", WHOLE),
+        ("0,1,2,0", np.c_[DECIMALS, LABELS]),
+        ("0,0,1,2", np.c_[LABELS, WHOLE]),
+        ("0,1,0", np.c_[DECIMALS[:, :2], LABELS]),
+        ("1,2,3", DECIMALS),
+        ("400,410,420", DECIMALS),
+    ],
+)
+def test_numbers_that_may_be_a_header_name_the_flag(header, values):
+    text = table(header, *values.T)
+    assert "line 1 for data; if it holds names, use --header yes" in read(text, None)[2]
+    assert read(text, None, header=True) == (values.tolist(), None, "")
+    first = list(map(float, header.split(",")))
+    assert read(text, None, header=False) == ([first, *values.tolist()], None, "")
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "argument"),
+    [
+        ("id", WHOLE[:, 0] + np.array(SHUFFLED) * 100, "'id'"),
+        ("PassengerId", WHOLE[:, 0], "'PassengerId'"),
+        ("user_id", WHOLE[:, 0], "'user_id'"),
+        ("sample", SHUFFLED, "'sample'"),
+        ("", ['"1"', '"1.1"', *range(5, 25, 2)], "0"),
+        ("Unnamed: 0.1", WHOLE[:, 0], "'Unnamed: 0.1'"),
+        ("month", ["12/2020", "1/2021"] * 6, "'month'"),
+        ("day", ["03/14", "11/25"] * 6, "'day'"),
+        ("season", ["2019/20", "2021/22"] * 6, "'season'"),
+        ("pressure", ["120/80", "131/85"] * 6, "'pressure'"),
+    ],
+)
+def test_a_column_that_may_be_no_feature_is_used_and_named(name, cells, argument):
+    text = table(f"{name},a,b,c,y", cells, *DECIMALS.T, LABELS)
+    features, _, notes = read(text)
+    assert np.shape(features) == (12, 4)
+    assert f"column {argument} " in notes
+    assert notes.endswith(f"--ignore {argument}")
+    assert read(text, ignore=(argument.strip("'"),))[::2] == (DECIMALS.tolist(), "")
+
+
+def test_an_index_saved_twice_is_named_twice():
+    text = table("index,Unnamed: 0,a,y", WHOLE[:, 0], WHOLE[:, 1], DECIMALS[:, 0], LABELS)
+    assert "--ignore 'index'" in read(text)[2]
+    assert "--ignore 'Unnamed: 0'" in read(text)[2]
+
+
+def test_the_advised_position_is_not_the_name_of_another_column():
+    text = pd.DataFrame(DECIMALS, index=np.arange(12) / 8).assign(y=LABELS).to_csv()
+    assert "--ignore -5" in read(text, "y")[2]
+    assert read(text, "y", ignore=("-5",))[::2] == (DECIMALS.tolist(), "")
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "point", "comma"),
+    [
+        (";", ["950", "1.250", "2.400"], [950, 1.25, 2.4], [950, 1250, 2400]),
+        (";", ["-12.345", "1.251", "2.401"], [-12.345, 1.251, 2.401], [-12345, 1251, 2401]),
+        ("\t", ["950", "1.250", "2.401"], [950, 1.25, 2.401], [950, 1250, 2401]),
+    ],
+)
+def test_points_that_may_separate_thousands_name_the_flag(separator, cells, point, comma):
+    text = table(f"x{separator}y", cells, "aba", separator=separator)
+    assert np.ravel(read(text)[0]).tolist() == point
+    assert "column 'x' it may separate thousands; use --decimal" in read(text)[2]
+    assert read(text, decimal=".")[::2] == ([[x] for x in point], "")
+    assert read(text, decimal=",")[::2] == ([[x] for x in comma], "")
+
+
+def test_a_last_row_that_adds_up_the_others_is_pointed_out():
+    text = table("a,b,c", *np.vstack([WHOLE, WHOLE.sum(axis=0)]).T)
+    assert "line 14 (row 12) is the sum of the rows above" in read(text, None)[2]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        table("", *WHOLE.T, LABELS),
+        table("0,1,0,1", LABELS, LABELS, LABELS, LABELS),
+        table("0,0,0,1", *DECIMALS.T, LABELS),
+        table("1,0,0,1", *DECIMALS.T, LABELS),
+        table("uv_index,acid,PAID,y", *WHOLE.T, LABELS),
+        table("ID,index,c,y", *DECIMALS.T, LABELS),
+        table("x,y", ["1/3", "-2/7", "0", "1/2000"], "abab"),
+        table("x,y", ["8/10", "7/10", "10/10", "0/10"], "abab"),
+        "x,y\n1.250,a\n2.400,b\n",
+        "x,y\n950,a\n1.251,b\n",
+        "x;z;y\n950;0.5;a\n1.250;1;b\n",
+        "x,y\n1,+\n2,-\n",
+        "x,y\n1,+\n2,\N{MINUS SIGN}\n",
+        "x,y\n1,2|3\n4,5|6\n",
+        "[1],[2],y\n0.5,2,a\n0.7,3,b\n",
+        "PAR1,y\n0.5,a\n0.7,b\n",
+    ],
+    ids=range(16),
+)
+def test_an_ordinary_table_draws_no_warning(text):
+    assert read(text)[2] == ""
+
+
+@pytest.mark.parametrize(
+    "cells", ["1 -1 - 1", "-1 -1 - -1", "1 0 - 1", "yes no \N{EM DASH} no", "1 0 None 1", r"1 1 \N"]
+)
+@pytest.mark.parametrize("positive", [None, "1"])
+def test_a_mark_for_a_missing_label_names_its_line(cells, positive):
+    with pytest.raises(ValueError, match=r"line 4 \(row 2\), column 'y': the label is missing"):
+        read(table("x,y", WHOLE[: len(cells.split()), 0], cells.split()), positive=positive)
+
+
+@pytest.mark.parametrize("mark", ["-", "none"])
+def test_a_mark_that_may_be_the_second_label_names_the_flag(mark):
+    text = table("x,y", [5, 3, 8], ["yes", mark, "yes"])
+    assert f"line 3 (row 1), column 'y': '{mark}' may be a gap" in read(text)[2]
+    assert read(text, positive="yes")[1:] == ([1, -1, 1], "")
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("x0\n0,49\n-1,10\n", None),
+        ("x|y\n0,49|a\n-1,10|b\n", "y"),
+        ("# a note, with a comma\n0,49;a\n-1,10;b\n", "1"),
+        ("0,49|a\n-1,10|b\n", "1"),
+        ("x;name;y\n0,49;p;a\n-1,10;q;b\n", "y"),
+        ("x, cm\tname\ty\n0,49\tp\ta\n-1,10\tq\tb\n", "y"),
+    ],
+)
+def test_a_decimal_comma_is_not_the_separator(text, label):
+    assert read(text, label)[0] == [[0.49], [-1.1]]
+
+
+def test_a_row_split_at_its_decimal_comma_is_no_header():
+    assert read("1;2,5;3\n1;2;3,5\n4;5;6,5\n", None)[0] == [[1, 2.5, 3], [1, 2, 3.5], [4, 5, 6.5]]
+
+
+def test_one_column_of_decimal_commas_is_told_from_a_title_above_two():
+    Path("f").write_text("probability\n0,5\n0,25\n1\n")
+    assert read_truth("f").probabilities.tolist() == [0.5, 0.25, 1]
+    Path("f").write_text("Thresholds\n0,1\n1,1\n")
+    with pytest.warns(UserWarning, match="title"):
+        assert read_values("f") == [[Fraction(0), 1], [1, 1]]
+    assert read("x\n3,7\n4\n", None) == ([[3.7], [4]], None, "")
+    text = "Numbers\n3,7\n4,9\n"
+    assert "--header no" in read(text, None)[2]
+    assert read(text, None, header=True) == ([[3.7], [4.9]], None, "")
+    assert read(text, None, header=False)[0] == [[3, 7], [4, 9]]
+
+
+@pytest.mark.parametrize(
+    "text", ["#1,ann,yes\n#2,bob,no\n#3,cy,maybe\n", "#red,gold,no\nt2,1,no\nt3,2,yes\nt4,1,no\n"]
+)
+def test_an_id_that_starts_with_a_hash_is_no_header(text):
+    found = parse_table(text.encode(), "t")
+    assert (found.names, found.text(0)) == (None, [row.split(",")[0] for row in text.split()])
+
+
+@pytest.mark.parametrize("mark", ["", "#", "# "])
+def test_a_header_is_found_above_ids_that_start_with_a_hash(mark):
+    text = f"{mark}task,who,label\n#1,ann,yes\n#2,ann,no\n"
+    found = parse_table(text.encode(), "t", expected=["task"])
+    assert (found.names, found.text(0)) == (("task", "who", "label"), ["#1", "#2"])
+
+
+def test_records_of_many_fields_are_read(monkeypatch):
+    values = np.random.default_rng(0).random((3, 501))
+    content = saved(np.rec.fromarrays(values.T, names=[f"feature_{j}" for j in range(501)]))
+    assert read(content, None) == (values.tolist(), None, "")
+    monkeypatch.setattr("reference.tables.reader._MOST_HEADER_BYTES", 999)
+    with pytest.raises(TooLargeError, match="field names"):
+        read(content)
+
+
+@pytest.mark.parametrize("shape", [(2,), (2, 1)])
+def test_records_may_hold_vectors_records_dates_and_either_byte_order(shape):
+    fields = [("x", ">f8", 2), ("more", [("z", "i2")]), ("day", "M8[D]"), ("y", ">U3")]
+    rows = [([1, 2], (3,), "2020-01-02", "yes"), ([4, 5], (6,), "2020-01-03", "no")]
+    features, signs, notes = read(saved(np.array(rows, fields).reshape(shape)), positive="yes")
+    assert (features, signs) == ([[1, 2, 3], [4, 5, 6]], [1, -1])
+    assert "left out column 'day'" in notes
+
+
+@pytest.mark.parametrize("labels", [[b"\xe9", b"e"], [b"\xc3\xa9", b"e"], [b"\xe9", b"\x81"]])
+def test_labels_may_be_any_bytes(labels):
+    assert read(saved(np.rec.fromarrays([[0.5, 0.7], labels])), positive="é")[1] == [1, -1]
+
+
+ARFF = "% a, b\n@RELATION r\n@attribute 'x 1' real\n@attribute y {a,b}\n\n@data\n.5,b\n% c,d\n2,a\n"
+
+
+def test_arff_is_read_with_its_names_and_lines():
+    assert read(ARFF, "y") == ([[0.5], [2]], [1, -1], "")
+    with pytest.raises(ValueError, match=r"line 9 \(row 1\), column 'x 1'"):
+        read(ARFF.replace("2,a", "?,a"))
+
+
+def tarred():
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w") as archive:
+        archive.addfile(tarfile.TarInfo("pool.csv"))
+    return gzip.compress(stream.getvalue())
+
+
+FRAME = pd.DataFrame(DECIMALS, columns=list("abc"))
+OTHERS = [
+    ("libsvm", "+1 1:0.5 3:-2e-1\n-1 2:1\n"),
+    ("libsvm", "# made by a tool\n0 qid:1 0:0.5\r\n1 qid:1 1:1\r\n"),
+    ("sparse ARFF", ARFF.replace(".5,b", "{0 .5, 1 b}")),
+    ("ARFF file declares 1 columns", ARFF.replace("@attribute y {a,b}", "")),
+    ("JSON", FRAME.to_json(orient="records")),
+    ("JSON", FRAME.to_json(orient="records", indent=2).encode("utf-16")),
+    ("JSON", FRAME.to_json(orient="records", lines=True)),
+    ("JSON", "[0.5, 0.25,\n 1]\n"),
+    ("HTML", FRAME.to_html()),
+    ("Feather", b"ARROW1\0\0\xff\xff\xff\xff"),
+    ("tar archive", tarred()),
+    ("bzip2", bz2.compress(b"1,2\n", 1)),
+    ("pickle", pickle.dumps([[1, 2]], protocol=2)),
+    ("Matrix Market", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 0.5\n"),
+]
+
+
+@pytest.mark.parametrize(("kind", "content"), OTHERS, ids=range(len(OTHERS)))
+def test_another_format_is_refused_by_name(kind, content):
+    with pytest.raises(ValueError, match=f"^t: this .*{kind}"):
+        read(content)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("text", "header", "line"),
+    [
+        ('x\n0.1\n""\n0.2\n', None, 3),
+        ('x\n""\n0.1\n0.2\n', None, 2),
+        ('x\n0.1\n0.2\n""\n', None, 4),
+        ('""\n0.1\n0.2\n', None, 1),
+        ('""\n0.1\n0.2\n', True, 1),
+        ('x\n0,1\n" "\n0,2\n0,3\n', None, 3),
+        ('label\nspam\n""\nham\n', None, 3),
+    ],
+)
+def test_an_empty_cell_in_the_only_column_is_no_empty_line(text, header, line, ending):
+    with pytest.raises(ValueError, match=f"t: line {line}: the cell is empty"):
+        parse_table(text.replace("\n", ending).encode(), "t", header=header)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("x,y\n1,2\n,\n3,4\n", "3"),
+        ("x\ty\n\t\n\t\n1\t2\n3\t4\n", "2, 3"),
+        ('1;2\n"";""\n3;4\n', "2"),
+        ("x\n1\n\n3\n", "3"),
+    ],
+)
+def test_a_blank_row_that_may_be_a_point_without_values_draws_a_warning(text, line):
+    with pytest.warns(UserWarning, match=f"skipped as blank: line {line};"):
+        assert parse_table(text.encode(), "t").text(0) == ["1", "3"]
+
+
+@pytest.mark.parametrize("first", ["0.5,0.2", "0.5;0.2;0.1", "0.5,0.2,"])
+def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
+    table = parse_table(f"{first}\n0.3\n".encode(), "t")
+    assert (table.names, table.text(0)) == (None, [first, "0.3"])
+
+
+def test_the_name_that_pandas_gives_a_single_column_names_the_flag():
+    text = pd.Series([0.5, 1, 1e-5]).to_csv(index=False)
+    features, _, notes = read(text, label=None)
+    assert (len(features), "use --header yes" in notes) == (4, True)
+    assert read(text, label=None, header=True) == ([[0.5], [1], [1e-5]], None, "")

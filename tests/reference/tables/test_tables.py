@@ -1,0 +1,304 @@
+import gzip
+import io
+import os
+import threading
+import warnings
+import zipfile
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from reference.base.limits import TooLargeError
+from reference.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
+from reference.tables.problems import read_values
+from reference.tables.reader import parse_table, read_table
+
+ROWS = "0.5,-1250,yes\n0.25,3,no\n-0.125,4000,yes\n1.5,7,no\n"
+CLEAN = "x,y,label\n" + ROWS
+FEATURES = [[0.5, -1250], [0.25, 3], [-0.125, 4000], [1.5, 7]]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def read(content, label=-1, decimal=None, **options):
+    """The names, features and labels of a pool, and the warnings given on the way."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
+        table = read_table("t", **options)
+        column = table.find(label)
+        features = as_floats(table, numeric_columns(table, without=[column]), decimal=decimal)
+        signs = as_labels(table, column).signs
+    notes = [str(note.message) for note in caught if "for +1" not in str(note.message)]
+    return table.names, features.tolist(), signs.tolist(), " ".join(notes)
+
+
+def saved(save, *arrays, **named):
+    stream = io.BytesIO()
+    save(stream, *arrays, **named)
+    return stream.getvalue()
+
+
+SAME = {
+    "clean": CLEAN,
+    "no header": ROWS,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "spaces": "  " + CLEAN.replace(",", "   ").replace("\n", " \n "),
+    "space after comma": CLEAN.replace(",", ", "),
+    "tab after comma": CLEAN.replace(",", ",\t"),
+    "decimal commas": EUROPEAN,
+    "decimal commas, no header": EUROPEAN.partition("\n")[2],
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "decimal commas and spaces": EUROPEAN.replace(";", " "),
+    "decimal commas in quotes": "".join(
+        '"' + line.replace(";", '","') + '"\n' for line in EUROPEAN.splitlines()
+    ),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n \n,,\n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator on data": "x,y,label\n" + ROWS.replace("\n", ",\n"),
+    "declared separator": "sep=;\n" + EUROPEAN,
+    "utf-8 mark": ROWS.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    **{name: f"\ufeff{CLEAN}".encode(name) for name in ("utf-16-be", "utf-32-le", "utf-32-be")},
+    "gzip": gzip.compress(CLEAN.encode()),
+    "letter case": CLEAN.replace("yes", "YES", 1).replace("no", "No", 1),
+    "labels with spaces": CLEAN.replace(",", "\t")
+    .replace("yes", "class 2")
+    .replace("no", "class 1"),
+    "numeric labels": CLEAN.replace("yes", "1.0", 1).replace("yes", "+1").replace("no", "0"),
+    "labels + and -": CLEAN.replace("yes", "+").replace("no", "-"),
+    "labels 9 and 10": CLEAN.replace("yes", "10").replace("no", "9"),
+    "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "exponents and ratios": CLEAN.replace("0.25", "1/4").replace("4000", "4E+03"),
+    "savetxt header": "# " + CLEAN,
+    "savetxt header and spaces": "# " + CLEAN.replace(",", " "),
+    "npy": saved(np.save, np.column_stack([FEATURES, [1, 0, 1, 0]])),
+    "npz": saved(np.savez_compressed, y=["b", "a", "b", "a"], X=np.float32(FEATURES)),
+    "records": saved(np.save, np.rec.fromarrays([*np.transpose(FEATURES), [True, False] * 2])),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_every_ordinary_form_reads_like_the_clean_file(form):
+    assert read(SAME[form])[1:] == (FEATURES, [1, -1, 1, -1], "")
+
+
+FRAME = pd.DataFrame(FEATURES, index=[7, 2, 9, 0]).assign(label=["yes", "no"] * 2)
+NOTED = {
+    "title": ("My pool\n\n" + CLEAN, "line 1 ('My pool')"),
+    "padded title": ("My pool,,\n,,\n" + CLEAN, "line 1 ('My pool')"),
+    "title with a year": ("Survey,2024\n" + CLEAN, "line 1 ('Survey')"),
+    "title, no header": ("My pool\n" + ROWS, "line 1 ('My pool')"),
+    "title as wide as the table": ("My first pool\n" + CLEAN.replace(",", " "), "line 1 ('My')"),
+    "comments": ("# a\n" + CLEAN.replace("no\n", "no\n# b\n", 1), "line 1 ('# a'), 5 ('# b')"),
+    "code fence": (f"```csv\n{CLEAN}```\n", "line 1 ('```csv'), 7"),
+    "text column": (
+        "".join(f"p{c},{r}\n" for c, r in zip("abcde", CLEAN.split(), strict=True)),
+        "'pa'",
+    ),
+    "pandas index": (FRAME.to_csv(), "row index"),
+    "pandas names": (FRAME.to_csv(index=False), "took line 1 for the header"),
+    "R row names": (
+        "x y label\n"
+        + "".join(f'"{i}" {r}\n' for i, r in enumerate(ROWS.split(), 1)).replace(",", " "),
+        "row index",
+    ),
+    "thousands commas": (CLEAN.replace("4000", '"4,000"'), "'4,000' as 4000"),
+    "thousands points": (EUROPEAN.replace("4000", "4.000"), "'4.000' as 4000"),
+    "windows-1252": (CLEAN.replace("x", "größe").encode("cp1252"), "Windows-1252"),
+    "npz extras": (saved(np.savez, X=FEATURES, f=[0.1] * 4, y=[1, 0] * 2, seed=1), "'f'"),
+}
+
+
+@pytest.mark.parametrize("form", NOTED)
+def test_whatever_is_skipped_or_converted_is_said(form):
+    content, said = NOTED[form]
+    _, features, signs, notes = read(content)
+    assert (features, signs) == (FEATURES, [1, -1, 1, -1])
+    assert said in notes
+
+
+def zipped(name):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(name, "")
+    return stream.getvalue()
+
+
+REFUSED = [
+    *((CLEAN.replace("0.25", bad), "line 3 (row 1), column 'x'") for bad in
+      ("", "nan", "inf", "1e999", "n/a", "#DIV/0!", "about 3", "1_0", "(0.25)", "1/0")),
+    *((ROWS.replace("0.5", bad), "line 1 (row 0), column 0") for bad in ("", "NA", "oops", "nan")),
+    ("NA,NA,maybe\n" + ROWS, "line 1"),
+    ("0.5,1\n" + ROWS, "line 1 has 2 cells where the table has 3"),
+    (CLEAN + "0.5,1\n", "line 6 has 2 cells"),
+    (CLEAN + "0,5,1,no\n", "line 6 has 4 cells"),
+    (CLEAN + CLEAN, "line 6"),
+    ("x,y,label\ncm,kg,\n" + ROWS, "line 2"),
+    (CLEAN.replace("0.25", '"0.25'), "line 3 cannot be split"),
+    (CLEAN.replace("no", "", 1), "line 3 (row 1), column 'label': the label is missing"),
+    (CLEAN + "1,2,maybe\n", "line 6 (row 4), column 'label': labels must have two values, but"
+     " there are 'yes', 'no', 'maybe'"),
+    ("x;label\n1,250;a\n2,500;b\n", "line 2 (row 0), column 'x': '1,250' may be 1250 or 1.250"),
+    ("x;label\n0,5;a\n0.5;b\n", "line 3 (row 1), column 'x': '0.5' has another decimal mark"),
+    ("x,y,label\n1,5 kg,a\n2,6 kg,b\n", "'5 kg' is not a finite number"),
+    ("", "empty"),
+    (" \n\n", "empty"),
+    ("x,y,label\n", "no row under it"),
+    (CLEAN.encode("utf-16-le"), "not text"),
+    *(("".encode(name), "empty") for name in ("utf-8-sig", "utf-16", "utf-32")),
+    (CLEAN.encode() + b"\x81", "line 6 is in an unknown encoding"),
+    (CLEAN.encode("utf-8-sig") + b"\xe9", "line 6 is in an unknown encoding"),
+    (CLEAN.encode("utf-16") + b"1", "line 6 is in an unknown encoding"),
+    (b'<?xml version="1.0" encoding="koi8-r"?>\n\x81', "line 2 is in an unknown encoding"),
+    (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
+    (zipped("xl/workbook.xml"), "spreadsheet"),
+    ('{"pool": []}', "JSON"),
+    (saved(np.save, np.array([{}, {}])), "pickled"),
+    (saved(np.save, np.zeros((2, 2, 2))), "shape (2, 2, 2)"),
+    (saved(np.save, np.zeros((0, 2))), "empty"),
+    (saved(np.save, np.ones((2, 2)) * 1j), "complex"),
+    (saved(np.save, np.ones((9, 2)))[:-8], "ends before"),
+    (saved(np.save, [[0, 1], [np.nan, 0]]), "row 1, column 0"),
+    (saved(np.savez, a=FEATURES, b=FEATURES), "several matrices"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSED, ids=range(len(REFUSED)))
+def test_a_doubtful_file_is_refused_with_its_line_and_cause(caplog, content, cause):
+    with pytest.raises(ValueError, match=r"^t: ") as error:
+        read(content)
+    assert cause in str(error.value)
+    assert not caplog.records
+
+
+def test_flags_settle_what_the_content_cannot():
+    doubtful = "x;label\n1,250;a\n2,500;b\n"
+    assert read(doubtful, decimal=",")[1] == [[1.25], [2.5]]
+    assert read(doubtful, decimal=".")[1] == [[1250], [2500]]
+    wavelengths = "400,410,class\n1,2,0\n3,4,1\n"
+    assert read(wavelengths, header=True)[1] == [[1, 2], [3, 4]]
+    assert read(wavelengths, "class", expected=["class"])[1] == [[1, 2], [3, 4]]
+    assert len(read("0,1,2,0\n0.5,1,1,1\n", header=False)[1]) == 2
+
+
+def test_a_comma_inside_quotes_is_no_separator():
+    assert read('x label\n0.5 "b, c"\n1.5 a\n')[1:3] == ([[0.5], [1.5]], [1, -1])
+
+
+def test_a_first_row_that_happens_to_count_is_data():
+    assert read("0,1,yes\n0.6,0.8,no\n") == (None, [[0, 1], [0.6, 0.8]], [1, -1], "")
+
+
+def test_a_column_is_found_by_name_or_position():
+    table = parse_table(b"a,A,Label,1,b,b\n0,0,0,0,0,0\n", "t", header=True)
+    assert [table.find(wanted) for wanted in ("A", "label", "1", "0", "-1", 1)] == [
+        1,
+        2,
+        3,
+        0,
+        5,
+        1,
+    ]
+    with pytest.raises(ValueError, match="columns 4 and 5 are both called 'b'"):
+        table.find("b")
+    with pytest.raises(ValueError, match=r"no column 'Lable'; give one of 'Label', .* 0 to 5"):
+        table.find("Lable")
+
+
+@pytest.mark.filterwarnings("ignore:.*header")
+@pytest.mark.parametrize("header", ["task,labeller,label\n", ""])
+def test_a_table_of_text_keeps_every_row_as_written(header):
+    table = parse_table(f'{header}007 a,Ann Lee,yes\n#2,"Bo, Jr",no\n007 a,=1,no\n'.encode(), "t")
+    assert table.text(0) == ["007 a", "#2", "007 a"]
+    assert table.text(1) == ["Ann Lee", "Bo, Jr", "=1"]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("cells", "positive", "signs"),
+    [
+        ("0 0", None, [-1, -1]),
+        ("False FALSE", None, [-1, -1]),
+        ("1 1", None, [1, 1]),
+        ("g g", None, [1, 1]),
+        ("g g", "h", [-1, -1]),
+        ("g h", "G", [1, -1]),
+        ("0 1", "0.0", [1, -1]),
+        ("none some", None, [-1, 1]),
+    ],
+)
+def test_which_label_is_positive(cells, positive, signs):
+    table = parse_table("".join(f"1,{cell}\n" for cell in cells.split()).encode(), "t")
+    assert as_labels(table, 1, positive).signs.tolist() == signs
+
+
+def test_a_positive_label_that_is_neither_of_the_two_is_refused():
+    with pytest.raises(ValueError, match="no label is 'ja': column 'label' holds 'yes', 'no'"):
+        as_labels(parse_table(CLEAN.encode(), "t"), 2, "ja")
+
+
+@pytest.mark.parametrize(
+    "text", ["0.1,1/3\n1,1e-3\n", "0,1;1/3\n1;0,001\n", "a b\n.1 2/6\n1. 0.001"]
+)
+def test_decimals_and_ratios_are_exact(tmp_path, text):
+    (tmp_path / "f").write_text(text)
+    assert read_values(tmp_path / "f") == [
+        [Fraction(1, 10), Fraction(1, 3)],
+        [1, Fraction(1, 1000)],
+    ]
+
+
+def test_binary_floats_count_at_their_binary_value():
+    table = parse_table(saved(np.save, [[0.1]]), "t")
+    assert as_fractions(table, [0]) == [[Fraction(3602879701896397, 2**55)]]
+
+
+@pytest.mark.parametrize("bad", ["1.5", "-1/3", "1e-999999999", "nan"])
+def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
+    (tmp_path / "f").write_text(f"0,1\n0.5,{bad}\n1,1\n")
+    with pytest.raises(ValueError, match=r"line 2 \(row 1\), column 1"):
+        read_values(tmp_path / "f")
+
+
+@pytest.mark.parametrize(
+    ("limit", "content"),
+    [
+        ("MOST_BYTES", b"1,1\n" * 51),
+        ("MOST_BYTES", gzip.compress(b"1,1\n" * 51)),
+        ("MOST_ROWS", b"1,1\n" * 201),
+        ("MOST_COLUMNS", b"1," * 200 + b"1\n"),
+        ("MOST_CELLS", b"1,1\n" * 101),
+        ("MOST_CELLS", saved(np.save, np.ones((101, 2)))),
+        ("MOST_BYTES", saved(np.savez_compressed, np.ones(99))),
+    ],
+    ids=range(7),
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, content):
+    (tmp_path / "f").write_bytes(content)
+    read_table(tmp_path / "f")
+    user = "disk" if limit == "MOST_BYTES" else "tables.cells"
+    monkeypatch.setattr(
+        f"reference.files.{user}.{limit}", 300 if content.startswith(b"PK") else 200
+    )
+    with pytest.raises(TooLargeError, match="the limit is"):
+        read_table(tmp_path / "f")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_can_be_read(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=[CLEAN], daemon=True).start()
+    assert read_table(pipe).row_count == 4
