@@ -21,7 +21,7 @@ from reference.base.text import printable
 from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_large, suits
 from reference.conformance.peeking import Peeking, look_for_peeking
 from reference.conformance.programs import ExternalProgram, Trial, try_case
-from reference.files.cases import Case, kind_of
+from reference.files.cases import Case
 from reference.files.writing import check_outputs, write_whole
 from reference.judge.final import gives_output
 from reference.judge.replay import FLOAT32_NOTE
@@ -104,7 +104,7 @@ def _chosen_cases(arguments: argparse.Namespace) -> list[Case]:
                     "'poolproof vectors DIR' writes the cases under their ids"
                 )
             case = replace(Case.load(name), id=name)  # two files may hold the same id
-        if arguments.algorithm not in (None, kind := kind_of(case)):
+        if arguments.algorithm not in (None, kind := case.kind):
             raise ValueError(f"{name} is a {kind} case; leave out --algorithm, or that case")
         cases[name] = case
     return list(cases.values())

@@ -17,6 +17,7 @@ from reference.files.writing import check_outputs, write_json, write_whole
 
 NAME = "vectors"
 SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON Schemas."
+_MARKS = ("title", "format", "id", "catches", "reference_for")  # these tell our files from others
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,12 +60,6 @@ def execute(arguments: argparse.Namespace) -> int:
     return FINE
 
 
-def _marks(document: dict[str, Any]) -> list[Any]:
-    """What tells this command's files. A schema of an earlier version is one of them."""
-    title = str(document.get("title")).partition(", version ")[:2]
-    return [title, *map(document.get, ("format", "id", "catches", "reference_for"))]
-
-
 def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
     """Only a file that this command wrote may be replaced: not the user's own trace of a case."""
     if not path.exists() and not path.is_symlink():
@@ -73,7 +68,7 @@ def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
         found = read_json(path) if path.is_file() and not path.is_symlink() else None
     except ValueError:
         found = None
-    if not isinstance(found, dict) or _marks(found) != _marks(document):
+    if not isinstance(found, dict) or any(found.get(key) != document.get(key) for key in _MARKS):
         raise ValueError(
             f"{path} is in the way, and 'poolproof vectors' did not write it; nothing was written. "
             "Move it, or choose another folder"

@@ -39,7 +39,7 @@ from reference.conformance.programs import (
     blaming_the_program,
     try_case,
 )
-from reference.files.cases import Case, kind_of
+from reference.files.cases import Case
 from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
 from reference.judge.rules import as_tolerance, threshold
@@ -188,7 +188,7 @@ def _check_arguments(
 
 def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
     listed = list(cases) if isinstance(cases, Iterable) else []
-    if not listed or not all(isinstance(c, Case) and kind_of(c) in algorithms for c in listed):
+    if not listed or not all(isinstance(c, Case) and c.kind in algorithms for c in listed):
         kinds = " or ".join(algorithms)
         raise ValueError(f"cases must be a list of {kinds} cases, such as [Case.load(path)]")
     return listed
@@ -304,7 +304,7 @@ def _temporary_storage() -> Iterator[None]:
         try:
             yield
         finally:
-            set_hypothesis_home_dir(str(getattr(home, "path", home)))  # older versions give a Path
+            set_hypothesis_home_dir(home.path)
 
 
 def _refuse_failure(

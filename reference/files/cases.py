@@ -65,7 +65,7 @@ class Case(Record):
         # One set of rules for files and for Python, so that every Case can be saved and loaded.
         given = vars(self)
         checked = check_settings(given, "the case") | dict(CaseArguments.check(given, "the case"))
-        needed, foreign = _FIELDS[kind := kind_of(self)]
+        needed, foreign = _FIELDS[kind := self.kind]
         if lacking := next((name for name in needed if given.get(name) is None), None):
             raise ValueError(f"a {kind} case needs {lacking}")
         if stray := next((name for name in foreign if given.get(name) is not None), None):
@@ -80,6 +80,11 @@ class Case(Record):
         refuse_shape(*points.shape)
         vars(self).update(checked, labels=_as_signs(self.labels, len(points)))
         self._freeze(np.int64, "labels")
+
+    @property
+    def kind(self) -> str:
+        """The algorithm, or "kernel" for Algorithm 2 on a kernel class."""
+        return "kernel" if self.kernel and self.algorithm == "nonlinear" else self.algorithm
 
     @property
     def size(self) -> int:
@@ -131,11 +136,6 @@ class Case(Record):
         """
         with naming(path):
             return cls.from_json(read_json(path))
-
-
-def kind_of(case: Case) -> str:
-    """The case's algorithm, or "kernel" for Algorithm 2 on a kernel class."""
-    return "kernel" if case.kernel and case.algorithm == "nonlinear" else case.algorithm
 
 
 def prescribed_by(case: Case) -> dict[str, Any]:

@@ -43,13 +43,11 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
 
 
 def _refuse_lost_picks(table: Table) -> None:
-    """In one row, a cell that is no number is a column that would be left out. A title may be."""
+    """In one row, a cell that is no number is a column that would be left out."""
     for column in range(table.column_count):
         cell = table.text(column)[0]
         if is_missing(cell):
             raise table.complaint(0, column, f"the pick is missing ({quoted(cell)}); fill it in")
-        if column == 0 and cell.isidentifier():  # a title such as run1
-            continue
         if re.search(r"[0-9]", cell) and re.search(r"[^\W\deE]", cell):  # a digit and a letter
             raise table.complaint(0, column, f"{quoted(cell)} is not a position; write a number")
 

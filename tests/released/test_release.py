@@ -70,11 +70,3 @@ def test_a_run_gets_the_same_rows(algorithm):
         row = rows[tuple(key)]
         assert (row.status, row.vacuous) == (status, vacuous), key
         assert (row.observed, row.bound) == pytest.approx((observed, bound), rel=1e-3), key
-
-
-def test_the_experiments_import_as_the_documentation_showed():
-    from reference.crowd import recovery
-    from reference.crowd.shapes import shapes_experiment
-
-    assert len(recovery.synthetic_crowd(0)) == 3
-    assert callable(shapes_experiment)

@@ -67,12 +67,11 @@ def test_a_list_of_picks_is_judged_on_a_pool_of_any_scale(picks):
     assert {flags: poolproof(f"validate --picks picks {flags}") for flags in statuses} == statuses
 
 
-def test_the_name_of_a_row_of_picks_may_end_in_a_digit(capsys):
-    Path("picks").write_text("run1,0,2\n")
+def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
+    Path("picks").write_text("l1,0,2\n")
     Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
-    assert poolproof("validate --picks picks --pool pool") == 0
-    out, err = capsys.readouterr()
-    assert ("2 picks" in out, "left out column 0" in err) == (True, True)
+    assert poolproof("validate --picks picks --pool pool") == 2
+    assert "'l1' is not a position" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_a_second_run_replaces_its_own_files_and_leaves_the_others(written, tmp_
     folder = shutil.copytree(written, tmp_path / "copy")
     (folder / "notes.json").write_text("mine")
     (folder / "linear-ball.case.json").unlink()
-    (folder / "case.schema.json").write_text('{"title": "poolproof case, version 1"}')
+    (folder / "case.schema.json").write_text('{"title": "poolproof case, version 2"}')
     assert poolproof("vectors", folder, "--json") == 0
     assert contents(folder) == contents(written) | {"notes.json": b"mine"}
     assert set(json.loads(capsys.readouterr().out)["files"]) == set(contents(written))

@@ -7,7 +7,6 @@ from scipy import stats
 
 import bounds
 
-pytestmark = pytest.mark.skipif(not hasattr(stats, "Normal"), reason="it needs scipy 1.15")
 evaluate = bounds.claim("lemma-29").evaluate
 
 
@@ -29,6 +28,5 @@ def test_what_is_not_one_distribution_is_refused():
     for wrong in [stats.Normal, stats.t, stats.norm(0, -1), [0.5], *arrays]:
         with pytest.raises(ValueError, match="that of one number, with valid parameters"):
             evaluate(wrong, 1, 0.05)
-    if hasattr(stats, "Binomial"):
-        with pytest.raises(ValueError, match="in its classic form"):
-            evaluate(stats.Binomial(n=4, p=0.5), 1, 0.05)
+    with pytest.raises(ValueError, match="in its classic form"):
+        evaluate(stats.Binomial(n=4, p=0.5), 1, 0.05)
