@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import claim, formula
 from bounds.studies.framework import (
-    OPTIONAL,
     Cell,
     Estimate,
     Job,
@@ -221,9 +220,10 @@ STUDY = Study(
     columns={"problem": str, "dimension": int, "noise": str, "size": int, "seed": int}
     | {"labels": int, "stages": int, "regret": float, "risk": float, "passive": float}
     | {f"{quantity}_bound": float for quantity in _QUANTITIES}
-    | {"violations": int, "uncertainty": OPTIONAL},
+    | {"violations": int, "uncertainty": float},
     runs=runs,
     measure=measure,
     tables=tables,
     draw=draw,
+    revision=2,
 )

@@ -36,7 +36,6 @@ Job = dict[str, Any]  # the keywords of one call of `measure`, as JSON can hold 
 Reading = dict[str, Any]
 Readings = Sequence[Reading]
 Columns = Mapping[str, Any]
-OPTIONAL = float | None  # the kind of a column that a row may lack
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Study:
     """`runs(full)` lists the runs, and `measure(**run)` gives one's rows from those keywords alone.
 
     columns: each is a str, int or float. "violations", if there, counts sure claims that failed.
-        One that is added after a release must be OPTIONAL, so that older folders still resume.
+        A row leaves out a float that its run does not measure.
     revision: raise it when `measure` changes its results, so that old and new runs never mix.
         `tables` and `draw` must still take the rows of every earlier revision.
     """
@@ -87,16 +86,8 @@ def typed(row: Reading, columns: Columns) -> Reading:
     """The row as it is stored. Rounding hides the last bits, which vary with the BLAS."""
     return {
         name: float(f"{float(row[name]):.{DIGITS}g}") if kind is float else kind(row[name])
-        for name, kind in columns_of(row, columns).items()
-    }
-
-
-def columns_of(row: Reading, columns: Columns) -> Columns:
-    """The columns that this row must fill. An optional one counts only if it has a value."""
-    return {
-        name: float if kind == OPTIONAL else kind
         for name, kind in columns.items()
-        if kind != OPTIONAL or row.get(name, "") != ""
+        if kind is not float or row.get(name, "") != ""
     }
 
 

@@ -22,7 +22,6 @@ from bounds.studies.framework import (
     Reading,
     Study,
     Table,
-    columns_of,
     load_study,
     typed,
 )
@@ -152,10 +151,11 @@ def _checked(rows: Any, columns: Columns) -> list[Reading]:
     if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
         raise ValueError("'rows' must be a list of objects")
     for row in rows:
-        for name, kind in columns_of(row, columns).items():
-            if not fits(row.get(name), kind):
+        for name, kind in columns.items():
+            unmeasured = kind is float and name not in row
+            if not unmeasured and not fits(row.get(name), kind):
                 raise ValueError(f"each row needs {name!r}, of type {kind.__name__}")
-    return [{name: row[name] for name in columns_of(row, columns)} for row in rows]
+    return [{name: row[name] for name in columns if name in row} for row in rows]
 
 
 @dataclass(frozen=True)
@@ -215,8 +215,11 @@ def conduct(
         _finish(folder, finished, executor, workers)
     rows = [row for place in sorted(finished) for row in finished[place]]
     write_rows(files["rows"], study, rows)
-    tables = study.tables(rows)
-    write_figure(files["figure"], study, rows)
+    try:
+        tables = study.tables(rows)
+        write_figure(files["figure"], study, rows)
+    except KeyError as error:
+        raise ValueError(f"the runs in {folder.path / RUNS} lack {error}; {_ELSEWHERE}") from error
     _write_summary(files["summary"], folder, tables)
     return Results(len(folder.runs), reused, files, rows, tables)
 

@@ -26,14 +26,6 @@ from reference.problems import linear, ramps
 _DELTAS = (0.05, 0.3, 0.9)
 _SIZE, _BATCH_SIZE = 20_000, 100
 _PROBLEMS = ("Algorithm 1", "Algorithm 2", "Algorithm 2, finite width")
-# Stored folders have no rows for these, and a folder that is resumed must not gain any.
-_LEFT_OUT = {
-    "corollary-2-rate",
-    "remark-7-rate",
-    "theorem-28-general",
-    "final-model",
-    "regret, as printed",
-}
 
 
 def runs(full: bool) -> list[Job]:
@@ -63,8 +55,7 @@ def _report(name: str, delta: float, seed: int) -> Report:
             "empty_stage": "repaired",
         }
         trace = fast.run_nonlinear(problem.function_class, problem.labels, **shared)
-    rows = (row for row in check(trace, problem, delta_prime=delta) if not row.ours)
-    return Report(tuple(row for row in rows if _LEFT_OUT.isdisjoint({row.id, row.quantity})))
+    return Report(tuple(row for row in check(trace, problem, delta_prime=delta) if not row.ours))
 
 
 def tally(reports: Sequence[Report]) -> Iterator[Reading]:
@@ -187,4 +178,5 @@ STUDY = Study(
     measure=measure,
     tables=tables,
     draw=draw,
+    revision=2,
 )

@@ -84,7 +84,7 @@ def test_a_run_on_a_rare_direction_still_gives_its_published_row():
         assert found[name] == pytest.approx(row[name], rel=1e-3)
 
 
-def test_a_folder_from_before_the_second_rival_opens_and_resumes(tmp_path):
+def test_a_folder_from_before_the_second_rival_opens_but_gains_no_runs(tmp_path):
     rows = SERIES["rare direction", 2, "alpha = 1"][:7]
     older = [{name: row[name] for name in row if name != "uncertainty"} for row in rows]
     study = replace(
@@ -94,11 +94,12 @@ def test_a_folder_from_before_the_second_rival_opens_and_resumes(tmp_path):
         draw=lambda *_: None,
     )
     with ThreadPoolExecutor(1) as executor:
-        conduct(replace(study, measure=lambda place: [older[place]]), tmp_path, executor=executor)
+        first = replace(study, measure=lambda place: [older[place]], revision=1)
+        conduct(first, tmp_path, executor=executor)
         assert json.loads((tmp_path / "runs/00000.json").read_text())["rows"] == older[:1]
-        assert conduct(study, tmp_path, executor=executor).rows == older
-        assert "uncertainty" not in (tmp_path / "rows.csv").read_text()
+        opened = conduct(study, tmp_path, executor=executor)
+        assert opened.rows == read_rows(tmp_path / "rows.csv", study) == older
+        assert opened.tables[1].cells[0][-2:] == [None, None]
         (tmp_path / "runs/00006.json").unlink()
-        resumed = conduct(study, tmp_path, executor=executor)
-    assert resumed.rows == read_rows(tmp_path / "rows.csv", study) == [*older[:6], rows[6]]
-    assert resumed.tables[1].cells[0][-2:] == [None, None]  # one run is too few for a median
+        with pytest.raises(ValueError, match="unfinished"):
+            conduct(study, tmp_path, executor=executor)

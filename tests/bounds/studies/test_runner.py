@@ -136,6 +136,13 @@ def test_a_changed_study_opens_finished_results_but_never_adds_to_them(done, cha
     refused(done, "unfinished, and its runs are not those of this release", later)
 
 
+def test_a_row_that_has_lost_a_number_which_the_study_shows_is_refused(done):
+    edit(done / "runs/00001.json", rows=[{"number": 1, "note": "", "violations": 0}])
+    study = replace(TOY, tables=lambda rows: [row["third"] for row in rows])
+    with pytest.raises(ValueError, match="lack 'third'"):
+        conduct(study, done, executor=Inline())
+
+
 def test_of_two_studies_that_claim_a_folder_at_once_one_stops(tmp_path):
     first = open_folder(tmp_path, TOY, full=False)
     edit(tmp_path / "study.json", study="rates")
