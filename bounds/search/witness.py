@@ -138,11 +138,11 @@ def confirm(goal: Goal, instance: Instance, level: str) -> Witness:
 
 
 class _WitnessFile(formats.Document):
-    claim: formats.Text
-    quantity: formats.Text
+    claim: str
+    quantity: str
     level: Literal["greedy", "admissible"]
     own_run: Literal[True, False] | None = None
-    about: formats.Text
+    about: str
     settings: dict[str, formats.Scalar]
     function: formats.Whole | None = None
     weights: formats.Numbers | None = None

@@ -25,7 +25,7 @@ _FIELDS = {
         ("pool",),
         ("omega", "pseudo_dimension", "empty_stage", "values", "kernel", "bandwidth"),
     ),
-    "nonlinear": (("values",), ("pool", "bandwidth")),
+    "nonlinear": (("values",), ("pool", "kernel", "bandwidth")),
     "kernel": (("pool", "bandwidth"), ("values",)),
 }
 
@@ -60,16 +60,19 @@ class Case(Record):
     _shown = ("id", "algorithm", "delta", "width", "kernel", "pool", "values")
 
     def __post_init__(self) -> None:
-        from reference.files.formats import CaseArguments, check_settings
+        from reference.files.formats import MODELS, as_algorithm
 
-        # One set of rules for files and for Python, so that every Case can be saved and loaded.
-        given = vars(self)
-        checked = check_settings(given, "the case") | dict(CaseArguments.check(given, "the case"))
-        needed, foreign = _FIELDS[kind := self.kind]
+        as_algorithm(self.algorithm)
+        given, kind = vars(self), self.kind
+        needed, foreign = _FIELDS[kind]
         if lacking := next((name for name in needed if given.get(name) is None), None):
             raise ValueError(f"a {kind} case needs {lacking}")
         if stray := next((name for name in foreign if given.get(name) is not None), None):
             raise ValueError(f"a {kind} case has no {stray}; leave it out")
+        # One set of rules for files and for Python, so that every Case can be saved and loaded.
+        settings = [name for name in given if name not in ("pool", "values", "labels")]
+        checked = MODELS["case"][kind].check_keys(self, settings)
+        checked["exact"] = bool(checked["exact"])
         if kind == "nonlinear":
             checked["values"] = as_probabilities(self.values, "values", axes=2)
         elif kind == "linear":
@@ -117,7 +120,9 @@ class Case(Record):
         """The case that a parsed file describes. Unknown keys are ignored."""
         from reference.files.formats import check_file
 
-        return cls(**check_file(document, "case"))
+        given = check_file(document, "case")
+        del given["format"], given["version"]
+        return cls(**given)
 
     def save(self, path: FilePath) -> None:
         """Write the case as JSON. A failure leaves no partial file. Returns nothing."""

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from reference.files.disk import FilePath, naming, read_json
+from reference.base.limits import refuse_above
+from reference.files.disk import MOST_ROWS, MOST_STAGES, FilePath, naming, read_json
 from reference.files.writing import write_json
-from reference.running.trace import Settings, Stage, Trace
+from reference.running.trace import RULE_SETTINGS, Settings, Stage, Trace
 
 _STAGE = ("queried", "labels", "confident", "pseudo_labels", "threshold", "weights", "function")
 _OUTPUT = ("final", "weights", "function", "predictions")
@@ -40,16 +41,19 @@ def load_trace(path: FilePath) -> Trace:
 
 def trace_to_json(trace: Trace) -> dict[str, Any]:
     """The trace as plain lists and numbers, which share nothing with it."""
-    from reference.files.formats import trace_version
-
     if not isinstance(trace, Trace):
         raise ValueError(f"trace must be a Trace, not {type(trace).__name__}")
-    version = trace_version(vars(trace))
+    version = trace_version(trace.width, trace.final_rule)
     document = {"format": "poolproof-trace", "version": version} | _settings_to_json(trace)
     if trace.source is not None:
         document["source"] = _copy_source(trace.source)
     document["stages"] = [_stage_to_json(stage, trace) for stage in trace.stages]
     return document | _present(trace, _OUTPUT)
+
+
+def trace_version(width: object, final_rule: str | None) -> int:
+    """The earliest version that can hold these settings."""
+    return 2 if isinstance(width, list | tuple) or width == "narrow" or final_rule == "ridge" else 1
 
 
 def _settings_to_json(trace: Trace) -> dict[str, Any]:
@@ -81,10 +85,48 @@ def trace_from_json(document: object) -> Trace:
     from reference.files.formats import check_file
 
     given = check_file(document, "trace")
+    _check_lengths(given)
+    if given["version"] < (needed := trace_version(given["width"], given.get("final_rule"))):
+        raise ValueError(
+            f"version must be {needed} with this width or final_rule, not {given['version']}"
+        )
+    del given["format"], given["version"]
     source = given.get("source")  # another program may use this key for something of its own
     given["source"] = _copy_source(source) if isinstance(source, Mapping) else None
     given["stages"] = tuple(Stage(**dict(stage)) for stage in given["stages"])
     return Trace(**given)
+
+
+def check_settings(trace: Trace) -> None:
+    """Refuse a trace that was made in Python, if no file could hold its settings."""
+    from reference.files.formats import MODELS, as_algorithm
+
+    MODELS["trace"][as_algorithm(trace.algorithm)].check_keys(trace, RULE_SETTINGS)
+
+
+def _check_lengths(given: dict[str, Any]) -> None:
+    """What a JSON Schema cannot say: that the lists fit the pool and each other."""
+    size, stages = given["size"], given["stages"]
+    refuse_above(size, MOST_ROWS, of="points", instead="check the trace's size")
+    refuse_above(len(stages), MOST_STAGES, of="stages", instead="no run has so many")
+    for i, stage in enumerate(stages):
+        for key, labels in (("queried", "labels"), ("confident", "pseudo_labels")):
+            points = getattr(stage, key)
+            if points and (last := max(points)) >= size:
+                place = f"stages.{i}.{key}.{points.index(last)}"
+                raise ValueError(f"{place} must be a point from 0 to {size - 1}, not {last}")
+            _one_for_each("point", len(points), f"stages.{i}.{labels}", getattr(stage, labels))
+    if "predictions" in given:
+        _one_for_each("point", size, "predictions", given["predictions"])
+    if isinstance(given["width"], list):
+        _one_for_each("stage", len(stages), "width", given["width"])
+
+
+def _one_for_each(what: str, count: int, place: str, entries: list[Any]) -> None:
+    if len(entries) != count:
+        raise ValueError(
+            f"{place} must be {count} long, with one entry for each {what}, not {len(entries)}"
+        )
 
 
 def _is_scalar(value: object) -> bool:

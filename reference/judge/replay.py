@@ -18,7 +18,7 @@ from reference.base.inputs import as_choice, as_number
 from reference.base.labels import LabelCode
 from reference.classes.kinds import Part, kind_of
 from reference.files.cases import Case, prescribed_by
-from reference.files.traces import trace_from_json
+from reference.files.traces import check_settings, trace_from_json
 from reference.judge import rules
 from reference.judge.final import gives_output, judge_final
 from reference.judge.fits import judge_confident, stage_fits
@@ -117,9 +117,7 @@ def _replay(
 
 def as_trace(value: object) -> Trace:
     if isinstance(value, Trace):
-        from reference.files.formats import check_settings
-
-        check_settings(vars(value), "the trace")
+        check_settings(value)
         return value
     if not isinstance(value, Mapping):
         raise ValueError(

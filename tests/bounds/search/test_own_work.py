@@ -181,7 +181,7 @@ def test_a_trace_and_a_case_may_be_dicts():
     assert bounds.claim("lemma-8").evaluate(document, PROBLEM).rows[0].status == "holds"
     labels = bounds.conjecture("linear", lambda trace, _: (trace.label_count, 0))
     assert labels.evaluate(document, PROBLEM).rows[0].observed == TRACE.label_count
-    with pytest.raises(ValueError, match="lacks the required key"):
+    with pytest.raises(ValueError, match="Field required"):
         bounds.check({"stages": []}, PROBLEM)
 
 

@@ -235,7 +235,7 @@ def test_bad_input_is_named(claim, options, cause, monkeypatch):
         ({"weights": [5]}, "no longer than 1"),
         ({"about": "class"}, "not about"),
         ({"version": 3}, "upgrade"),
-        ({"claim": 5}, "claim must be text"),
+        ({"claim": 5}, "claim: Input should be a valid string"),
         ({"quantity": "labels"}, "has no quantity"),
     ],
 )

@@ -142,6 +142,15 @@ def test_a_well_formed_trace_loads_even_if_it_is_wrong(place, value):
     schema("trace").validate(document)
 
 
+def test_a_list_that_go_writes_as_null_is_empty():
+    document = stored("full.trace")
+    document["stages"][0] |= dict.fromkeys(["queried", "labels", "confident", "pseudo_labels"])
+    assert trace_from_json(document) == load_trace(STORED / "full.trace.json")
+    schema("trace").validate(document)
+    assert trace_from_json(document | {"stages": None}).stages == ()
+    schema("trace").validate(document | {"stages": None})
+
+
 def test_a_json_form_may_still_hold_numpy_values():
     document = stored("least.trace")
     document["stages"][0] |= {"queried": np.arange(2), "labels": (np.int8(1), np.float32(-1))}
@@ -155,46 +164,53 @@ MALFORMED = [
     ("full.trace", "format", "poolproof-case", "'poolproof-case'", True),
     ("full.trace", "size", 0, "size", True),
     ("full.trace", "size", 10**12, "the limit is 10,000,000", False),
-    ("full.trace", "size", 10**400, "size", False),
+    ("full.trace", "size", 10**400, "check the trace's size", False),
     ("full.trace", "delta", "0.1", "delta", True),
     ("full.trace", "delta", 1.5, "delta", True),
     ("full.trace", "width", True, "width", True),
     ("least.trace", "width", "finite", "width", True),
+    ("full.trace", "width", -1, "width.number: Input should be greater than 0", True),
+    ("full.trace", "width", None, "width", True),
+    ("full.trace", "weights", [10**400], "weights.0", False),
+    ("full.trace", "algorithm", ..., "algorithm", True),
+    ("full.trace", "stages.1.labels", None, "stages.1.labels must be 1 long", False),
+    ("linear.case", "labels", [1, True], "labels.1", True),
+    ("linear.case", "labels", None, "labels", True),
     ("full.trace", "omega", "bound", "omega", True),
-    ("full.trace", "empty_stage", ..., "'empty_stage'", True),
-    ("full.trace", "stages", {}, "stages must be a list", True),
-    ("full.trace", "stages.1", [], "stages[1] must be a JSON object", True),
-    ("full.trace", "stages.1.confident", ..., "stages[1] lacks", True),
+    ("full.trace", "empty_stage", ..., "empty_stage: Field required", True),
+    ("full.trace", "stages", {}, "stages: Input should be a valid list", True),
+    ("full.trace", "stages.1", [], "stages.1: Input should be a valid dictionary", True),
+    ("full.trace", "stages.1.confident", ..., "stages.1.confident: Field required", True),
     (
         "full.trace",
         "stages.1.queried",
         [3],
-        "stages[1].queried[0] must be a point from 0 to 2",
+        "stages.1.queried.0 must be a point from 0 to 2",
         False,
     ),
-    ("full.trace", "stages.1.queried", [-1], "stages[1].queried[0]", True),
-    ("full.trace", "stages.1.queried", [0.5], "stages[1].queried[0]", True),
-    ("full.trace", "stages.1.queried", [[0]], "stages[1].queried[0]", True),
-    ("full.trace", "stages.1.labels", [True], "stages[1].labels[0]", True),
-    ("full.trace", "stages.1.labels", [2**70], "stages[1].labels[0]", True),
-    ("full.trace", "stages.1.labels", [], "stages[1].labels must be 1 long", False),
-    ("full.trace", "stages.1.function", -1, "stages[1].function", True),
+    ("full.trace", "stages.1.queried", [-1], "stages.1.queried.0", True),
+    ("full.trace", "stages.1.queried", [0.5], "stages.1.queried.0", True),
+    ("full.trace", "stages.1.queried", [[0]], "stages.1.queried.0", True),
+    ("full.trace", "stages.1.labels", [True], "stages.1.labels.0", True),
+    ("full.trace", "stages.1.labels", [2**70], "stages.1.labels.0", True),
+    ("full.trace", "stages.1.labels", [], "stages.1.labels must be 1 long", False),
+    ("full.trace", "stages.1.function", -1, "stages.1.function", True),
     ("full.trace", "weights", [float("nan")], "NaN", False),
     ("full.trace", "predictions", [1], "predictions must be 3 long", False),
     ("full.trace", "positive", [1], "positive", True),
     ("full.trace", "source.note", json.loads("[" * 99 + "]" * 99), "nested too deeply", False),
     ("linear.case", "version", 3, "version 3", True),
-    ("linear.case", "seed", ..., "'seed'", True),
-    ("linear.case", "id", 5, "id must be text", True),
-    ("linear.case", "pool", [], "pool is empty", True),
-    ("linear.case", "pool.1", [1], "pool[1] must be 2 long", False),
+    ("linear.case", "seed", ..., "seed: Field required", True),
+    ("linear.case", "id", 5, "id: Input should be a valid string (given 5)", True),
+    ("linear.case", "pool", [], "pool: List should have at least 1 item", True),
+    ("linear.case", "pool.1", [1], "row 1 must be 2 long", False),
     ("linear.case", "pool.1", [1, 1], "row 1 has length", False),
-    ("linear.case", "pool.1", [True, 0], "pool[1][0]", True),
-    ("linear.case", "labels", [1, 0], "labels[1] must be -1 or 1, not 0", True),
+    ("linear.case", "pool.1", [True, 0], "pool.1.0", True),
+    ("linear.case", "labels", [1, 0], "labels.1: Input should be -1 or 1 (given 0)", True),
     ("linear.case", "labels", [1], "it needs 2", False),
-    ("finite.case", "values.0.0", 1.5, "values[0][0]", True),
+    ("finite.case", "values.0.0", 1.5, "values.0.0", True),
     ("finite.case", "exact", 1, "exact", True),
-    ("finite.case", "pseudo_dimension", ..., "'pseudo_dimension'", True),
+    ("finite.case", "pseudo_dimension", ..., "pseudo_dimension: Field required", True),
 ]
 
 
@@ -214,7 +230,7 @@ def test_a_malformed_file_names_its_fault(tmp_path, name, place, value, cause, i
     [
         ("", "empty"),
         ("[" * 100_000, "nested too deeply"),
-        ("[]", "must be a JSON object"),
+        ("[]", "the trace: Input should be a valid dictionary"),
         ('{"size": 1, "size": 2}', "twice"),
         (json.dumps(stored("least.trace"))[:-9], "cut short"),
         (json.dumps(stored("least.trace")).replace("0.05", "1e999"), "delta"),
@@ -246,7 +262,7 @@ def test_a_case_made_in_python_is_checked_too(change, cause):
 @pytest.mark.parametrize("value", [Fraction(1, 3), np.True_, "0.5"])
 def test_nothing_from_python_is_coerced_to_a_number(value):
     for key, given in [("delta", value), ("weights", [value])]:
-        with pytest.raises(ValueError, match=f"^{key}.* must be a"):
+        with pytest.raises(ValueError, match=f"^{key}.* should be a valid number"):
             trace_from_json(stored("least.trace") | {key: given})
 
 
