@@ -1,5 +1,4 @@
-"""Files, in two halves: users' tables in `tables`, and our own `traces` and `cases` beside it.
+"""Our own files: `traces` and `cases`. `formats` says what each JSON file may hold.
 
-`formats` says what the JSON files may hold. Both halves read through `disk`, and write through
-`writing`.
+Every file, a user's table too, is read through `disk` and written through `writing`.
 """

@@ -13,11 +13,10 @@ from reference.base.inputs import as_numbers, as_probabilities, as_unit_ball_poo
 from reference.classes.finite import FiniteClass
 from reference.classes.kernel import KernelClass
 from reference.classes.kernel_features import GaussianKernel
-from reference.files.disk import FilePath, naming, read_json
+from reference.files.disk import FilePath, naming, read_json, refuse_shape
 from reference.files.writing import write_json
 from reference.problems.problem import Problem
 from reference.running.trace import RULE_SETTINGS
-from reference.tables.cells import refuse_shape
 
 # For each kind of case: the fields that it needs, and those that it may not have.
 _FIELDS = {

@@ -24,6 +24,13 @@ FilePath = str | os.PathLike[str]
 _BLOCK = 2**22
 
 
+def refuse_shape(rows: int, columns: int) -> None:
+    instead = "take a sample of the rows or of the columns"
+    refuse_above(rows, MOST_ROWS, of="rows", instead=instead)
+    refuse_above(columns, MOST_COLUMNS, of="columns", instead=instead)
+    refuse_above(rows * columns, MOST_CELLS, of="cells", instead=instead)
+
+
 @contextmanager
 def naming(path: FilePath) -> Iterator[None]:
     """Put the file's name before any complaint made inside the block."""

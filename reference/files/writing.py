@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from reference.files.disk import FilePath, writing_to
-from reference.tables.cells import plain_number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+_NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/([0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]+)")
 _MOST_LINKS = 40
 _compact = json.JSONEncoder(allow_nan=False).encode
@@ -90,7 +90,7 @@ def write_csv(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[obj
 
 
 def _inert(cell: object) -> object:
-    if not isinstance(cell, str) or plain_number(cell, "."):
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
         return cell
     risky = cell.lstrip().startswith(_STARTS_A_FORMULA) or cell.startswith(("\t", "\r"))
     return f"'{cell}" if risky else cell

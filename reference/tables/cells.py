@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.base.arrays import Indices
-from reference.base.limits import refuse_above
-from reference.files.disk import MOST_CELLS, MOST_COLUMNS, MOST_ROWS, quoted
+from reference.files.disk import quoted
 
 
 @dataclass(frozen=True)
@@ -110,13 +109,6 @@ def listed(items: Sequence[str], most: int = 8) -> str:
     """The first few items, for a one-line message."""
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
-
-
-def refuse_shape(rows: int, columns: int) -> None:
-    instead = "take a sample of the rows or of the columns"
-    refuse_above(rows, MOST_ROWS, of="rows", instead=instead)
-    refuse_above(columns, MOST_COLUMNS, of="columns", instead=instead)
-    refuse_above(rows * columns, MOST_CELLS, of="cells", instead=instead)
 
 
 # One cell. People write numbers as 0.5, 0,5, 1/3, 1,234.5 and 1.234,5.

@@ -16,8 +16,17 @@ from numpy.typing import NDArray
 
 from reference.base.limits import refuse_above
 from reference.base.progress import report_progress
-from reference.files.disk import FilePath, as_utf8, naming, note, quoted, read_bytes, refuse_bytes
-from reference.tables.cells import BY_FLAGS, Advice, Table, listed, refuse_shape
+from reference.files.disk import (
+    FilePath,
+    as_utf8,
+    naming,
+    note,
+    quoted,
+    read_bytes,
+    refuse_bytes,
+    refuse_shape,
+)
+from reference.tables.cells import BY_FLAGS, Advice, Table, listed
 from reference.tables.delimited import (
     ONE_COLUMN,
     Layout,
