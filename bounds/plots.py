@@ -22,7 +22,7 @@ from bounds.claims.report import Report, Row
 from reference.base.arrays import Floats
 from reference.base.inputs import as_indices
 from reference.base.text import printable, show_number
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import name_in_traces
 from reference.counted.trace import CountedTrace, require_run_of
 from reference.files.traces import trace_from_json
 from reference.files.writing import write_whole
@@ -75,9 +75,9 @@ def _plane(trace: Any, problem: Any) -> Floats | None:
     given = as_problem(problem)
     require_same_size(trace, given)
     pool = given.pool
-    kind = kind_of(given.function_class, "functions")
-    if pool is None and kind.ridge is not None and kind.name == "linear":
-        pool = kind.ridge.features
+    function_class: Any = given.function_class
+    if pool is None and name_in_traces(function_class) == "linear":
+        pool = function_class.features
     return pool if pool is not None and pool.shape[1] == 2 else None
 
 

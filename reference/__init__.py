@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from reference import fast, problems
+from reference import algorithm_1, algorithm_2, fast, problems
+from reference.base.pickles import unpickle as unpickle
 from reference.classes.finite import FiniteClass
 from reference.classes.kernel import KernelClass
 from reference.classes.linear import LinearClass
@@ -20,6 +21,7 @@ from reference.diversity.dimension import (
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import scale_to_unit_ball
 from reference.running.learner import Learner
+from reference.running.old_pickles import register_old_names
 from reference.running.runs import run_linear, run_nonlinear
 from reference.running.trace import Trace
 
@@ -37,6 +39,8 @@ __all__ = [
     "Problem",
     "Trace",
     "Truth",
+    "algorithm_1",
+    "algorithm_2",
     "compare_designs",
     "conformance",
     "counted",
@@ -58,6 +62,8 @@ __all__ = [
     "squared_diversity",
     "widest_ordering",
 ]
+
+register_old_names()
 
 
 def __getattr__(name: str) -> Any:

@@ -15,8 +15,11 @@ REFERENCE = (
 BOUNDS = (
     "process claims plots dimensions paper ours pac random_walk catalogue search studies commands"
 )
+PLAIN = [f"reference.{name}" for name in ("algorithm_1", "algorithm_2", "dim", "g_optimal")]
 ORDER = [
+    *PLAIN,
     *(f"reference.{name}" for name in REFERENCE.split()),
+    "bounds.eluder",
     *(f"bounds.{name}" for name in BOUNDS.split()),
 ]
 MODULES = sorted([*ROOT.glob("reference/**/*.py"), *ROOT.glob("bounds/**/*.py")])
@@ -51,7 +54,7 @@ def module_name(path):
 def test_a_folder_imports_only_from_those_above_it():
     assert {
         ".".join(path.relative_to(ROOT).parts[:2]) for path in ROOT.glob("[rb]*/*/__init__.py")
-    } == set(ORDER) - {"bounds.process", "bounds.plots", "bounds.catalogue"}
+    } == {name for name in ORDER if (ROOT / name.replace(".", "/")).is_dir()}
     upward = {
         module_name(path): upward_imports(module_name(path), path.read_text()) for path in MODULES
     }
@@ -63,7 +66,7 @@ def test_a_folder_imports_only_from_those_above_it():
     [
         ("reference.conformance.checks", "import bounds"),
         ("bounds.studies.runner", "from bounds.commands.output import say"),
-        ("reference.running.algorithms", "def f():\n    from reference import fast"),
+        ("reference.running.runs", "def f():\n    from reference import fast"),
         ("bounds.claims.runs", "from bounds.paper.errata import PRINTED"),
     ],
 )
@@ -71,13 +74,15 @@ def test_the_rule_notices_an_upward_import(module, source):
     assert upward_imports(module, source)
 
 
+def test_the_judge_imports_no_plain_file():
+    for path in ROOT.glob("reference/judge/*.py"):
+        assert not [name for name in imported_by(path.read_text()) if name.startswith(tuple(PLAIN))]
+
+
 def test_the_executable_documentation_neither_prints_nor_touches_files():
     for path in MODULES:
-        if path.parent.parent.name == "reference" and path.parent.name in {
-            "active",
-            "pac",
-            "crowd",
-        }:
+        folder = ".".join(module_name(path).split(".")[:2])
+        if folder in {*PLAIN, "bounds.eluder", "reference.pac", "reference.crowd"}:
             source = path.read_text()
             names = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
             modules = {name.split(".")[0] for name in imported_by(source)}
@@ -90,7 +95,7 @@ def test_importing_reference_loads_neither_the_companions_nor_a_slow_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     loaded = set(done.stdout.split())
-    assert "reference.running.algorithms" in loaded
+    assert "reference.algorithm_1" in loaded
     assert not loaded & {"reference.crowd", "reference.conformance", "scipy", "pydantic", "rich"}
 
 

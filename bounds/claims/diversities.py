@@ -3,8 +3,10 @@
 import numpy as np
 
 from reference.base.arrays import NOTHING, Floats, Indices
-from reference.base.class_checks import diversity_of
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.checked import Checked
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.counted.dimension import first_scores
 from reference.judge.sweep import Sweep
@@ -14,30 +16,30 @@ def scores_of_picks(function_class: FunctionClass, atoms: Indices, copies: Indic
     """D^2 of each pick when it was made. A pick with several copies gives its first copy's."""
     if not len(atoms):
         return np.zeros(0)
-    kind = kind_of(function_class, "squared_diversity")
-    if kind.finite is not None:
-        return first_scores(kind.finite.values[:, atoms], copies)
-    if kind.ridge is not None:
+    is_known = is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
+        return first_scores(function_class.values[:, atoms], copies)
+    if is_known and isinstance(function_class, RidgeClass):
         # The copies of z add as much to A as one row sqrt(copies) z does.
-        sweep = Sweep(np.sqrt(copies)[:, None] * kind.ridge.features[atoms])
+        sweep = Sweep(np.sqrt(copies)[:, None] * function_class.features[atoms])
         return np.concatenate([own for own, _ in sweep.steps(0, len(atoms), NOTHING)]) / copies
-    on_picks, steps = function_class.restrict(atoms.copy()), np.arange(len(atoms))
-    return np.array([diversity_of(on_picks, steps[:step])[step] for step in steps])
+    on_picks, steps = Checked(function_class.restrict(atoms.copy())), np.arange(len(atoms))
+    return np.array([on_picks.squared_diversity(steps[:step])[step] for step in steps])
 
 
 def scores_after(function_class: FunctionClass, asked: Indices, others: Indices) -> Floats:
     """D(x, Q)^2 of the `others`, where Q holds `asked[i]` copies of atom i."""
-    picked, kind = np.flatnonzero(asked), kind_of(function_class, "squared_diversity")
-    if kind.finite is not None:
+    picked, is_known = np.flatnonzero(asked), is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
         # With no copies of their own, the others all come after the picks and nothing else.
         copies = np.append(asked[picked], np.zeros_like(others))
-        scores = first_scores(kind.finite.values[:, np.append(picked, others)], copies)
+        scores = first_scores(function_class.values[:, np.append(picked, others)], copies)
         return scores[len(picked) :]
-    if kind.ridge is not None:
-        points = kind.ridge.features
+    if is_known and isinstance(function_class, RidgeClass):
+        points = function_class.features
         root = design_root(np.sqrt(asked[picked])[:, None] * points[picked])
         return np.asarray(np.square(points[others] @ np.linalg.inv(root)).sum(axis=1))
-    return diversity_of(function_class, picked.repeat(asked[picked]))[others]
+    return Checked(function_class).squared_diversity(picked.repeat(asked[picked]))[others]
 
 
 def design_root(rows: Floats) -> Floats:

@@ -22,7 +22,9 @@ from bounds.claims.symbols import (
 from reference.base.arrays import Floats, Indices, Mask, Signs, sign
 from reference.base.inputs import as_indices, as_number
 from reference.base.limits import refuse_above
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited, name_in_traces
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.counted.dimension import dimension_bracket
 from reference.counted.problems import CountedProblem
@@ -112,7 +114,7 @@ class Run:
         if not trace.stages:
             raise ValueError("the trace has no finished stage, so there is nothing to check")
         self.trace, self.function_class, self.truth = trace, function_class, truth
-        self.kind = kind_of(function_class, "functions")  # whatever a subclass overrides
+        self.class_name = name_in_traces(function_class)
         self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
         self.known: dict[Any, Any] = {}
         self.counts, self.pool = counts, Points.of_counts(counts)
@@ -145,8 +147,14 @@ class Run:
 
     @property
     def features(self) -> Floats:
-        assert self.kind.ridge is not None
-        return self.kind.ridge.features
+        assert isinstance(self.function_class, RidgeClass)
+        return self.function_class.features
+
+    @property
+    def values(self) -> Floats:
+        """A finite class's table, with a row for each function."""
+        assert isinstance(self.function_class, FiniteClass)
+        return self.function_class.values
 
     @property
     def dimension(self) -> int:
@@ -196,18 +204,18 @@ class Run:
             return trace.width
         shared = {"stage": number, "delta": trace.delta}
         if trace.width == "finite":
-            if self.kind.finite is None:
+            if self.class_name != "finite":
                 raise ValueError("the trace has width 'finite', which needs a finite class")
-            return FINITE_WIDTH(functions=len(self.kind.finite.values), **shared)
+            return FINITE_WIDTH(functions=len(self.values), **shared)
         if trace.width == "narrow":
             if trace.algorithm == "linear":
                 return NARROW_WIDTH(size=trace.size, dimension=self.dimension, **shared)
-            if self.kind.name != "kernel":
+            if self.class_name != "kernel":
                 raise ValueError(
                     "the trace has width 'narrow', which needs Algorithm 1 or a kernel"
                 )
             return NARROW_KERNEL_WIDTH(size=trace.size, **shared)
-        if trace.algorithm == "linear" or self.kind.name == "kernel":
+        if trace.algorithm == "linear" or self.class_name == "kernel":
             return LINEAR_WIDTH(size=trace.size, **shared)
         return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
 
@@ -246,16 +254,16 @@ class Run:
 
     def _possible_fits(self, number: int) -> Floats:
         stage = self.trace.stages[number - 1]
-        kind = kind_of(self.function_class, "fit")
-        if kind.name and (given := self._margins_of(stage)) is not None:
+        is_known = is_inherited(self.function_class, "fit")
+        if is_known and (given := self._margins_of(stage)) is not None:
             return given[None]
         if not self.stages[number].queried.size and self.trace.empty_stage != "repaired":
             return np.zeros((1, self.function_class.size))
         if isinstance(stage, CountedStage):
             raise ValueError(f"stage {number} of this counted run does not name its fit")
-        if kind.finite is None:
+        if not is_known or self.class_name != "finite":
             return self.function_class.fit(stage.queried.copy(), stage.labels.copy()).margins[None]
-        margins = 2 * kind.finite.values - 1
+        margins = 2 * self.values - 1
         losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
         best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
         given_labels = np.zeros(self.trace.size)
@@ -265,16 +273,16 @@ class Run:
         return np.asarray(best[explains] if explains.any() else best)
 
     def _margins_of(self, model: Stage | CountedStage | AnyTrace) -> Floats | None:
-        if model.weights is not None and self.kind.ridge is not None:
+        if model.weights is not None and isinstance(self.function_class, RidgeClass):
             if model.weights.shape != (self.dimension,):
                 raise ValueError(
                     f"the trace has {model.weights.size} weights for {self.dimension} features"
                 )
             return self.features @ model.weights
-        if model.function is not None and self.kind.finite is not None:
-            if not 0 <= model.function < len(self.kind.finite.values):
+        if model.function is not None and self.class_name == "finite":
+            if not 0 <= model.function < len(self.values):
                 raise ValueError(f"the trace names function {model.function}, not in the class")
-            return np.asarray(2 * self.kind.finite.values[model.function] - 1)
+            return np.asarray(2 * self.values[model.function] - 1)
         return None
 
     @cached_property

@@ -32,7 +32,7 @@ from bounds.commands.sources import (
 from reference import fast
 from reference.base.progress import listening, report_progress
 from reference.base.text import show_number
-from reference.classes.kinds import kind_of
+from reference.classes.finite import FiniteClass
 from reference.classes.linear import LinearClass
 from reference.files.cases import Case, prescribed_by
 from reference.files.disk import quoted
@@ -165,13 +165,13 @@ def _positive(labels: Labels) -> Any:
 
 
 def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
-    finite = kind_of(inputs.problem.function_class).finite
+    function_class = inputs.problem.function_class
     held = RULE_SETTINGS.keys() & {field.name for field in fields(Case)}
     case = Case(
         id=name,
         **{setting: getattr(trace, setting) for setting in held},
         pool=inputs.problem.pool,
-        values=finite.values if finite is not None else None,
+        values=function_class.values if isinstance(function_class, FiniteClass) else None,
         kernel=None if inputs.source.bandwidth is None else "gaussian",
         bandwidth=inputs.source.bandwidth,
         labels=inputs.problem.labels,

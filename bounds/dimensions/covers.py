@@ -24,7 +24,6 @@ from reference.base.limits import TooLargeError, refuse_above
 from reference.base.progress import reported
 from reference.base.rational import as_fraction
 from reference.classes.finite import FiniteClass
-from reference.classes.kinds import kind_of
 
 MAX_CELLS = 100_000
 MAX_SPLITS = 3_000_000
@@ -149,7 +148,7 @@ def count_labellings(points: Floats) -> int:
 
 def exact_table(function_class: Any, *, instead: str) -> NDArray[Any]:
     """The values of a finite class as fractions, if it is small enough for an exact search."""
-    if (finite := kind_of(function_class, "functions").finite) is None:
+    if not isinstance(finite := function_class, FiniteClass):
         raise ValueError(
             f"function_class must be a FiniteClass(values), not {type(function_class).__name__}"
         )

@@ -46,18 +46,18 @@ class Doubt:
 
 @condition(f"the model is the linear one, with at most {MAX_FEATURES:,} features")
 def linear_model(run: Run) -> None:
-    require(run.kind.name == "linear", "it is about the linear model")
+    require(run.class_name == "linear", "it is about the linear model")
     require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
 
 
 @condition("the class is finite")
 def finite_model(run: Run) -> None:
-    require(run.kind.name == "finite", "it is about a finite class")
+    require(run.class_name == "finite", "it is about a finite class")
 
 
 @condition(f"the class is finite, or else {linear_model.says}")
 def linear_or_finite(run: Run) -> None:
-    name = run.kind.name
+    name = run.class_name
     require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
     if name == "linear":
         linear_model(run)
@@ -207,8 +207,7 @@ class Members:
 
 @once
 def plausible_members(run: Run) -> Members:
-    assert run.kind.finite is not None
-    values, (asked, positive) = run.kind.finite.values, label_counts(run)
+    values, (asked, positive) = run.values, label_counts(run)
     up, down = Points.of_counts(positive), Points.of_counts(asked - positive)
     with np.errstate(divide="ignore"):
         logs = np.log(values[:, up.atoms]) @ up.copies
@@ -244,7 +243,7 @@ def certified_class(run: Run) -> Measurements:
 
 
 def plausible(run: Run) -> Ellipsoid | Members:
-    finite = run.kind.finite is not None
+    finite = run.class_name == "finite"
     return plausible_members(run) if finite else plausible_weights(run)
 
 

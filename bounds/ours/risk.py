@@ -42,15 +42,15 @@ RISK_SHARP_FINITE = Formula(
 
 @condition("T >= d, or else F is finite and was fixed before the pool")
 def large_sample(run: Run) -> None:
-    if run.kind.finite is None:
+    if run.class_name != "finite":
         enough_points(run)
 
 
 def _sample(run: Run) -> dict[str, float]:
     """What every bound here is given, but for the regret."""
     known = {"size": run.trace.size, "delta_prime": run.delta_prime}
-    if run.kind.finite is not None:
-        return {**known, "functions": len(run.kind.finite.values)}
+    if run.class_name == "finite":
+        return {**known, "functions": len(run.values)}
     return {**known, "dimension": run.dimension}
 
 
@@ -69,7 +69,7 @@ def _sample(run: Run) -> dict[str, float]:
 )
 def risk_sharp(run: Run) -> Measurements:
     own_regret = measures.final_regret(run)
-    bound = RISK_SHARP_FINITE if run.kind.finite is not None else RISK_SHARP
+    bound = RISK_SHARP_FINITE if run.class_name == "finite" else RISK_SHARP
     yield risk_row(run, bound(regret=own_regret, **_sample(run)))
 
 

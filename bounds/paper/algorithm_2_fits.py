@@ -40,7 +40,7 @@ from reference.base.arrays import Floats
 
 @condition("F is not given by a kernel, whose pseudo-dimension may be infinite")
 def finite_pseudo_dimension(run: Run) -> None:
-    require(run.kind.name != "kernel", "a kernel class has no finite V")
+    require(run.class_name != "kernel", "a kernel class has no finite V")
 
 
 LEMMA_15 = Formula("lemma-15", "the fit's squared error on Q_l", width**2 - 1, "reconstructed")
@@ -143,7 +143,7 @@ def noise(run: Run, number: int) -> Reached:
 
 
 def _is_kernel(run: Run) -> bool:
-    return run.kind.name == "kernel"
+    return run.class_name == "kernel"
 
 
 # A kernel class is fitted by ridge regression, so Lemma 8's proof is its proof.

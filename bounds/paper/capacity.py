@@ -15,11 +15,12 @@ from bounds.paper import measures
 from bounds.paper.algebra import exponent
 from reference.base.arrays import Floats
 from reference.base.inputs import as_number, as_numbers
+from reference.classes.built_in import is_inherited
+from reference.classes.checked import as_function_class
 from reference.classes.finite import FiniteClass
 from reference.classes.information import log_determinant
-from reference.classes.kinds import kind_of
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.classes.selection import as_function_class
 from reference.diversity.dimension import diversity_dimension
 
 logdet = parameter("logdet", "logdet(I + G)", r"\log\det(I + G)", within="[0, inf)")
@@ -34,7 +35,7 @@ REMARK_6 = Formula(
 
 @condition("the class is one of poolproof's own: linear, kernel or finite")
 def built_in(function_class: FunctionClass) -> None:
-    known = kind_of(function_class, "squared_diversity").name
+    known = is_inherited(function_class, "squared_diversity")
     require(known, "it needs a linear, kernel or finite class")
 
 
@@ -56,7 +57,7 @@ def remark_6(function_class: FunctionClass) -> Measurements:
     built_in(as_function_class(function_class))
     dimension = diversity_dimension(function_class)  # first, since it refuses a large class
     logdet = log_determinant(_features(function_class))
-    if kind_of(function_class, "functions").ridge is not None:
+    if isinstance(function_class, RidgeClass):
         yield Measurement("logdet(I + G), below Dim", logdet, dimension)
     largest = function_class.squared_diversity(np.arange(0)).max()
     bound = REMARK_6(logdet=logdet, largest=largest)
@@ -64,7 +65,7 @@ def remark_6(function_class: FunctionClass) -> Measurements:
 
 
 def _features(function_class: Any) -> Floats:
-    if kind_of(function_class, "functions").finite is not None:
+    if isinstance(function_class, FiniteClass):
         exact = function_class.exact_values()
         return np.asarray(np.sqrt(2) * (exact - exact.sum(axis=0) / len(exact)).astype(float).T)
     return np.asarray(function_class.features)

@@ -62,7 +62,7 @@ def truth_in_class(run: Run) -> None:
 
 
 def distance_from_class(run: Run) -> float:
-    if run.kind.name == "linear":
+    if run.class_name == "linear":
         require_in_truth(run, "weights")
         require(np.linalg.norm(run.true_weights) <= 1 + _TRUTH_ROUNDING, "the truth has |w*| > 1")
     return float(np.abs(nearest_member(run).margins - true_margins(run)).max())
@@ -96,7 +96,7 @@ def known_noise(run: Run) -> None:
 def fits_in_class(run: Run) -> None:
     """In a linear or kernel class the constant 1/2 is the first function anyway."""
     repaired = run.trace.empty_stage == "repaired"
-    harmless = repaired or run.kind.name in {"linear", "kernel"}
+    harmless = repaired or run.class_name in {"linear", "kernel"}
     require(
         harmless or all(stage.queried.size for stage in run.stages.values()),
         "a stage queried nothing and used f = 1/2; see erratum-1 and empty_stage='repaired'",

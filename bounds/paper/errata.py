@@ -6,6 +6,7 @@ Each yields the printed statement, which is violated, and then the corrected one
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,11 @@ from bounds.paper.algorithm_1_rates import LEMMA_13, MARGIN_COUNT, tightest_marg
 from bounds.paper.algorithm_2_rates import COROLLARY_22, LEMMA_21
 from bounds.paper.capacity import REMARK_6
 from bounds.paper.conditions import accurate_fits
-from reference import counted
+from reference import algorithm_2, counted
 from reference.classes.finite import FiniteClass
 from reference.classes.linear import LinearClass
 from reference.diversity.dimension import diversity_dimension
 from reference.problems.problem import Problem, Truth
-from reference.running.algorithms import fit, pseudo_label, select_queries, without
-from reference.running.runs import checked_algorithm_2
 
 PRINTED, CORRECTED = "as printed", "corrected"
 _DELTA = 0.1
@@ -95,16 +94,11 @@ def _labels_on_near_twins(size: int, empty_stage: str) -> tuple[int, float]:
 def endless_run() -> Measurements:
     corrected = _constants([0.75], 0.75, 4)
     one_function = FiniteClass(np.full((1, 4), 0.75))
-    algorithm = checked_algorithm_2(
-        one_function, omega="exact", empty_stage="paper", delta=_DELTA, width="paper"
-    )
-    pool = np.arange(4)
-    for number in range(1, _PATIENCE + 1):
-        queried = select_queries(algorithm, number, pool)
-        labels = np.ones_like(queried)
-        model = fit(algorithm, queried, labels)
-        pool = without(pool, pseudo_label(algorithm, number, pool, queried, labels, model))
-        if len(pool) < algorithm.omega * 4 ** (number - 1):
+    dimension, left = diversity_dimension(one_function), 4
+    never_stopped = algorithm_2.stages(one_function, np.ones_like, omega=-1, delta=_DELTA)
+    for number, stage in enumerate(islice(never_stopped, _PATIENCE), start=1):
+        left -= len(stage.queried) + len(stage.confident)
+        if left < dimension * 4 ** (number - 1):  # the printed rule
             break
     bound = LEMMA_21(size=4, omega=0, alpha=0, epsilon0=1, delta_prime=_DELTA)
     yield Measurement(f"{PRINTED}: stages", number, bound)

@@ -7,7 +7,7 @@ from bounds.claims.conditions import condition, require
 from bounds.claims.runs import about_any_run
 from bounds.claims.views import Run
 from reference.base.arrays import Floats, sign
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
 from reference.classes.svm import hard_margin
 from reference.running.trace import Trace
 
@@ -30,7 +30,8 @@ def kept_by_ridge(run: Run) -> None:
 
 @condition("the trace names its final model, and poolproof's own code trains that model", late=True)
 def built_in_model(run: Run) -> None:
-    known = run.final_margins is not None and kind_of(run.function_class, "final_model").name
+    is_ours = is_inherited(run.function_class, "final_model", "fit")
+    known = run.final_margins is not None and is_ours
     require(known, "the trace has no final model in a built-in class")
 
 
@@ -68,8 +69,8 @@ def _contradictions(run: Run, margins: Floats) -> Measurement:
     sizes = np.abs(margins)
     wrong = (sign(margins) != pseudo_labels) & (sizes >= _ROUNDING * sizes.max())
     fewest = 0
-    if run.kind.finite is not None:
-        signs = (sign(values[confident.atoms] - 0.5) for values in run.kind.finite.values)
+    if run.class_name == "finite":
+        signs = (sign(values[confident.atoms] - 0.5) for values in run.values)
         fewest = min(confident.count(one != pseudo_labels) for one in signs)
     elif wrong.any() and _is_inseparable(run):
         weights = sizes * confident.copies

@@ -17,8 +17,8 @@ from bounds.claims.links import ROUNDING
 from bounds.claims.symbols import ACCURACY, omega, size
 from bounds.claims.views import Run, once
 from reference.base.arrays import Floats, sign
-from reference.base.class_checks import as_final_model
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.checked import Checked
 from reference.classes.least_squares import least_squares_in_ball
 from reference.classes.protocol import Model
 from reference.running.trace import Stage
@@ -43,9 +43,9 @@ def nearest_member(run: Run) -> Model:
 
     A user's own class is taken at their word.
     """
-    margins, name = true_margins(run), run.kind.name
-    if run.kind.finite is not None:
-        members = 2 * run.kind.finite.values - 1
+    margins, name = true_margins(run), run.class_name
+    if run.class_name == "finite":
+        members = 2 * run.values - 1
         return Model(members[np.abs(members - margins).max(axis=1).argmin()])
     if name is None:
         return Model(margins)
@@ -107,7 +107,7 @@ def unless_fit_given(run: Run, number: int) -> str:
     """
     stage = run.trace.stages[number - 1]
     given = stage.weights is not None or stage.function is not None
-    if given or not run.stages[number].queried.size or not kind_of(run.function_class, "fit").name:
+    if given or not run.stages[number].queried.size or not is_inherited(run.function_class, "fit"):
         return ""
     return "the trace does not give its fits, so the prescribed ones take their place"
 
@@ -183,10 +183,10 @@ def final_margins(run: Run) -> Floats:
     labels = np.concatenate(
         [stage.labels for stage in run.trace.stages if isinstance(stage, Stage)]
     )
-    final = run.function_class.final_model(
-        confident.atoms.copy(), pseudo_labels.copy(), queried, labels
+    _, model = Checked(run.function_class).final_model(
+        confident.atoms, pseudo_labels, queried, labels
     )
-    return as_final_model(final, run.trace.size)[1].margins
+    return model.margins
 
 
 def final_regret(run: Run) -> float:

@@ -20,8 +20,8 @@ from bounds.claims.views import as_run, view
 from bounds.paper.conditions import GOOD_EVENT
 from reference.base.inputs import as_choice, as_number
 from reference.base.labels import plain
+from reference.classes.checked import as_function_class
 from reference.classes.finite import FiniteClass
-from reference.classes.selection import as_function_class
 
 _QUANTITY = "observed"
 

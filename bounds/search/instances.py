@@ -17,8 +17,9 @@ from reference.classes.linear import LinearClass, RidgeClass
 from reference.classes.protocol import FunctionClass, Model
 from reference.classes.selection import Selector
 from reference.problems.problem import Problem, Truth
-from reference.running import algorithms, runs
-from reference.running.trace import Trace
+from reference.running import runs
+from reference.running.setup import Setup
+from reference.running.trace import Stage, Trace
 
 CLEARANCE = 1e-9  # a difference of a smaller share than this may be rounding error
 ALL_WRONG = 2.0  # a lean
@@ -128,28 +129,31 @@ class Instance:
         truth = Truth((1 + self.margins) / 2, weights=weights, **noise)
         return Problem(pool=pool, function_class=function_class, labels=labels, truth=truth)
 
-    def algorithm(self, select: Selector) -> algorithms.Algorithm:
+    def setup(self, select: Selector) -> Setup:
         given: dict[str, Any] = {"delta": 0.05, "width": "paper", "select": select}
         given |= {k: v for k, v in self.settings.items() if k not in {*_NOISE, "picks"}}
         if self.about == "linear":
-            return runs.checked_algorithm_1(self.points[self.rows], **given)
+            return runs.linear_setup(self.points[self.rows], **given)
         given = {"omega": "bound", "empty_stage": "paper"} | given
-        return runs.checked_algorithm_2(self.function_class, **given)
+        return runs.nonlinear_setup(self.function_class, **given)
 
     def run(self, *, real: bool = False) -> tuple[Trace, Signs]:
         """The trace, and every point's label. Only a `real` run is the reference's throughout."""
-        algorithm = self.algorithm(self.selector(real=real))
-        if self.about == "linear" and not real:
-            algorithm = replace(algorithm, function_class=_QuickRidge(self.points[self.rows]))
-        oracle = _Oracle(self, algorithm)
-        return algorithms.run(algorithm, oracle), oracle.labels
+        setup = self.setup(self.selector(real=real))
+        oracle = _Oracle(self, setup.function_class)
+        stages = list(setup.stages(oracle))
+        output = None
+        if self.about == "linear" and setup.settings.final_rule == "svm" and not real:
+            output = _quick_hard_margin(setup.function_class.features, stages)
+        return setup.trace(stages, *(output or setup.output(stages))), oracle.labels
 
 
 class _Oracle:
     """Answers each stage in turn, and keeps the labels that it gave."""
 
-    def __init__(self, instance: Instance, algorithm: algorithms.Algorithm) -> None:
-        self.algorithm, self.rows, self.margins = algorithm, instance.rows, instance.margins
+    def __init__(self, instance: Instance, function_class: FunctionClass) -> None:
+        self.fit, self.rows, self.margins = function_class.fit, instance.rows, instance.margins
+        self.margin_unit = 1.0 if instance.about == "linear" else 0.5
         self.given = instance.labels[self.rows]
         self.labels = np.where(self.given, self.given, sign(self.margins))
         self.unasked = np.ones(len(self.rows), dtype=bool)
@@ -172,11 +176,11 @@ class _Oracle:
     def _largest_lean(self, number: int, queried: Indices, free: Indices) -> float:
         if not self.unasked.any():
             return ALL_WRONG
-        allowed = 2.0**-number / self.algorithm.confidence_per_margin
+        allowed = 2.0**-number / self.margin_unit
         low, high = -allowed, 3 * allowed
         for _ in range(_HALVINGS):
             self._label(free, middle := (low + high) / 2)
-            fitted = self.algorithm.function_class.fit(queried, self.labels[queried]).margins
+            fitted = self.fit(queried, self.labels[queried]).margins
             accurate = np.abs(fitted - self.margins)[self.unasked].max() <= allowed
             low, high = (middle, high) if accurate else (low, middle)
         return low
@@ -209,16 +213,14 @@ def _picks(
     return quickest(function_class, everything, threshold)
 
 
-class _QuickRidge(RidgeClass):
+def _quick_hard_margin(points: Floats, stages: list[Stage]) -> tuple[str, Model] | None:
     """The solver would be most of a try, so the hard margin comes from a least-distance problem."""
-
-    def final_model(
-        self, confident: Indices, pseudo_labels: Signs, queried: Indices, labels: Signs
-    ) -> tuple[str, Model]:
-        if len(confident):
-            signed = pseudo_labels[:, None] * self.features[confident]
-            system = np.vstack([signed.T, np.ones(len(signed))])
-            weights = nnls(system, np.eye(len(system))[-1])[0] @ signed
-            if (signed @ weights).min() > CLEARANCE:
-                return "pseudo-labels", self.model_of(weights / np.linalg.norm(weights))
-        return super().final_model(confident, pseudo_labels, queried, labels)
+    signed = np.vstack([stage.pseudo_labels[:, None] * points[stage.confident] for stage in stages])
+    if not len(signed):
+        return None
+    system = np.vstack([signed.T, np.ones(len(signed))])
+    weights = nnls(system, np.eye(len(system))[-1])[0] @ signed
+    if (signed @ weights).min() <= CLEARANCE:
+        return None
+    weights /= np.linalg.norm(weights)
+    return "pseudo-labels", Model(points @ weights, weights)

@@ -12,7 +12,6 @@ import numpy as np
 from bounds.search.instances import ALL_WRONG, Instance
 from bounds.search.trials import Goal, Trial
 from reference.base.arrays import Floats
-from reference.running.algorithms import select_queries, without
 
 DIGITS = 4
 MOST_POINTS = 400
@@ -133,7 +132,7 @@ class Moves:
         if instance.settings.get("omega") != parent.instance.settings.get("omega") and self._chance(
             0.3
         ):
-            left = len(without(np.arange(trace.size), *trace.stages))  # the least that stops there
+            left = trace.size - trace.label_count - sum(len(one.confident) for one in trace.stages)
             return kind, instance.with_settings(
                 omega=_just_above(left / 4 ** (len(trace.stages) - 1))
             )
@@ -344,8 +343,9 @@ def _as_queried(instance: Instance, stages: int) -> Instance:
     ample = tidy(
         replace(instance, copies=np.maximum(instance.copies, _PLENTY // len(instance.copies)))
     )
-    algorithm, pool = ample.algorithm(ample.selector()), np.arange(len(ample.rows))
-    picks = [select_queries(algorithm, number, pool) for number in range(1, stages + 1)]
+    setup, pool = ample.setup(ample.selector()), np.arange(len(ample.rows))
+    thresholds = (2.0**-number / setup.width(number) for number in range(1, stages + 1))
+    picks = [setup.select(setup.function_class, pool, threshold) for threshold in thresholds]
     copies = np.bincount(ample.rows[np.concatenate(picks)], minlength=len(ample.copies))
     return tidy(replace(ample, copies=copies).with_rows(copies > 0)) if copies.any() else instance
 

@@ -15,7 +15,6 @@ from bounds.search.instances import CLEARANCE, Instance
 from reference.base.limits import TooLargeError
 from reference.conformance.programs import Implementation
 from reference.problems.problem import Problem
-from reference.running.algorithms import without
 from reference.running.trace import Trace
 
 _NEAR_ZERO = 1e-12
@@ -107,7 +106,7 @@ class Goal:
                 picks = select(trial.instance.function_class, pool, factor * (stage.threshold or 0))
                 if not np.array_equal(picks, stage.queried):
                     return False
-            pool = without(pool, stage)
+            pool = np.setdiff1d(pool, np.append(stage.queried, stage.confident))
         return True
 
     def measure(self, instance: Instance, problem: Problem, trace: Trace | None) -> Trial | None:

@@ -9,8 +9,7 @@ from bounds.studies.framework import Table, estimate_median
 from bounds.studies.presentation import markdown
 from reference import fast, problems
 from reference.classes.linear import RidgeClass
-from reference.running.ours import conclude_with_ridge
-from reference.running.trace import Classifier, Settings
+from reference.running.trace import Classifier
 
 POWERS, REPEATS = (14, 15, 16), 12
 HEADERS = ["ridge / SVM", "ridge / random", "narrow: labels", "narrow: risk"]
@@ -21,10 +20,7 @@ def ratios(dimension, alpha, size, seed):
     problem = problems.linear(size, dimension, alpha=alpha, seed=seed)
     pool, labels, risk = problem.pool, problem.labels, problem.truth.excess_risk
     svm = fast.run_linear(pool, labels)
-    settings = Settings(
-        algorithm="linear", size=size, delta=0.05, width="paper", final_rule="ridge"
-    )
-    ridge = conclude_with_ridge(settings, RidgeClass(pool), svm.stages)  # the stages are the same
+    ridge = fast.run_linear(pool, labels, classifier="ridge")
     narrow = fast.run_linear(pool, labels, classifier="ridge", width="narrow")
     bought = np.concatenate([stage.queried for stage in ridge.stages])
     drawn = np.random.default_rng([seed, 1]).permutation(size)[: len(bought)]

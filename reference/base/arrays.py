@@ -80,6 +80,7 @@ class Brief:
     _shown: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # `dataclass` writes a repr of everything, unless the class itself holds one.
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from reference.base.arrays import Indices, Signs, as_array, fill_masked
 from reference.base.missing import DASHES, is_missing
+from reference.base.pickles import Stored
 
 _MOST_VALUES_LISTED = 8
 # These often mark a gap, but they also name classes, as NA does North America.
@@ -48,7 +49,7 @@ def as_oracle(
 
 
 @dataclass(frozen=True)
-class LabelCode:
+class LabelCode(Stored):
     """Which value means +1, and the distinct values met so far."""
 
     positive: Hashable = None

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from copy import copy
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from reference.base.arrays import Floats
 from reference.base.column_names import column_names
@@ -11,6 +15,9 @@ from reference.base.inputs import as_numbers
 from reference.classes.kernel_features import Kernel, kernel_features
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import Model
+
+_TIED_PIVOTS = 1e-12
+_SAME_WEIGHTS = 1e-6
 
 
 class KernelClass(RidgeClass):
@@ -22,7 +29,7 @@ class KernelClass(RidgeClass):
     its fit is kernel ridge regression. So this is `RidgeClass` on such features.
     """
 
-    _kind_name = "kernel"
+    _name_in_traces = "kernel"
 
     def __init__(self, pool: Any, kernel: Kernel) -> None:
         if not callable(kernel):
@@ -34,3 +41,27 @@ class KernelClass(RidgeClass):
     def _model(self, weights: Floats) -> Model:
         margins_at = partial(self._feature_map.margins, weights)
         return Model(margins=self.features @ weights, weights=weights, margins_at=margins_at)
+
+    def in_basis_of(self, recorded: Floats, own: Floats) -> Self:
+        """The class with its features turned, if that gives our `own` fits the `recorded` weights.
+
+        Each feature comes from the point that the earlier ones explain least. Where two points tie,
+        rounding decides, so the machine that wrote a trace may have taken the other.
+        """
+        if np.allclose(recorded, own, rtol=0, atol=_SAME_WEIGHTS):
+            return self
+        unexplained, axes = self.features.copy(), []
+        for wanted in recorded.T:
+            squares = (unexplained**2).sum(axis=1)
+            tied = squares >= max(squares.max() - _TIED_PIVOTS, squares.max() / 2)
+            choices = unexplained[tied] / np.sqrt(squares[tied, None])
+            axes.append(choices[np.abs(choices @ own.T - wanted).sum(axis=1).argmin()])
+            unexplained -= np.outer(unexplained @ axes[-1], axes[-1])
+        basis = np.transpose(axes)
+        if not np.allclose(recorded, own @ basis, rtol=0, atol=_SAME_WEIGHTS):
+            return self
+        turned = copy(self)
+        turned._keep(self.features @ basis)
+        pivot_features = self._feature_map.pivot_features @ basis
+        turned._feature_map = replace(self._feature_map, pivot_features=pivot_features)
+        return turned

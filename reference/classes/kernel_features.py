@@ -11,6 +11,7 @@ import numpy as np
 from reference.base.arrays import Floats
 from reference.base.inputs import MAX_CELLS, as_number, as_numbers, dense, precision
 from reference.base.limits import TooLargeError
+from reference.base.pickles import Stored
 from reference.base.progress import reported
 
 Kernel = Callable[[Floats, Floats], Floats]
@@ -26,7 +27,7 @@ _IF_IT_SHOULD_BE = f"if it should be, {_REMEDY}"
 
 
 @dataclass(frozen=True)
-class GaussianKernel:
+class GaussianKernel(Stored):
     """k(x, z) = exp(-|x - z|^2 / (2 bandwidth^2)). Unlike a lambda, it can be pickled."""
 
     bandwidth: float
@@ -41,7 +42,7 @@ class GaussianKernel:
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureMap:
+class FeatureMap(Stored):
     """Extends the pool's features to any point, through its kernel values at the pivots."""
 
     kernel: Kernel

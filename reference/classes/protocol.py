@@ -1,26 +1,11 @@
-"""What the stage loop needs to know about a class of functions F, projected on a pool."""
+"""What Algorithm 2 needs to know about a class of functions F, projected on a pool."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
-from reference.base.arrays import Brief, Floats, Indices, Signs
-
-
-@dataclass(frozen=True, eq=False)
-class Model(Brief):
-    """A fitted function f. Only `margins`, which is 2 f(x) - 1 on the whole pool, is required.
-
-    `weights` or `function` (a row of a finite class) name f in the trace. `margins_at` gives
-    2 f(x) - 1 for rows off the pool.
-    """
-
-    margins: Floats
-    weights: Floats | None = None
-    function: int | None = None
-    margins_at: Callable[[Floats], Floats] | None = None
+from reference.algorithm_2 import Model as Model
+from reference.base.arrays import Floats, Indices, Signs
 
 
 @runtime_checkable

@@ -1,23 +1,36 @@
-"""The inner loop of both algorithms: pick the most diverse point until none is diverse enough."""
+"""One stage's picks, for any class: the plain `greedy` with checked input, and with progress."""
 
-from __future__ import annotations
-
-import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reference import algorithm_1, algorithm_2
+from reference.algorithm_1 import TIE as TIE
 from reference.base.arrays import Floats, Indices
-from reference.base.class_checks import diversity_of, require_members
 from reference.base.inputs import as_indices, as_number
 from reference.base.progress import report_progress
+from reference.classes.built_in import is_inherited
+from reference.classes.checked import Checked, as_function_class
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 
 Selector = Callable[[FunctionClass, Indices, float], ArrayLike]
+Function = TypeVar("Function", bound=Selector)
 
-TIE = 1e-12  # values within this share of the best are tied, and the lowest index wins
+OUR_SELECTORS: dict[str, Selector] = {}  # by the names that pickles know them by
+
+
+def greedy_selector(name: str) -> Callable[[Function], Function]:
+    """Marks a selector of ours. A trace says "greedy" only if its selector does."""
+
+    def mark(selector: Function) -> Function:
+        vars(selector)["selection"] = "greedy"
+        OUR_SELECTORS[name] = selector
+        return selector
+
+    return mark
 
 
 def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floats:
@@ -27,11 +40,12 @@ def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floa
     >>> squared_diversity(LinearClass([[1, 0], [0, 1]]), queried=[0]).tolist()
     [0.5, 1.0]
     """
-    function_class = as_function_class(function_class)
-    queried = as_indices(queried, "queried", function_class.size, repeats=True, any_order=True)
-    return diversity_of(function_class, queried)
+    checked = Checked(as_function_class(function_class))
+    queried = as_indices(queried, "queried", checked.size, repeats=True, any_order=True)
+    return checked.squared_diversity(queried)
 
 
+@greedy_selector("plain")
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
     """Returns one stage's picks Q_l, in order. Each is the most diverse candidate left.
 
@@ -41,40 +55,28 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     >>> select(LinearClass([[0.9, 0], [1, 0], [0, 0.8]]), [0, 1, 2], threshold=0.7).tolist()
     [1, 2]
     """
-    candidates, floor = selection_inputs(function_class, candidates, threshold)
-    on_candidates = function_class.restrict(candidates.copy())
-    picks = np.arange(0)
-    while len(picks) < len(candidates):
-        scores = diversity_of(on_candidates, picks)
-        scores[picks] = 0
-        if scores.max() <= floor:
-            break
-        picks = np.append(picks, best_pick(scores, floor))
+    candidates, threshold = selection_inputs(function_class, candidates, threshold)
+    narrowed, all_of_them = function_class.restrict(candidates.copy()), np.arange(len(candidates))
+    if isinstance(narrowed, RidgeClass) and is_inherited(narrowed, "squared_diversity"):
+        greedy = algorithm_1.greedy(narrowed.in_span().features, all_of_them, threshold)
+    else:
+        greedy = algorithm_2.greedy(Checked(narrowed), all_of_them, threshold)
+    picks = []
+    for pick in greedy:
+        picks.append(pick)
         report_progress("points picked in this stage", len(picks))
     return candidates[picks]
-
-
-def best_pick(scores: Floats, floor: float) -> int:
-    """The first position whose score ties with the largest and is above `floor`."""
-    if math.isnan(largest := scores.max()):
-        raise ValueError("the class's squared_diversity holds NaN")
-    return int(np.argmax((scores >= largest * (1 - TIE)) & (scores > floor)))
 
 
 def selection_inputs(
     function_class: FunctionClass, candidates: ArrayLike, threshold: float
 ) -> tuple[Indices, float]:
-    """The candidates in pool order, and eps_l^2, which a pick's score must exceed."""
+    """The candidates in pool order, and the threshold, both checked."""
     size = as_function_class(function_class).size
     positions = as_indices(candidates, "candidates", size, any_order=True)
-    threshold = as_number(threshold, "threshold", "[0, inf]")
-    return np.sort(positions), threshold * threshold
+    return np.sort(positions), as_number(threshold, "threshold", "[0, inf]")
 
 
-def as_function_class(value: Any) -> FunctionClass:
-    require_members(value)
-    return cast(FunctionClass, value)
-
-
-# A trace says "greedy" only if its selector does. Any other is taken to be merely admissible.
-select.selection = "greedy"  # type: ignore[attr-defined]
+def best_pick(scores: Floats, floor: float) -> int:
+    """Greedy's choice, for its twins: the first score that ties with the best, above `floor`."""
+    return int(np.argmax((scores >= scores.max() * (1 - TIE)) & (scores > floor)))

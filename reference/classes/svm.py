@@ -1,48 +1,38 @@
-"""Support vector machines through the origin, for up to millions of points.
+"""Algorithm 1's support vector machines, for up to millions of points or of their copies.
 
 Both take `signed`, the rows y x, so that a positive `signed @ w` means a correct sign.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+from reference import algorithm_1
 from reference.base.arrays import Floats, Indices
 from reference.base.convex import solve
 
-_POINTS_PER_ROUND = 200
+_MOST_PLAIN_ROWS = 2_000  # one program takes seconds on a hundred thousand rows
 _RELATIVE_GAP = 1e-7
 _MOST_WEIGHT = 1e7
 
 
+def classifier(points: Floats, stages: Sequence[Any]) -> tuple[str, Floats]:
+    """Algorithm 1's output, from solvers that try again when they stall."""
+    return algorithm_1.classifier(points, stages, hard_margin, soft_margin)
+
+
 def hard_margin(signed: Floats) -> Floats | None:
-    """The unit vector of widest margin, or None if no vector gets every sign right.
-
-    Solves on a working set, and adds the worst points outside it until none is left.
-    """
-    working = np.zeros(len(signed), dtype=bool)
-    working[:: 1 + len(signed) // _POINTS_PER_ROUND] = True
-    while True:
-        weights = _widest_margin(signed[working])
-        margins = signed @ weights
-        least = margins[working].min()
-        if least <= 0:
-            return None
-        inside = np.flatnonzero(margins < least * (1 - _RELATIVE_GAP))
-        if inside.size == 0:
-            return weights / float(np.linalg.norm(weights))
-        working[inside[np.argsort(margins[inside])[:_POINTS_PER_ROUND]]] = True
+    return algorithm_1.hard_margin(signed, solve)
 
 
-def _widest_margin(signed: Floats) -> Floats:
-    # The usual form, min |w|^2 with margins >= 1, is reported infeasible at small margins.
-    import cvxpy as cp
-
-    weights, margin = cp.Variable(signed.shape[1]), cp.Variable()
-    rescaled = signed / (np.abs(signed).max() or 1.0)
-    solve(cp.Problem(cp.Maximize(margin), [rescaled @ weights >= margin, cp.norm(weights) <= 1]))
-    return np.asarray(weights.value)
+def soft_margin(signed: Floats) -> Floats:
+    if len(signed) <= _MOST_PLAIN_ROWS:
+        return algorithm_1.soft_margin(signed, solve)
+    return grouped_soft_margin(signed, np.ones(len(signed), dtype=np.int64))
 
 
-def soft_margin(signed: Floats, copies: Indices | None = None) -> Floats:
+def grouped_soft_margin(signed: Floats, copies: Indices) -> Floats:
     """The minimiser of |w|^2/2 plus the sum of hinge losses, each row taken `copies` times.
 
     Replacing a group of points by copies of its mean can only lower the loss, and changes nothing
@@ -50,7 +40,7 @@ def soft_margin(signed: Floats, copies: Indices | None = None) -> Floats:
     hinge, and stop when the two losses meet.
     """
     groups = np.zeros(len(signed), dtype=np.int64)
-    times = np.ones(len(signed)) if copies is None else copies.astype(float)
+    times = copies.astype(float)
     while True:
         counts = np.bincount(groups, times).astype(float)
         means = np.column_stack(

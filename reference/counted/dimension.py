@@ -3,8 +3,9 @@
 import numpy as np
 
 from reference.base.arrays import Floats, Indices
+from reference.classes.finite import FiniteClass
 from reference.classes.information import ROUNDING, dimension_range
-from reference.classes.kinds import kind_of
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 
 _SUMMED_SINGLY = 16
@@ -14,12 +15,11 @@ def dimension_bracket(
     function_class: FunctionClass, atoms: Indices, copies: Indices
 ) -> tuple[float, float]:
     """The class's own (low, high), as it would be with every copy written out in this order."""
-    kind = kind_of(function_class, "functions")
-    if kind.ridge is not None:
-        points = kind.ridge.features[atoms]
+    if isinstance(function_class, RidgeClass):
+        points = function_class.features[atoms]
         return dimension_range(np.sqrt(copies)[:, None] * points, (points**2).sum(axis=1).max())
-    assert kind.finite is not None
-    offsets = kind.finite.values[:, atoms] - kind.finite.values[0, atoms]
+    assert isinstance(function_class, FiniteClass)
+    offsets = function_class.values[:, atoms] - function_class.values[0, atoms]
     widest, centred = np.ptp(offsets, axis=0) ** 2, offsets - offsets.mean(axis=0)
     _, high = dimension_range((np.sqrt(2.0 * copies) * centred).T, widest.max())
     rising = np.argsort(widest)

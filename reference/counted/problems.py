@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from reference.base.arrays import Brief, Floats, Indices, read_only, sign
 from reference.base.inputs import as_number, as_numbers, as_whole_number
 from reference.base.limits import refuse_above
+from reference.classes.built_in import is_inherited
 from reference.classes.finite import FiniteClass
-from reference.classes.kinds import Kind, kind_of
 from reference.classes.linear import RidgeClass
 from reference.counted.dimension import dimension_bracket
 from reference.counted.sampling import multinomial
@@ -71,11 +71,11 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
     if not isinstance(atoms, Problem) or atoms.truth is None:
         raise ValueError("atoms must be a Problem with a truth, from which labels can be drawn")
     _refuse_atoms(atoms.size)
-    kind = countable_kind(atoms)
-    if kind.ridge is not None:
-        _refuse_features(kind.ridge.features.shape[1])
-    if kind.finite is not None:
-        gaps = math.comb(len(kind.finite.values), 2) * atoms.size
+    function_class = countable_class(atoms)
+    if isinstance(function_class, RidgeClass):
+        _refuse_features(function_class.features.shape[1])
+    else:
+        gaps = math.comb(len(function_class.values), 2) * atoms.size
         refuse_above(gaps, MAX_GAPS, of="pairs of functions times atoms", instead="use fewer")
     weights = as_numbers(masses, "masses", axes=1)
     if len(weights) != atoms.size or weights.min() < 0 or weights.max() == 0:
@@ -87,22 +87,22 @@ def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> Co
     return CountedProblem(replace(atoms, truth=truth), chances, counts)
 
 
-def countable_kind(atoms: Problem) -> Kind:
+def countable_class(atoms: Problem) -> FiniteClass | RidgeClass:
     """Counting restates a class's diversity and fits, so it serves only those that it knows."""
-    if atoms.function_class is None:
-        return kind_of(RidgeClass(atoms.pool))
-    if (kind := kind_of(atoms.function_class)).finite is None:
+    if (finite := atoms.function_class) is None:
+        return RidgeClass(atoms.pool)
+    is_known = is_inherited(finite, "squared_diversity", "fit", "final_model")
+    if not (is_known and isinstance(finite, FiniteClass)):
         raise ValueError(
             "a counted pool's function_class must be a FiniteClass that does not override "
             "squared_diversity, fit or final_model"
         )
-    return kind
+    return finite
 
 
 def _excess_risk(atoms: Problem, masses: Floats, classifier: Classifier) -> float:
     assert atoms.truth is not None
-    finite = kind_of(atoms.function_class, "functions").finite
-    if finite is not None and classifier.function is not None:
+    if isinstance(finite := atoms.function_class, FiniteClass) and classifier.function is not None:
         labels = sign(finite.values[classifier.function] - 0.5)
     else:
         labels = classifier.predict(atoms.pool)

@@ -1,4 +1,4 @@
-"""The loop of `active.algorithms` on counts, with its widths, confident test and stopping rule."""
+"""Both algorithms on counts: a twin of the plain loops, held to them by `expand` and the judge."""
 
 from __future__ import annotations
 
@@ -13,19 +13,18 @@ import numpy as np
 from reference.base.arrays import Floats, Indices, sign
 from reference.base.inputs import as_choice_or_positive, as_number
 from reference.base.limits import refuse_above
-from reference.classes.kinds import kind_of
+from reference.classes.finite import FiniteClass
 from reference.classes.linear import RidgeClass
-from reference.classes.protocol import FunctionClass, Model
+from reference.classes.protocol import Model
 from reference.classes.selection import TIE
-from reference.classes.svm import hard_margin, soft_margin
-from reference.counted.problems import CountedProblem, countable_kind, generator
+from reference.classes.svm import grouped_soft_margin, hard_margin
+from reference.counted.problems import CountedProblem, countable_class, generator
 from reference.counted.sampling import binomial
 from reference.counted.selection import select_rounds
 from reference.counted.trace import CountedStage, CountedTrace
-from reference.running import algorithms
-from reference.running.algorithms import Algorithm, is_confident, should_stop, threshold
 from reference.running.ours import consistent_ridge
-from reference.running.runs import checked_algorithm_1, checked_algorithm_2
+from reference.running.runs import linear_setup, nonlinear_setup
+from reference.running.setup import Setup
 from reference.running.trace import Width
 
 MAX_ROUNDS = 1_000_000
@@ -57,7 +56,7 @@ def run(
     (True, True)
     """
     eta = as_number(eta, "eta", "[0, 1)")
-    algorithm = _checked(
+    setup = _checked(
         problem,
         eta,
         classifier,
@@ -67,25 +66,27 @@ def run(
         width=width,
         batch_size=batch_size,
     )
-    function_class, rng = algorithm.function_class, generator(seed, "labels")
+    function_class, rng = setup.function_class, generator(seed, "labels")
+    is_linear = isinstance(function_class, RidgeClass)
+    weight = function_class.features.shape[1] if is_linear else setup.settings.omega
     pool, stages = problem.counts, []
     for number in count(1):
-        rounds = select_rounds(function_class, pool, threshold(algorithm, number), eta)
+        threshold = 2.0**-number / setup.width(number)
+        rounds = select_rounds(function_class, pool, threshold, eta)
         queried = np.zeros_like(pool)
         np.add.at(queried, *rounds.T)
         positive = binomial(rng, queried, problem.truth.probabilities)
-        model = _fit(algorithm, queried, positive)
-        confident = (pool - queried) * is_confident(algorithm, number, model.margins)
+        model = _fit(setup, queried, positive)
+        confidence = np.abs(model.margins) / (1 if is_linear else 2)  # |w'x|, or |f - 1/2|
+        confident = (pool - queried) * (confidence > 2.0**-number)
         parts = queried, positive, confident, sign(model.margins), rounds
-        stages.append(
-            CountedStage(*parts, threshold(algorithm, number), model.weights, model.function)
-        )
+        stages.append(CountedStage(*parts, threshold, model.weights, model.function))
         pool = pool - queried - confident
-        if should_stop(algorithm, number, int(pool.sum())):
+        if int(pool.sum()) / 4 ** (number - 1) < weight or weight == 0:
             break
     kind, model = _final_model(function_class, stages, classifier)
     return CountedTrace(
-        **algorithm.settings.recorded(len(stages)),
+        **setup.settings.recorded(len(stages)),
         eta=eta,
         stages=tuple(stages),
         final=kind,
@@ -95,16 +96,17 @@ def run(
     )
 
 
-def _fit(algorithm: Algorithm, queried: Indices, positive: Indices) -> Model:
-    kind, seen = kind_of(algorithm.function_class), queried > 0
-    if not seen.any() and not algorithm.fits_empty_stage:
+def _fit(setup: Setup, queried: Indices, positive: Indices) -> Model:
+    function_class, seen = setup.function_class, queried > 0
+    if isinstance(function_class, RidgeClass):
+        weights = ridge(function_class.features, queried, positive)
+        return Model(function_class.features @ weights, weights)
+    if not seen.any() and setup.settings.empty_stage == "paper":
         return Model(margins=np.zeros(len(queried)))
-    if kind.ridge is not None:
-        return kind.ridge.model_of(ridge(kind.ridge.features, queried, positive))
-    assert kind.finite is not None
     # The raw loss is this plus a constant near T_l / 4, beside which all functions would tie.
-    losses = (kind.finite.values[:, seen] - positive[seen] / queried[seen]) ** 2 @ queried[seen]
-    return kind.finite.model_of(int(np.argmax(losses <= losses.min() * (1 + TIE))))
+    losses = (function_class.values[:, seen] - positive[seen] / queried[seen]) ** 2 @ queried[seen]
+    row = int(np.argmax(losses <= losses.min() * (1 + TIE)))
+    return Model(2 * function_class.values[row] - 1, function=row)
 
 
 def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
@@ -116,7 +118,7 @@ def ridge(points: Floats, queried: Indices, positive: Indices) -> Floats:
 
 
 def _final_model(
-    function_class: FunctionClass, stages: Sequence[CountedStage], classifier: str
+    function_class: FiniteClass | RidgeClass, stages: Sequence[CountedStage], classifier: str
 ) -> tuple[str, Model]:
     """The class's own `final_model`, with each atom weighted by its copies."""
     queried = np.sum([stage.queried for stage in stages], axis=0)
@@ -124,28 +126,28 @@ def _final_model(
     # An atom's copies are pseudo-labelled together, so this is their number, with their sign.
     votes = np.sum([stage.confident * stage.pseudo_labels for stage in stages], axis=0)
     kind = "pseudo-labels" if votes.any() else "queried-labels"
-    _, finite, linear = kind_of(function_class)
-    if finite is not None:
-        signs = sign(finite.values - 0.5)
+    if isinstance(function_class, FiniteClass):
+        signs = sign(function_class.values - 0.5)
         agreements = list(zip(signs @ votes, signs @ (2 * positive - queried), strict=True))
-        return kind, finite.model_of(agreements.index(max(agreements)))
-    assert linear is not None
+        row = agreements.index(max(agreements))
+        return kind, Model(2 * function_class.values[row] - 1, function=row)
+    points = function_class.features
     if classifier == "ridge":
-        points = linear.features
         kind, weights = consistent_ridge(
             ridge(points, queried, positive),
             np.sqrt(queried)[:, None] * points,
             [(np.asarray(stage.weights), points[stage.confident > 0]) for stage in stages],
         )
-        return kind, linear.model_of(weights)
-    signed = (sign(votes)[:, None] * linear.features)[votes != 0]
+        return kind, Model(points @ weights, weights)
+    signed = (sign(votes)[:, None] * points)[votes != 0]
     if not votes.any():
-        weights = ridge(linear.features, queried, positive)
+        weights = ridge(points, queried, positive)
     elif (separator := hard_margin(signed)) is not None:
         weights = separator
     else:
-        kind, weights = "soft-margin", soft_margin(signed, np.abs(votes[votes != 0]))
-    return kind, linear.model_of(weights / max(1.0, float(np.linalg.norm(weights))))
+        kind, weights = "soft-margin", grouped_soft_margin(signed, np.abs(votes[votes != 0]))
+    weights = weights / max(1.0, float(np.linalg.norm(weights)))
+    return kind, Model(points @ weights, weights)
 
 
 def _checked(
@@ -155,26 +157,26 @@ def _checked(
     omega: str | float,
     empty_stage: str,
     **shared: Any,
-) -> Algorithm:
-    """The algorithm as it would be on the atoms, but with the T and the Dim of the whole pool."""
+) -> Setup:
+    """The run as it would be on the atoms, but with the T and the Dim of the whole pool."""
     if not isinstance(problem, CountedProblem):
         raise ValueError("problem must come from counted.ladder, counted.fan or counted.draw")
-    finite, most_dimension = countable_kind(problem.atoms).finite, problem.dimension_bracket[1]
+    finite, most_dimension = countable_class(problem.atoms), problem.dimension_bracket[1]
     # A round either closes an atom, or adds log(1 / (1 - eta)) to a sum that is at most Dim.
     rounds = problem.atoms.size + most_dimension / -math.log1p(-eta) if eta else math.inf
     refuse_above(
         int(min(rounds, problem.size)), MAX_ROUNDS, of="rounds of picks", instead="raise eta"
     )
     selection = "admissible" if eta else "greedy"
-    if finite is None:
+    if not isinstance(finite, FiniteClass):
         if (omega, empty_stage) != ("bound", "paper"):
             raise ValueError("omega and empty_stage are Algorithm 2's, and need a finite class")
-        on_atoms = checked_algorithm_1(problem.atoms.pool, classifier=classifier, **shared)
+        on_atoms = linear_setup(problem.atoms.pool, classifier=classifier, **shared)
         settings = replace(on_atoms.settings, size=problem.size, selection=selection)
-        return algorithms.algorithm_1(settings, RidgeClass(problem.atoms.pool), on_atoms.select)
+        return replace(on_atoms, settings=settings)
     if classifier != "svm":
         raise ValueError("classifier is Algorithm 1's, and this problem has a finite class")
-    on_atoms = checked_algorithm_2(finite, omega=1.0, empty_stage=empty_stage, **shared)
+    on_atoms = nonlinear_setup(finite, omega=1.0, empty_stage=empty_stage, **shared)
     omega = as_choice_or_positive(omega, "omega", ["bound"])
     settings = replace(
         on_atoms.settings,
@@ -183,4 +185,4 @@ def _checked(
         omega=most_dimension if isinstance(omega, str) else omega,
         pseudo_dimension=max(1, min(problem.size, finite.pseudo_dimension_bound)),
     )
-    return algorithms.algorithm_2(settings, finite, on_atoms.select)
+    return replace(on_atoms, settings=settings)

@@ -10,24 +10,22 @@ import numpy as np
 
 from reference.base.arrays import Floats, Indices
 from reference.base.progress import report_progress
-from reference.classes.kinds import kind_of
-from reference.classes.protocol import FunctionClass
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.selection import TIE, best_pick
 
 
 def select_rounds(
-    function_class: FunctionClass, counts: Indices, threshold: float, eta: float
+    function_class: FiniteClass | RidgeClass, counts: Indices, threshold: float, eta: float
 ) -> Indices:
     """A row for each round: an atom, and how many of its copies are picked."""
     atoms = np.flatnonzero(counts)
     left, floor = counts[atoms].tolist(), threshold * threshold
     diversity: _LinearScores | _FiniteScores
-    kind = kind_of(function_class)
-    if kind.finite is not None:
-        diversity = _FiniteScores(kind.finite.values[:, atoms])
+    if isinstance(function_class, FiniteClass):
+        diversity = _FiniteScores(function_class.values[:, atoms])
     else:
-        assert kind.ridge is not None
-        diversity = _LinearScores(kind.ridge.features[atoms])
+        diversity = _LinearScores(function_class.features[atoms])
     rounds = []
     while (scores := diversity.scores()).max() > floor:
         atom = best_pick(scores, floor)

@@ -9,7 +9,7 @@ import numpy as np
 from reference.base.arrays import Floats, Indices, Record, Signs
 from reference.base.inputs import MAX_CELLS
 from reference.base.limits import refuse_above
-from reference.classes.kinds import kind_of
+from reference.classes.finite import FiniteClass
 from reference.counted.problems import CountedProblem, generator
 from reference.problems.problem import Problem
 from reference.problems.synthetic import draw_labels
@@ -90,7 +90,7 @@ def expand(result: CountedTrace, problem: CountedProblem) -> tuple[Trace, Proble
     require_run_of(result, problem)
     instead = "bounds.check takes it as it is"
     refuse_above(problem.size, MAX_EXPANDED, of="points", instead=instead)
-    if (table := kind_of(problem.atoms.function_class).finite) is not None:
+    if isinstance(table := problem.atoms.function_class, FiniteClass):
         refuse_above(len(table.values) * problem.size, MAX_CELLS, of="values", instead=instead)
     atom_of = np.repeat(np.arange(problem.atoms.size), problem.counts)
     probabilities = problem.truth.probabilities[atom_of]

@@ -12,13 +12,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.base.arrays import Indices
-from reference.base.class_checks import as_bracket, diversity_of
 from reference.base.inputs import as_indices
 from reference.base.progress import reported
 from reference.base.rational import ExactDiversity, squared_gaps
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.checked import Checked, as_function_class
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.classes.selection import as_function_class, select
+from reference.classes.selection import select
 from reference.diversity.subsets import (
     distinct_columns,
     distinct_points,
@@ -100,7 +102,9 @@ def ordering_sum(function_class: FunctionClass, ordering: ArrayLike) -> Fraction
     """
     points = as_indices(ordering, "ordering", as_function_class(function_class).size)
     refuse_search(size := len(points), MAX_SUMMED_POINTS, of="points in the ordering")
-    if (finite := kind_of(function_class, "squared_diversity").finite) is not None:
+    if isinstance(finite := function_class, FiniteClass) and is_inherited(
+        finite, "squared_diversity"
+    ):
         gaps = comb(len(finite.values), 2) * size
         refuse_search(gaps, MAX_SUMMED_GAPS, of="pairs of functions times points")
     if not size:
@@ -145,26 +149,28 @@ def _best_ordering(function_class: FunctionClass) -> tuple[Fraction | float, Ind
 
 def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, float]:
     """Returns (low, high) with low <= Dim(F, P) <= high, for a pool of any size."""
-    return as_bracket(as_function_class(function_class).dimension_bracket())
+    return Checked(as_function_class(function_class)).dimension_bracket()
 
 
 def _diversity(function_class: FunctionClass) -> Diversity:
-    if (finite := kind_of(function_class, "squared_diversity").finite) is not None:
+    if isinstance(finite := function_class, FiniteClass) and is_inherited(
+        finite, "squared_diversity"
+    ):
         return ExactDiversity(*squared_gaps(finite.exact_values()))
-    if (kind := kind_of(function_class, "picks")).ridge is not None and kind.name == "linear":
-        function_class = kind.ridge._in_span()
+    if isinstance(function_class, RidgeClass) and is_inherited(function_class, "squared_diversity"):
+        function_class = function_class.in_span()
 
     def in_floats(counts: Sequence[int], points: list[int]) -> list[float]:
         queried = np.arange(function_class.size).repeat(counts)
-        return list(map(float, diversity_of(function_class, queried)[points]))
+        return list(map(float, Checked(function_class).squared_diversity(queried)[points]))
 
     return in_floats
 
 
 def _equal_points(function_class: FunctionClass) -> list[list[int]]:
-    kind = kind_of(function_class, "squared_diversity")
-    if kind.finite is not None:
-        return distinct_columns(kind.finite.values, kind.finite.exact_values)
-    if kind.ridge is not None:
-        return distinct_points(function_class.size, map(bytes, kind.ridge.features))
+    is_known = is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
+        return distinct_columns(function_class.values, function_class.exact_values)
+    if is_known and isinstance(function_class, RidgeClass):
+        return distinct_points(function_class.size, map(bytes, function_class.features))
     return distinct_points(function_class.size, range(function_class.size))

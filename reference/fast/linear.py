@@ -32,7 +32,7 @@ def linear_picks(function_class: RidgeClass, candidates: Indices, floor: float) 
     picks = np.array(so_far.picks, dtype=np.int64)
     if best_left < floor * (1 - MARGIN) - _UNDERFLOW:
         return picks
-    return _finish(function_class.restrict(candidates), picks, floor)
+    return _finish(function_class.restrict(candidates).in_span(), picks, floor)
 
 
 def _drain(

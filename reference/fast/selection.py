@@ -1,9 +1,4 @@
-"""Sends each class to the selector that knows its diversity, and runs both algorithms with that.
-
-Pickled learners name `reference.fast.selection.select`, so it has to stay in this module.
-"""
-
-from __future__ import annotations
+"""Sends each class to the selector that knows its diversity, and runs both algorithms with that."""
 
 from collections.abc import Callable
 from functools import update_wrapper
@@ -13,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from reference.base.arrays import Indices
 from reference.classes import selection
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.fast.finite import finite_picks
 from reference.fast.linear import linear_picks
@@ -23,6 +20,7 @@ from reference.running.trace import Trace
 Runner = TypeVar("Runner", bound=Callable[..., Trace])
 
 
+@selection.greedy_selector("fast")
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
     """Returns the picks of `reference.select`: pool positions, in the order picked.
 
@@ -32,18 +30,14 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     >>> select(LinearClass([[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]]), [0, 1, 2], 0.5).tolist()
     [1, 2]
     """
-    positions, floor = selection.selection_inputs(function_class, candidates, threshold)
-    if not len(positions):
-        return positions
-    kind = kind_of(function_class, "picks")
-    if kind.ridge is not None:
-        return positions[linear_picks(kind.ridge, positions, floor)]
-    if kind.finite is not None:
-        return positions[finite_picks(kind.finite.restrict(positions).values, floor)]
+    positions, threshold = selection.selection_inputs(function_class, candidates, threshold)
+    if len(positions) and is_inherited(function_class, "squared_diversity", "restrict"):
+        floor = threshold * threshold
+        if isinstance(function_class, RidgeClass):
+            return positions[linear_picks(function_class, positions, floor)]
+        if isinstance(function_class, FiniteClass):
+            return positions[finite_picks(function_class.restrict(positions).values, floor)]
     return selection.select(function_class, positions, threshold)
-
-
-select.selection = "greedy"  # type: ignore[attr-defined]
 
 
 def _with_signature_of(plain: Runner) -> Callable[[Callable[..., Trace]], Runner]:

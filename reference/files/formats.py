@@ -20,8 +20,8 @@ from pydantic import (
 from pydantic.json_schema import models_json_schema
 from pydantic_core import PydanticKnownError
 
-from reference.base.class_checks import FINAL_KINDS
 from reference.base.inputs import as_choice
+from reference.classes.checked import FINAL_KINDS
 from reference.files.disk import quoted
 from reference.problems.scaling import METHODS
 

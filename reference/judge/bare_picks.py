@@ -17,8 +17,8 @@ from reference.base.inputs import (
     table_shape,
 )
 from reference.base.limits import refuse_above
+from reference.classes.built_in import is_inherited
 from reference.classes.finite import FiniteClass
-from reference.classes.kinds import kind_of
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.judge.picks import PickJudge
@@ -83,19 +83,18 @@ def validate_picks(
 
 def _with_ridge_one(pool: Any, ridge: float) -> FunctionClass:
     """A class with the same scores at ridge 1: every value is divided by the ridge's root."""
-    kind = kind_of(pool, "squared_diversity")
-    if kind.finite is not None:
-        finite = FiniteClass(kind.finite.values)
-        finite.values = _divided(finite.values, ridge)
-        return finite
-    if kind.name is None and isinstance(pool, FunctionClass):
+    if isinstance(pool, FunctionClass) and not is_inherited(pool, "squared_diversity"):
         if ridge != 1:
             raise ValueError("a class of your own computes its own diversities; leave out ridge")
         return pool
-    shape = kind.ridge.features.shape if kind.ridge is not None else table_shape(pool, "pool")
+    if isinstance(pool, FiniteClass):
+        finite = FiniteClass(pool.values)
+        finite.values = _divided(finite.values, ridge)
+        return finite
+    shape = pool.features.shape if isinstance(pool, RidgeClass) else table_shape(pool, "pool")
     instead = "project the pool to fewer columns"
     refuse_above(min(shape), MAX_FEATURES, of="features", instead=instead)
-    points = kind.ridge.features if kind.ridge is not None else as_numbers(pool, "pool", axes=2)
+    points = pool.features if isinstance(pool, RidgeClass) else as_numbers(pool, "pool", axes=2)
     points = _divided(points, ridge)
     if (largest := np.abs(points).max(initial=0)) > _WIDEST_AT_LOW_RANK and _has_low_rank(points):
         least = ridge * (largest / _WIDEST_AT_LOW_RANK) ** 2

@@ -5,12 +5,15 @@ its pool. So the points that are free at step t, counted from 0, are `points[t:]
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from reference.base.arrays import Floats, Indices
 from reference.base.progress import reported
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.judge.sweep import Sweep
 
@@ -25,12 +28,12 @@ def picked_and_best(
 
     One more step follows the picks. Nothing is picked there, and that scores 0.
     """
-    kind = kind_of(function_class, "squared_diversity")
-    if kind.finite is not None:
-        yield _of_pairs(kind.finite.values.take(points, axis=1), count)
+    is_known = is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
+        yield _of_pairs(function_class.values.take(points, axis=1), count)
         return
-    if kind.ridge is not None:
-        sweep = Sweep(kind.ridge.features[points])
+    if is_known and isinstance(function_class, RidgeClass):
+        sweep = Sweep(function_class.features[points])
         yield from sweep.steps(0, count, np.arange(len(points)))
         left = sweep.scores(count)
     else:
@@ -43,15 +46,15 @@ def picked_and_best(
 
 def scores_left(function_class: FunctionClass, points: Indices, count: int) -> Floats:
     """The scores of `points[count:]`, once the points before them are picked."""
-    kind = kind_of(function_class, "squared_diversity")
-    if kind.finite is not None:
+    is_known = is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
         scores = np.zeros(len(points) - count)
-        for gaps in _squared_gaps(kind.finite.values.take(points, axis=1)):
+        for gaps in _squared_gaps(function_class.values.take(points, axis=1)):
             ratios = gaps[:, count:] / (1 + gaps[:, :count].sum(axis=1, keepdims=True))
             np.maximum(scores, ratios.max(axis=0), out=scores)
         return scores
-    if kind.ridge is not None:
-        sweep = Sweep(kind.ridge.features[points])
+    if is_known and isinstance(function_class, RidgeClass):
+        sweep = Sweep(function_class.features[points])
         sweep.move_to(count)
         return sweep.scores(count)
     # A user's class is its own definition.
@@ -65,8 +68,12 @@ def conditioning(function_class: FunctionClass, first: float, best: Floats) -> F
     A program that updates its scores by subtraction keeps errors of the size of the first score. In
     a finite class it subtracts the functions' values instead, and a score's root is the difference.
     """
-    finite = kind_of(function_class, "squared_diversity").finite
-    large, left = (first, best) if finite is None else (finite.values.max(), np.sqrt(best))
+    large: Any = first
+    left = best
+    if isinstance(function_class, FiniteClass) and is_inherited(
+        function_class, "squared_diversity"
+    ):
+        large, left = function_class.values.max(), np.sqrt(best)
     return np.asarray(large / np.maximum(left, _LEAST_SCORE))
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from reference.base.arrays import NOTHING, Floats, Mask, Signs
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.finite import FiniteClass
 from reference.classes.linear import LinearClass, RidgeClass
 from reference.judge import optima
 from reference.judge.fits import Fit, given_row, given_weights, linear_fits, own_fit
@@ -25,12 +26,13 @@ def judge_final(replay: Replay, trace: Trace) -> None:
     run, function_class = _as_one_stage(trace.stages), replay.function_class
     fitting = replay.fitting(len(run.queried))
     fits: Iterable[Fit]
-    _, finite, linear = kind_of(function_class, "final_model")
-    if finite is not None:
+    is_known = is_inherited(function_class, "final_model", "fit")
+    if is_known and isinstance(function_class, FiniteClass):
         # With no pseudo-labels every function makes no error on them, so both names are true.
         kinds = ["pseudo-labels"] if len(run.confident) else ["queried-labels", "pseudo-labels"]
-        fits = _fewest_errors(replay, finite.values, run, trace.function)
-    elif linear is not None:
+        fits = _fewest_errors(replay, function_class.values, run, trace.function)
+    elif is_known and isinstance(function_class, RidgeClass):
+        linear = function_class
         given = given_weights(linear, trace.weights, "final-model")
         if len(run.confident) and trace.final_rule == "ridge":
             kinds, fits = ridge_fits(fitting, linear.features, trace, run, given)

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reference.base.arrays import Floats, Indices, Mask, Signs
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
 from reference.classes.linear import LinearClass, RidgeClass
 from reference.classes.protocol import Model
 from reference.judge import optima
@@ -33,22 +35,21 @@ def stage_fits(replay: Replay, stage: Stage) -> Iterable[Fit]:
     function_class = replay.function_class
     if replay.settings.empty_stage == "paper" and not len(stage.queried):
         return [_constant_half(replay, stage)]
-    kind = kind_of(function_class, "fit")
-    if kind.finite is not None:
-        return _best_rows(replay, kind.finite.values, stage)
-    if kind.ridge is not None:
-        given = given_weights(kind.ridge, stage.weights, "fit")
-        return linear_fits(replay, kind.ridge, stage.queried, stage.labels, given, "fit")
+    if isinstance(function_class, FiniteClass) and is_inherited(function_class, "fit"):
+        return _best_rows(replay, function_class.values, stage)
+    if isinstance(function_class, RidgeClass) and is_inherited(function_class, "fit"):
+        given = given_weights(function_class, stage.weights, "fit")
+        return linear_fits(replay, function_class, stage.queried, stage.labels, given, "fit")
     model = function_class.fit(stage.queried.copy(), stage.labels.copy())
     return [own_fit(replay, model, stage, "fit")]
 
 
 def _constant_half(replay: Replay, stage: Stage) -> Fit:
-    kind, is_half = kind_of(replay.function_class, "functions"), True
-    if kind.finite is not None and stage.function is not None:
-        row = given_row(kind.finite.values, stage.function, "fit")
-        is_half = bool((kind.finite.values[row] == 0.5).all())
-    if kind.ridge is not None and stage.weights is not None:
+    function_class, is_half = replay.function_class, True
+    if isinstance(function_class, FiniteClass) and stage.function is not None:
+        row = given_row(function_class.values, stage.function, "fit")
+        is_half = bool((function_class.values[row] == 0.5).all())
+    if isinstance(function_class, RidgeClass) and stage.weights is not None:
         is_half = bool((np.abs(stage.weights) <= replay.tolerance.margin).all())
     if not is_half:
         raise BrokenRuleError(
@@ -94,7 +95,7 @@ def linear_fits(
     fits = [Fit("the ridge fit", features @ weights)]
     if given is not None:
         fits.append(Fit("the ridge fit", features @ given))
-        if kind_of(linear, "functions").name == "kernel":  # its last features are rounding error
+        if isinstance(linear, KernelClass):  # its last features are rounding error
             judge_closeness(replay, fits[1].margins, fits[0].margins, "the margin of point", rule)
         else:
             judge_closeness(replay, given, weights, "weight", rule)
@@ -162,7 +163,7 @@ def given_weights(linear: RidgeClass, weights: Floats | None, rule: str) -> Floa
     count = linear.features.shape[1]
     if weights is None:
         return None
-    if kind_of(linear, "functions").name == "kernel":
+    if isinstance(linear, KernelClass):
         # Its rank can differ by rounding between machines.
         return np.append(weights, np.zeros(count))[:count]
     _judge_count(weights, count, rule)

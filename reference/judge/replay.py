@@ -16,7 +16,7 @@ import numpy as np
 
 from reference.base.inputs import as_choice, as_number
 from reference.base.labels import LabelCode
-from reference.classes.kinds import Part, kind_of
+from reference.classes.built_in import is_inherited, name_in_traces
 from reference.files.cases import Case, prescribed_by
 from reference.files.traces import check_settings, trace_from_json
 from reference.judge import rules
@@ -37,7 +37,8 @@ from reference.problems.problem import Problem, as_problem, class_of_run
 from reference.running.trace import RULE_SETTINGS, Stage, Trace
 
 LEVELS = ("greedy", "admissible")
-_PARTS: tuple[Part, ...] = ("squared_diversity", "fit", "final_model")
+# What a user may override, each with the methods that it is computed from.
+_PARTS = {"squared_diversity": (), "fit": (), "final_model": ("fit",)}
 FLOAT32_NOTE = "This run would conform at tolerance 'float32-tight', which is for single precision."
 
 
@@ -266,9 +267,11 @@ def pass_notes(replay: Replay, trace: Trace) -> list[str]:
     notes = []
     if any(gaps.values()):
         notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
-    if kind_of(replay.function_class, "functions").name is None:
+    function_class = replay.function_class
+    own = [part for part, used in _PARTS.items() if not is_inherited(function_class, part, *used)]
+    if name_in_traces(function_class) is None:
         notes.append("The diversities and fits are the class's own, and were taken as given.")
-    elif own := [part for part in _PARTS if kind_of(replay.function_class, part).name is None]:
+    elif own:
         notes.append(f"Taken as given, since the class overrides it: {', '.join(own)}.")
     return notes
 

@@ -12,7 +12,9 @@ import numpy as np
 
 from reference.base.arrays import Floats, Indices
 from reference.base.inputs import as_choice_or_positive, as_number
-from reference.classes.kinds import kind_of
+from reference.classes.finite import FiniteClass
+from reference.classes.kernel import KernelClass
+from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.running.trace import Settings
 
@@ -26,19 +28,18 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
         return settings.width
     log_size = log(settings.size)
     log_union = log(stage) + log(stage + 1) - log(settings.delta)  # of l (l + 1) / delta
-    kind = kind_of(function_class, "functions")
     if settings.width == "finite":
-        if kind.finite is None:
+        if not isinstance(function_class, FiniteClass):
             raise ValueError("a trace with width 'finite' needs the FiniteClass that it ran on")
-        return sqrt(1 + 2 * (log_union + log(len(kind.finite.values))))
+        return sqrt(1 + 2 * (log_union + log(len(function_class.values))))
     if settings.width == "narrow":
         square = 2 * (log(2) + log_union + log_size)
         if settings.algorithm == "linear":
             square = _within_ellipsoid(square, _feature_count(function_class), log_union)
-        elif kind.name != "kernel":
+        elif not isinstance(function_class, KernelClass):
             raise ValueError("a trace with width 'narrow' needs Algorithm 1 or a KernelClass")
         return sqrt(square)
-    if settings.algorithm == "linear" or kind.name == "kernel":
+    if settings.algorithm == "linear" or isinstance(function_class, KernelClass):
         return 1 + sqrt(2 * (log(2) + log_union + log_size))
     dimension = settings.pseudo_dimension or 1
     log_cover = dimension * (1 + 2 * log_size - log(dimension))  # of (e T / (V gamma))^V
@@ -51,9 +52,8 @@ def width(settings: Settings, function_class: FunctionClass, stage: int) -> floa
 
 def _feature_count(function_class: FunctionClass) -> int:
     """Algorithm 1's d."""
-    linear = kind_of(function_class, "functions").ridge
-    assert linear is not None
-    return int(linear.features.shape[1])
+    assert isinstance(function_class, RidgeClass)
+    return int(function_class.features.shape[1])
 
 
 def _within_ellipsoid(square: float, dimension: int, log_union: float) -> float:

@@ -11,10 +11,11 @@ import numpy as np
 from reference.base.arrays import Brief, Floats, read_only
 from reference.base.inputs import as_number, as_numbers, as_probabilities, dense
 from reference.base.labels import as_label_array
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import name_in_traces
+from reference.classes.checked import as_function_class
+from reference.classes.kernel import KernelClass
 from reference.classes.linear import LinearClass, RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.classes.selection import as_function_class
 from reference.running.trace import Classifier, Settings
 
 
@@ -110,21 +111,34 @@ def require_same_size(settings: Settings, problem: Problem) -> None:
 def class_of_run(settings: Settings, problem: Problem) -> FunctionClass:
     """The class that a run with these settings worked on; for Algorithm 1, a `RidgeClass`."""
     require_same_size(settings, problem)
-    given, kind = problem.function_class, kind_of(problem.function_class, "functions")
+    given, name = problem.function_class, name_in_traces(problem.function_class)
     if settings.algorithm == "linear":
         if problem.pool is not None:
             return RidgeClass(problem.pool)
-        if kind.ridge is not None and kind.name == "linear":
-            return RidgeClass(kind.ridge.features)
+        if isinstance(given, RidgeClass) and name == "linear":
+            return RidgeClass(given.features)
         raise ValueError("a trace of Algorithm 1 needs the pool, not a function class")
-    if given is not None and settings.function_class in {None, kind.name}:
-        return given
+    if given is not None and settings.function_class in {None, name}:
+        return _as_recorded(given, settings) if isinstance(given, KernelClass) else given
     if problem.pool is not None and settings.function_class == "linear":
         return LinearClass(problem.pool)
     raise ValueError(
         f"this trace of Algorithm 2 needs the {settings.function_class or 'function'} class that "
         "it ran on, as Problem(function_class=...)"
     )
+
+
+def _as_recorded(kernel: KernelClass, settings: Settings) -> KernelClass:
+    """The class with the features that a trace's weights refer to."""
+    rank, recorded, own = kernel.features.shape[1], [], []
+    for stage in getattr(settings, "stages", ()):
+        in_pool = ((stage.queried >= 0) & (stage.queried < kernel.size)).all()
+        if stage.weights is not None and in_pool and len(stage.labels) == len(stage.queried):
+            weights = kernel.fit(stage.queried.copy(), stage.labels.copy()).weights
+            if np.shape(weights) == (rank,):  # a subclass's weights may mean something else
+                recorded.append(np.append(stage.weights, np.zeros(rank))[:rank])
+                own.append(weights)
+    return kernel.in_basis_of(np.array(recorded), np.array(own))
 
 
 def _set(record: object, name: str, value: object) -> None:

@@ -1,9 +1,6 @@
 """A run that can pause. You ask which labels it wants, and give them when they come."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
-from itertools import count
 from typing import Any, Self
 
 import numpy as np
@@ -12,22 +9,17 @@ from numpy.typing import ArrayLike
 from reference.base.arrays import NOTHING, Brief, Indices, Signs
 from reference.base.inputs import as_indices
 from reference.base.labels import LabelCode, as_label_array
-from reference.classes.protocol import FunctionClass
+from reference.base.pickles import Stored
+from reference.classes.checked import Checked
+from reference.classes.protocol import FunctionClass, Model
 from reference.classes.selection import Selector
-from reference.running.algorithms import (
-    Algorithm,
-    conclude,
-    fit,
-    pseudo_label,
-    select_queries,
-    should_stop,
-    without,
-)
-from reference.running.runs import checked_algorithm_1, checked_algorithm_2
+from reference.running.old_pickles import migrated
+from reference.running.runs import linear_setup, nonlinear_setup
+from reference.running.setup import Setup
 from reference.running.trace import Stage, Trace, Width
 
 
-class Learner(Brief):
+class Learner(Stored, Brief):
     """A run that waits for its labels. Make one with `Learner.linear` or `Learner.nonlinear`.
 
     It can be pickled at any time, provided that its class, kernel, width and selector can.
@@ -42,11 +34,14 @@ class Learner(Brief):
 
     _shown = ("done", "trace")
 
-    def __init__(self, algorithm: Algorithm) -> None:
-        self._algorithm = algorithm
-        self._code = LabelCode(algorithm.settings.positive)
-        self._trace, self._queried = _resume(algorithm, (), NOTHING, NOTHING)
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._code = LabelCode(setup.settings.positive)
+        self._trace, self._queried = _Replay(setup, (), NOTHING, NOTHING).run()
         self._labels: Signs = NOTHING  # the current stage's labels so far
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrated(state))
 
     @classmethod
     def linear(
@@ -61,7 +56,7 @@ class Learner(Brief):
         select: Selector | None = None,
     ) -> Self:
         """Returns a learner for Algorithm 1, with the arguments of `run_linear`."""
-        algorithm = checked_algorithm_1(
+        setup = linear_setup(
             pool,
             delta=delta,
             width=width,
@@ -70,7 +65,7 @@ class Learner(Brief):
             positive=positive,
             select=select,
         )
-        return cls(algorithm)
+        return cls(setup)
 
     @classmethod
     def nonlinear(
@@ -86,7 +81,7 @@ class Learner(Brief):
         select: Selector | None = None,
     ) -> Self:
         """Returns a learner for Algorithm 2, with the arguments of `run_nonlinear`."""
-        algorithm = checked_algorithm_2(
+        setup = nonlinear_setup(
             function_class,
             omega=omega,
             empty_stage=empty_stage,
@@ -96,7 +91,7 @@ class Learner(Brief):
             positive=positive,
             select=select,
         )
-        return cls(algorithm)
+        return cls(setup)
 
     @property
     def done(self) -> bool:
@@ -112,7 +107,7 @@ class Learner(Brief):
 
         The batch is empty once the run is `done`. Asking changes nothing.
         """
-        return self._queried[len(self._labels) :][: self._algorithm.settings.batch_size].copy()
+        return self._queried[len(self._labels) :][: self._trace.batch_size].copy()
 
     def tell(self, indices: ArrayLike, labels: Any) -> None:
         """Give the labels of the whole batch, in any order. After an error nothing has changed."""
@@ -131,29 +126,55 @@ class Learner(Brief):
         sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
         known = np.append(self._labels, [sign_at[point] for point in batch.tolist()]).astype(int)
         if len(known) == len(self._queried) > 0:
-            self._trace, self._queried = _resume(
-                self._algorithm, self._trace.stages, self._queried, known
-            )
+            replay = _Replay(self._setup, self._trace.stages, self._queried, known)
+            self._trace, self._queried = replay.run()
             known = NOTHING
         self._labels, self._code = known, code
 
 
-def _resume(
-    algorithm: Algorithm, stages: tuple[Stage, ...], queried: Indices, labels: Signs
-) -> tuple[Trace, Indices]:
-    """Carry on as `algorithms.run` does, until the run next needs labels.
+class _NeedsLabelsError(Exception):
+    """Stops the loop at the first picks whose labels are not known."""
 
-    Returns the trace so far, and the picks that wait for labels. A finished run has none.
-    """
-    pool = without(np.arange(algorithm.settings.size), *stages)
-    for number in count(len(stages) + 1):
-        if not len(queried):
-            queried = select_queries(algorithm, number, pool)
+
+class _Replay(Checked):
+    """Runs the loop from its start, and answers it from memory for as long as it can."""
+
+    def __init__(
+        self, setup: Setup, finished: tuple[Stage, ...], queried: Indices, labels: Signs
+    ) -> None:
+        super().__init__(setup.function_class)
+        self.setup, self.finished, self.number = setup, finished, 0
+        self.picks = [stage.queried for stage in finished] + ([queried] if len(queried) else [])
+        self.labels = [stage.labels for stage in finished] + [labels]
+
+    def run(self) -> tuple[Trace, Indices]:
+        """The trace so far, and the picks that wait for labels. A finished run has none."""
+        stages = list(self.finished)
+        try:
+            for stage in self.setup.stages(self.ask, self.select, self):
+                if self.number == len(stages):
+                    stages.append(stage)
+                self.number += 1
+        except _NeedsLabelsError as stop:
+            settings = self.setup.settings.recorded(len(stages))
+            return Trace(**settings, stages=tuple(stages)), stop.args[0]
+        return self.setup.trace(stages, *self.setup.output(stages)), NOTHING
+
+    def select(self, function_class: FunctionClass, pool: Indices, threshold: float) -> ArrayLike:
+        if self.number < len(self.picks):
+            return self.picks[self.number]
+        return self.setup.select(function_class, pool, threshold)
+
+    def ask(self, queried: Indices) -> Signs:
+        labels = self.labels[self.number] if self.number < len(self.labels) else NOTHING
         if len(labels) < len(queried):
-            return Trace(**algorithm.settings.recorded(len(stages)), stages=stages), queried
-        model = fit(algorithm, queried, labels)
-        stages += (pseudo_label(algorithm, number, pool, queried, labels, model),)
-        pool, queried, labels = without(pool, stages[-1]), NOTHING, NOTHING
-        if should_stop(algorithm, number, len(pool)):
-            break
-    return conclude(algorithm, stages), NOTHING
+            raise _NeedsLabelsError(queried)
+        return labels
+
+    def fit(self, queried: Indices, labels: Signs) -> Model:
+        """A user's fit may be slow or random, so a finished stage gets margins from memory."""
+        if self.number >= len(self.finished):
+            return super().fit(queried, labels)
+        stage, margins = self.finished[self.number], np.zeros(self.size)
+        margins[stage.confident] = np.inf * stage.pseudo_labels
+        return Model(margins)

@@ -1,8 +1,4 @@
-"""Three settings that are ours, not the paper's. None is a default; docs/sharper.md has the proofs.
-
-They are a narrower width, a width that is the user's own function, and a final classifier that uses
-the queried labels.
-"""
+"""The widths and the final classifier that are ours, and not the paper's. None is a default."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,10 +8,13 @@ import numpy as np
 
 from reference.base.arrays import Floats, sign
 from reference.base.inputs import as_number
-from reference.classes.kinds import kind_of
+from reference.base.pickles import Stored
 from reference.classes.least_squares import nearest_consistent
-from reference.classes.protocol import FunctionClass
-from reference.running.trace import Settings, Stage, Trace
+
+
+def finite_width(stage: int, *, functions: int, delta: float) -> float:
+    """K_l from a union bound over a finite class. It is smaller, with the same guarantee."""
+    return sqrt(1 + 2 * (log(stage * (stage + 1) * functions) - log(delta)))
 
 
 def narrow_width(stage: int, *, size: int, delta: float, dimension: int | None) -> float:
@@ -37,7 +36,7 @@ def narrow_width(stage: int, *, size: int, delta: float, dimension: int | None) 
 
 
 @dataclass(frozen=True, eq=False)
-class OwnWidth:
+class OwnWidth(Stored):
     """A user's K_l. Their function is asked once for each stage, so the trace has what was used."""
 
     function: Callable[[int], float]
@@ -47,29 +46,6 @@ class OwnWidth:
         if stage not in self.given:
             self.given[stage] = as_number(self.function(stage), f"width({stage})", "(0, inf)")
         return self.given[stage]
-
-
-def conclude_with_ridge(
-    settings: Settings, function_class: FunctionClass, stages: Sequence[Stage]
-) -> Trace:
-    """Refit on all the labels, and label every point by the result, pseudo-labelled or not."""
-    linear = kind_of(function_class, "functions").ridge
-    assert linear is not None
-    queried = np.concatenate([stage.queried for stage in stages])
-    refit = linear.fit(queried, np.concatenate([stage.labels for stage in stages]))
-    kind, weights = consistent_ridge(
-        np.asarray(refit.weights),
-        linear.features[queried],
-        [(np.asarray(stage.weights), linear.features[stage.confident]) for stage in stages],
-    )
-    return Trace(
-        **settings.recorded(len(stages)),
-        stages=tuple(stages),
-        final=kind,
-        weights=weights,
-        predictions=sign(linear.features @ weights),
-        _columns=linear._column_names,
-    )
 
 
 def consistent_ridge(

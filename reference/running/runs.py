@@ -1,6 +1,4 @@
-"""The public run functions, which check a user's arguments and start the loop in `algorithms`."""
-
-from __future__ import annotations
+"""The public run functions, which check a user's arguments and then start the plain loops."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,13 +7,14 @@ from typing import Any
 from reference.base.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
 from reference.base.labels import as_oracle, plain
 from reference.classes import selection
-from reference.classes.kinds import kind_of
+from reference.classes.built_in import is_inherited, name_in_traces
+from reference.classes.checked import as_function_class
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.classes.selection import Selector, as_function_class
+from reference.classes.selection import Selector
 from reference.diversity.dimension import diversity_dimension, diversity_dimension_bracket
-from reference.running.algorithms import Algorithm, algorithm_1, algorithm_2, run
 from reference.running.ours import OwnWidth
+from reference.running.setup import Setup
 from reference.running.trace import Settings, Trace, Width
 
 
@@ -51,7 +50,7 @@ def run_linear(
     >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
     [(260, 807), (579, 37), (303, 0)]
     """
-    algorithm = checked_algorithm_1(
+    setup = linear_setup(
         pool,
         delta=delta,
         width=width,
@@ -60,7 +59,7 @@ def run_linear(
         positive=positive,
         select=select,
     )
-    return _run(algorithm, labels)
+    return _run(setup, labels)
 
 
 def run_nonlinear(
@@ -90,7 +89,7 @@ def run_nonlinear(
     >>> trace.label_count, trace.classifier.function
     (721, 1)
     """
-    algorithm = checked_algorithm_2(
+    setup = nonlinear_setup(
         function_class,
         omega=omega,
         empty_stage=empty_stage,
@@ -100,22 +99,24 @@ def run_nonlinear(
         positive=positive,
         select=select,
     )
-    return _run(algorithm, labels)
+    return _run(setup, labels)
 
 
-def _run(algorithm: Algorithm, labels: Any) -> Trace:
-    settings = algorithm.settings
-    return run(algorithm, as_oracle(labels, settings.size, settings.batch_size, settings.positive))
+def _run(setup: Setup, labels: Any) -> Trace:
+    settings = setup.settings
+    ask = as_oracle(labels, settings.size, settings.batch_size, settings.positive)
+    stages = list(setup.stages(ask))
+    return setup.trace(stages, *setup.output(stages))
 
 
-def checked_algorithm_1(
+def linear_setup(
     pool: Any,
     *,
     width: Width,
     classifier: str = "svm",
     select: Selector | None = None,
     **shared: Any,
-) -> Algorithm:
+) -> Setup:
     """Takes the keywords of `run_linear`. Those that both algorithms share go to `_settings`."""
     linear = RidgeClass(pool)
     width = _width(width, ["paper", "narrow"])
@@ -123,10 +124,10 @@ def checked_algorithm_1(
         _settings("linear", linear, width, select, **shared),
         final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]),
     )
-    return algorithm_1(settings, linear, select or selection.select)
+    return Setup(settings, linear, select or selection.select)
 
 
-def checked_algorithm_2(
+def nonlinear_setup(
     function_class: FunctionClass,
     *,
     omega: str | float,
@@ -134,11 +135,11 @@ def checked_algorithm_2(
     width: Width,
     select: Selector | None = None,
     **shared: Any,
-) -> Algorithm:
+) -> Setup:
     """Takes the keywords of `run_nonlinear`."""
     function_class = as_function_class(function_class)
     width = _width(width, ["paper", "finite", "narrow"])
-    name = kind_of(function_class, "functions").name
+    name = name_in_traces(function_class)
     if width == "finite" and name != "finite":
         raise ValueError("width='finite' needs a FiniteClass; use width='paper'")
     if width == "narrow" and name != "kernel":
@@ -149,7 +150,7 @@ def checked_algorithm_2(
         pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
         omega=_omega(omega, function_class),
     )
-    return algorithm_2(settings, function_class, select or selection.select)
+    return Setup(settings, function_class, select or selection.select)
 
 
 def _settings(
@@ -168,7 +169,7 @@ def _settings(
     return Settings(
         algorithm=algorithm,
         size=function_class.size,
-        function_class=kind_of(function_class, "functions").name,
+        function_class=name_in_traces(function_class),
         width=width,
         selection=as_choice(level, "select.selection", ["greedy", "admissible"]),
         delta=as_number(delta, "delta", "(0, 1]"),
@@ -190,6 +191,13 @@ def _omega(omega: str | float, function_class: FunctionClass) -> float:
         return 0.0
     match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
         case "bound":
+            if is_inherited(function_class, "dimension_bracket") and not is_inherited(
+                function_class, "squared_diversity"
+            ):
+                raise ValueError(
+                    "this class has a squared_diversity of its own, so its base's bound on Dim "
+                    "does not hold; write its dimension_bracket too, or give omega a number"
+                )
             return diversity_dimension_bracket(function_class)[1]
         case "exact":
             return float(diversity_dimension(function_class))

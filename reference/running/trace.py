@@ -11,12 +11,13 @@ import numpy as np
 from reference.base.arrays import Floats, Indices, Record, Signs, sign
 from reference.base.column_names import ColumnNames, warn_of_other_columns
 from reference.base.inputs import as_numbers, dense
+from reference.base.pickles import Stored
 
 Width = str | float | Callable[[int], float]  # a rule's name, one K, or K_l as a function of l
 
 
 @dataclass(frozen=True, eq=False)
-class Stage(Record):
+class Stage(Stored, Record):
     """The record of one stage. Points are given by their positions in the pool.
 
     `queried` has the picks Q_l in order, and `labels` their labels. `confident` has the points C_l
@@ -38,7 +39,7 @@ class Stage(Record):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Settings(Record):
+class Settings(Stored, Record):
     """A run's settings. `omega`, `pseudo_dimension` and `empty_stage` are Algorithm 2's.
 
     A trace's writer and the judge take their lists of settings from these fields.

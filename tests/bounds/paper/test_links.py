@@ -15,7 +15,7 @@ from bounds.claims.explanation import NotExplainedError
 from bounds.claims.views import view
 from reference import FiniteClass, Problem, Truth, counted, fast, problems
 from reference.base.arrays import sign
-from reference.running import algorithms, runs
+from reference.running import runs
 from reference.running.trace import Stage
 from tests.bounds.paper.drawn_cells import kernel_run
 from tests.examples import admissible_selector, is_lively
@@ -83,26 +83,26 @@ def planted(problem, *, threshold=1, test=1, last=None, remember=False, select=f
     """
     options = {"delta": 0.05, "select": select}
     if problem.function_class is None:
-        algorithm = runs.checked_algorithm_1(problem.pool, width="paper", **options)
+        setup = runs.linear_setup(problem.pool, width="paper", **options)
     else:
         options |= {"width": "finite", "empty_stage": "repaired", "omega": "bound"}
-        algorithm = runs.checked_algorithm_2(problem.function_class, **options)
+        setup = runs.nonlinear_setup(problem.function_class, **options)
+    is_linear = problem.function_class is None
+    unit, omega = (1, problem.pool.shape[1]) if is_linear else (0.5, setup.settings.omega)
     pool, known, stages = np.arange(problem.size), np.arange(0), []
     for number in count(1):
-        level = threshold * algorithms.threshold(algorithm, number)
-        queried = np.array(select(algorithm.function_class, pool, level), dtype=int)
+        level = threshold * 2.0**-number / setup.width(number)
+        queried = np.array(select(setup.function_class, pool, level), dtype=int)
         known = np.append(known, queried) if remember else queried
-        model = algorithm.function_class.fit(known, problem.labels[known])
+        model = setup.function_class.fit(known, problem.labels[known])
         rest = np.setdiff1d(pool, queried)
-        sure = rest[algorithms.is_confident(algorithm, number, model.margins[rest] / test)]
+        sure = rest[unit * np.abs(model.margins[rest]) > test * 2.0**-number]
         parts = queried, problem.labels[queried], sure, sign(model.margins[sure])
         stages.append(Stage(*parts, weights=model.weights, function=model.function))
         pool = np.setdiff1d(rest, sure)
-        if number == last or (
-            last is None and algorithms.should_stop(algorithm, number, len(pool))
-        ):
+        if number == last or (last is None and len(pool) < omega * 4 ** (number - 1)):
             break
-    return algorithms.conclude(algorithm, stages)
+    return setup.trace(stages, *setup.output(stages))
 
 
 MISTAKES = [

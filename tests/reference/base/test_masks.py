@@ -7,7 +7,7 @@ import pytest
 
 import reference
 from reference import FiniteClass, KernelClass, Learner, LinearClass, Model, crowd, pac, run_linear
-from tests.reference.base.test_class_checks import own_class
+from tests.reference.classes.test_checked import own_class
 
 POOL = [[1.0], [0.9]]
 ROWS = np.ma.array([[1.0], [0.0]], mask=[[0], [1]])

@@ -50,6 +50,27 @@ def test_a_subclass_s_trace_from_the_release_is_judged(family, member):
     assert validate(trace, example(family, member)[0])
 
 
+def test_a_kernel_trace_conforms_whichever_of_two_tied_pivots_its_machine_took():
+    # On a symmetric pool, this kernel's third pivot is one of the two points next to 0.
+    x = np.linspace(-1, 1, 300)[:, None]
+    labels = np.where(x[:, 0] + 0.2 * np.sin(5 * np.arange(300)) > 0.1, 1, -1)
+
+    def favouring(side):
+        def kernel(left, right):
+            nudged = [1 + 1e-14 * (abs(rows - side / 299) < 1e-9) for rows in (left, right)]
+            return np.exp(-((left - right.T) ** 2) / 2) * nudged[0] * nudged[1].T * (1 - 1e-13)
+
+        return reference.KernelClass(x, kernel)
+
+    here, there = favouring(1), favouring(-1)
+    trace = run_nonlinear(there, labels, **SETTINGS)
+    assert is_lively(trace)
+    assert np.abs(here.features - there.features).max() > 0.1
+    assert validate(trace, here)
+    first = replace(trace.stages[0], weights=trace.stages[0].weights[::-1])
+    assert validate(replace(trace, stages=(first, *trace.stages[1:])), here).rule == "fit"
+
+
 @families
 def test_picks_are_judged_by_the_class_s_own_diversity(family):
     own, plain = (example(family, member)[0] for member in ("squared_diversity", "nothing"))
@@ -81,14 +102,23 @@ def test_equal_points_may_differ_in_a_diversity_of_one_s_own():
     assert reference.diversity_dimension(own) == pytest.approx(0.95)
 
 
-@pytest.mark.parametrize("base", [FiniteClass, LinearClass])
-def test_another_way_to_the_same_diversity_keeps_the_tight_bracket(base):
-    class Logged(base):
+def test_a_diversity_of_one_s_own_needs_its_own_bracket_or_a_number():
+    class Forgetful(LinearClass):
         def squared_diversity(self, queried):
-            return super().squared_diversity(queried)
+            return super().squared_diversity(queried[-300:])
 
-    table = np.random.default_rng(0).random((30, 30)) / 6
-    assert Logged(table).dimension_bracket() == base(table).dimension_bracket()
+    class Bracketed(Forgetful):
+        def dimension_bracket(self):
+            return 1, 30
+
+    pool = reference.problems.linear(3000, 2).pool
+    ordering = np.arange(3000)
+    one_sum = sum(Forgetful(pool[: n + 1]).squared_diversity(ordering[:n])[n] for n in ordering)
+    _, high = reference.diversity_dimension_bracket(Forgetful(pool))
+    assert high >= one_sum > LinearClass(pool).dimension_bracket()[1]
+    with pytest.raises(ValueError, match="write its dimension_bracket too, or give omega a number"):
+        run_nonlinear(Forgetful(pool), np.ones(3000), width=1)
+    assert run_nonlinear(Bracketed(pool[:50]), np.ones(50), width=1).omega == 30
 
 
 @pytest.mark.parametrize("member", ["nothing", "fit", "final_model"])
@@ -100,7 +130,7 @@ def test_dim_stays_exact_if_the_diversity_is_left_alone(member):
 @pytest.mark.parametrize(("family", "width"), [("finite", "finite"), ("kernel", "narrow")])
 def test_a_subclass_keeps_its_base_s_width(family, width, member):
     own, labels = example(family, member, 40)
-    assert validate(run_nonlinear(own, labels, width=width), own)
+    assert validate(run_nonlinear(own, labels, width=width, omega=2), own)
 
 
 def test_what_is_not_overridden_is_still_judged_independently():

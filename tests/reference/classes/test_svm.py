@@ -1,10 +1,12 @@
 import cvxpy as cp
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.optimize import nnls
 
-from reference import problems
-from reference.classes.svm import hard_margin, soft_margin
+from reference import algorithm_1, problems
+from reference.classes.svm import grouped_soft_margin, hard_margin, soft_margin
 
 
 def separable(size, dimension):
@@ -49,3 +51,12 @@ def test_grouping_reaches_the_soft_margin_of_all_the_points():
     best = cp.Problem(cp.Minimize(objective)).solve(solver="CLARABEL")
     weights.value = soft_margin(signed)
     assert objective.value == pytest.approx(best, rel=1e-6)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 4))
+def test_the_grouped_soft_margin_equals_the_plain_one(seed, dimension):
+    problem = problems.linear(60, dimension, seed=seed)
+    signed = problem.pool * problem.labels[:, None]
+    copies = np.random.default_rng(seed).integers(1, 4, 60)
+    plain = algorithm_1.soft_margin(signed.repeat(copies, axis=0))
+    assert grouped_soft_margin(signed, copies) == pytest.approx(plain, abs=2e-3)

@@ -1,4 +1,5 @@
 import copy
+import inspect
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,12 +10,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import reference
+from reference import algorithm_1, algorithm_2
 from reference.classes import finite, linear
 from reference.conformance import case_strategy, validate
 from reference.conformance.cases import reference_trace
 from reference.files.traces import trace_to_json
 from reference.judge import rules
-from reference.running import algorithms
+from reference.running import ours
 from reference.running.trace import Settings
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
 
@@ -50,10 +52,10 @@ def test_the_judge_calls_none_of_the_references_rules(name, monkeypatch):
     for owner in (finite.FiniteClass, linear.RidgeClass):
         for method in ("squared_diversity", "fit", "final_model"):
             monkeypatch.setattr(owner, method, lambda *_: 1 / 0)
-    for function in (algorithms.linear_width, algorithms.covering_width, algorithms.finite_width):
-        monkeypatch.setattr(function, "__code__", (lambda *_, **__: 1 / 0).__code__)
-    for function in (algorithms.threshold, algorithms.is_confident, algorithms.should_stop):
-        monkeypatch.setattr(function, "__code__", (lambda *_: 1 / 0).__code__)
+    plain = [*vars(algorithm_1).values(), *vars(algorithm_2).values(), ours.finite_width]
+    for function in plain:
+        if inspect.isfunction(function) and function.__module__.startswith("reference."):
+            monkeypatch.setattr(function, "__code__", (lambda *_, **__: 1 / 0).__code__)
     assert validate(trace, case)
 
 

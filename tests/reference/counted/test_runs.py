@@ -12,7 +12,7 @@ from scipy.optimize import minimize_scalar
 import reference
 from reference import FiniteClass, Problem, Truth, counted
 from reference.classes.linear import RidgeClass
-from reference.classes.svm import soft_margin
+from reference.classes.svm import grouped_soft_margin
 from reference.conformance import validate
 from reference.counted.runs import _final_model
 from reference.counted.selection import select_rounds
@@ -98,7 +98,7 @@ def test_every_kind_of_final_classifier_conforms(problem, settings, kind):
 def test_the_soft_margin_weighs_each_atom_by_its_copies(scale):
     # Each axis has its own hinge: w rises to the kink at 1/x of the row that outweighs the other.
     signed = np.array([[1, 0], [-0.5, 0], [0, 0.5], [0, -0.25]])
-    weights = soft_margin(signed, (np.array([1, 8, 7, 2]) * scale).astype(int))
+    weights = grouped_soft_margin(signed, (np.array([1, 8, 7, 2]) * scale).astype(int))
     assert weights == pytest.approx([-2, 2], rel=1e-4)
 
 
@@ -122,7 +122,9 @@ def test_a_soft_margin_over_10_to_the_15_copies_is_solved():
 
 def test_a_few_wrong_copies_still_count_beside_10_to_the_15_right_ones():
     # The first row needs w_1 >= 2. The others lose 3 w_2 / 4 - w_2 / 2, against w_2^2 / 2.
-    weights = soft_margin(np.array([[0.5, 0], [0, 0.5], [0, -0.25]]), np.array([10**15, 1, 3]))
+    weights = grouped_soft_margin(
+        np.array([[0.5, 0], [0, 0.5], [0, -0.25]]), np.array([10**15, 1, 3])
+    )
     assert weights == pytest.approx([2, -0.25], rel=1e-4)
 
 

@@ -12,23 +12,15 @@ TABLE = np.random.default_rng(0).random((4, 60))
 
 
 class HeavierRidge(LinearClass):
-    def _inverse(self, queried):
+    def squared_diversity(self, queried):
         picked = self.features[queried]
-        return np.linalg.inv(5 * np.eye(3) + picked.T @ picked)
+        inverse = np.linalg.inv(5 * np.eye(3) + picked.T @ picked)
+        return (self.features @ inverse * self.features).sum(axis=1)
 
 
 class HalvedWhenRestricted(LinearClass):
     def restrict(self, points):
         return LinearClass(self.features[points] / 2)
-
-
-class HalvedWhenKept(LinearClass):
-    def _keep(self, features):
-        super()._keep(features / 2)
-
-
-class HalvedWhenRead(LinearClass):
-    features = property(lambda self: self.kept / 2, lambda self, new: vars(self).update(kept=new))
 
 
 class LinearWhenRestricted(FiniteClass):
@@ -38,7 +30,7 @@ class LinearWhenRestricted(FiniteClass):
 
 def patched_instance():
     function_class = LinearClass(POOL)
-    function_class._inverse = lambda queried: np.eye(3) / (1 + len(queried))
+    function_class.squared_diversity = lambda queried: (POOL**2).sum(axis=1) / (1 + len(queried))
     return function_class
 
 
@@ -46,7 +38,6 @@ def patched_instance():
     "function_class",
     [
         *(kind(POOL) for kind in (HeavierRidge, HalvedWhenRestricted)),
-        *(kind(POOL) for kind in (HalvedWhenKept, HalvedWhenRead)),
         LinearWhenRestricted(TABLE),
         patched_instance(),
     ],

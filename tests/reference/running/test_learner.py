@@ -1,9 +1,13 @@
+import io
+import math
 import pickle
 
 import numpy as np
 import pytest
 
+import reference
 from reference import Learner, problems, run_linear, run_nonlinear
+from reference.base import pickles
 from tests.examples import is_lively
 
 LINEAR, RAMPS, BUMPS = problems.linear(300, 2), problems.ramps(400), problems.bumps(500)
@@ -84,3 +88,54 @@ def test_an_interrupted_selection_loses_no_state():
         learner.tell([0], [1])
     learner.tell([0], [1])
     assert (len(learner.trace.stages), learner.ask().tolist()) == (1, [1])
+
+
+def test_a_random_fit_is_made_once_for_each_stage():
+    class Noisy(reference.LinearClass):
+        def fit(self, queried, labels):
+            fits.append(rng.normal(scale=0.1, size=self.size))
+            return reference.Model(super().fit(queried, labels).margins + fits[-1])
+
+    problem = reference.problems.linear(600, 2)
+    rng, fits = np.random.default_rng(0), []
+    expected = reference.run_nonlinear(Noisy(problem.pool), problem.labels, width=1, omega=1)
+    rng, fits = np.random.default_rng(0), []
+    learner = Learner.nonlinear(Noisy(problem.pool), width=1, omega=1)
+    while not learner.done:
+        learner.tell(learner.ask(), problem.labels[learner.ask()])
+    assert len(fits) == len(expected.stages) > 2
+    assert learner.trace == expected
+
+
+def modules_named_in(data):
+    named = set()
+
+    class Listing(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(module)
+            return super().find_class(module, name)
+
+    Listing(io.BytesIO(data)).load()
+    return {module for module in named if module.split(".")[0] in {"reference", "bounds"}}
+
+
+@pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])
+@pytest.mark.parametrize("select", [None, reference.select, reference.fast.select])
+@pytest.mark.parametrize("family", ["linear", "ramps", "bumps"])
+def test_a_pickle_names_no_module_of_ours_but_reference(family, select, protocol):
+    sizes = (200, 2) if family == "linear" else (200,)
+    problem = getattr(reference.problems, family)(*sizes)
+    start = Learner.linear if family == "linear" else Learner.nonlinear
+    learner = start(problem.function_class or problem.pool, width=math.sqrt, select=select)
+    while not learner.done:
+        assert modules_named_in(pickle.dumps(learner, protocol)) == {"reference"}
+        learner.tell(learner.ask(), problem.labels[learner.ask()])
+    assert modules_named_in(pickle.dumps(learner, protocol)) == {"reference"}
+
+
+def test_a_pickle_of_a_later_version_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(pickles, "VERSION", pickles.VERSION + 1)
+        data = pickle.dumps(Learner.linear([[1.0]]))
+    with pytest.raises(ValueError, match="upgrade poolproof"):
+        pickle.loads(data)

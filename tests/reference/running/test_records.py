@@ -8,7 +8,7 @@ import pytest
 from reference import FiniteClass, Learner, Model, Trace, run_linear, run_nonlinear
 from reference.diversity.design import Design
 from reference.running.ours import OwnWidth
-from reference.running.runs import checked_algorithm_1
+from reference.running.runs import linear_setup
 from reference.running.trace import Classifier, Settings, Stage
 
 SETTINGS = {"algorithm": "linear", "size": 2, "delta": 0.1, "width": "paper"}
@@ -22,7 +22,7 @@ RECORDS = {
 }
 PARTS = {
     "model": lambda: Model(np.array(PAIR)),
-    "algorithm": lambda: checked_algorithm_1([[1]], delta=0.1, width=1),
+    "setup": lambda: linear_setup([[1]], delta=0.1, width=1),
     "width": lambda: OwnWidth(float),
 }
 

@@ -19,9 +19,9 @@ from reference import (
     run_linear,
     run_nonlinear,
 )
+from reference.algorithm_1 import paper_width
 from reference.classes.kernel_features import GaussianKernel
 from reference.classes.least_squares import nearest_consistent
-from reference.running.algorithms import linear_width
 from reference.running.ours import narrow_width
 from tests.rough_runs import rough_run
 
@@ -46,7 +46,7 @@ def test_the_narrow_width_spends_each_stages_share_of_delta_by_the_better_tail()
             q = width**2
             tails = 2 * size * exp(-q / 2), exp(d / 2 * log(q / d) + (d - q) / 2) if q > d else 1
             assert min(tails) / delta == pytest.approx(1 / (stage * (stage + 1)), rel=1e-9)
-            assert width < linear_width(stage, size=size, delta=delta)
+            assert width < paper_width(stage, size, delta)
 
 
 def test_the_narrow_width_saves_a_quarter_of_the_labels_in_two_dimensions():

@@ -55,7 +55,9 @@ def test_so_may_a_class_a_selector_and_an_oracle():
     select, oracle = scribbling(reference.select), scribbling(PROBLEM.labels.take)
     select.selection = "greedy"
     expected = run_nonlinear(Plain(PROBLEM.pool), PROBLEM.labels, width=1)
-    found = run_nonlinear(Scribbler(PROBLEM.pool), oracle, width=1, select=select)
+    found = run_nonlinear(
+        Scribbler(PROBLEM.pool), oracle, width=1, omega=expected.omega, select=select
+    )
     assert is_lively(expected)
     assert found == expected
     assert (found.classifier.predict(PROBLEM.pool) == expected.predictions).all()

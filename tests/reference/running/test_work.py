@@ -21,7 +21,7 @@ MANY = FiniteClass(RNG.random((300, 3)))
 
 
 @pytest.mark.parametrize("runs", [reference, fast])
-def test_a_few_wide_points_invert_no_wide_matrix(runs, monkeypatch):
+def test_a_few_wide_points_are_picked_without_a_wide_matrix(runs, monkeypatch):
     labels = np.sign(NARROW[:, 0])
     expected = reference.run_linear(NARROW, labels, width=1)
     sizes, invert = [], np.linalg.inv
@@ -29,7 +29,7 @@ def test_a_few_wide_points_invert_no_wide_matrix(runs, monkeypatch):
         np.linalg, "inv", lambda matrix: sizes.append(len(matrix)) or invert(matrix)
     )
     found = runs.run_linear(WIDE, labels, width=1)
-    assert max(sizes, default=0) <= 20
+    assert sum(size > 20 for size in sizes) == 2  # the one stage's fit, and the output
     assert 0 < len(expected.stages[0].queried) < 20
     assert oracles.as_stages(found)[0] == oracles.as_stages(expected)[0]  # d decides the stop
     assert WIDE @ found.stages[0].weights == pytest.approx(NARROW @ expected.stages[0].weights)
@@ -65,7 +65,6 @@ def test_fractions_decide_between_orderings_that_floats_cannot(order):
 
 
 LOOPS = {
-    "functions compared": lambda: reference.squared_diversity(SMALL, []),
     "functions compared for Dim's bracket": SMALL.dimension_bracket,
     "blocks of pairs compared": lambda: fast.select(MANY, range(3), 0.5),
     "pairs of functions": lambda: diversity_dimension(SMALL),
@@ -93,7 +92,7 @@ def test_a_long_loop_reports(activity, monkeypatch):
 
 def test_a_quick_loop_is_quiet(monkeypatch):
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 3600)
-    assert not activities(LOOPS["functions compared"])
+    assert not activities(SMALL.dimension_bracket)
 
 
 def test_the_exact_designs_count_their_subsets(monkeypatch):

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from reference.running.algorithms import covering_width, finite_width
 
 from reference.base.arrays import Floats
 from reference.files.cases import Case
-from reference.running.algorithms import covering_width, finite_width
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, finite
 
 

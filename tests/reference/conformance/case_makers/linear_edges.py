@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+from reference.running.algorithms import linear_width
 
 from reference.files.cases import Case
-from reference.running.algorithms import linear_width
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, linear
 
 
