@@ -133,8 +133,13 @@ def own_fit(replay: Replay, model: Model, given: Stage | Trace, rule: str) -> Fi
         message = f"the trace gives function {given.function}, and the class {model.function}"
         raise BrokenRuleError(rule, message, found=given.function, allowed=model.function)
     if given.weights is not None and model.weights is not None:
-        _judge_count(given.weights, len(model.weights), rule)
-        judge_closeness(replay, given.weights, np.asarray(model.weights), "weight", rule)
+        own, kernel = np.asarray(model.weights), replay.function_class
+        if isinstance(kernel, KernelClass) and own.shape == kernel.features.shape[1:]:
+            found = kernel.features @ np.asarray(given_weights(kernel, given.weights, rule))
+            judge_closeness(replay, found, kernel.features @ own, "the margin of point", rule)
+        else:
+            _judge_count(given.weights, len(own), rule)
+            judge_closeness(replay, given.weights, own, "weight", rule)
     return Fit("the class's own fit", np.asarray(model.margins))
 
 
