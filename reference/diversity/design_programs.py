@@ -1,21 +1,24 @@
-"""The convex programs of optimal design, solved by Newton's method on a working set.
+"""Fractional designs for any pool: by `reference.g_optimal`, or by its twin, Newton's method.
+
+The plain file solves an ordinary pool. The twin runs only while the gap to the optimum is open: on
+a pool too large for the plain file, or where the solver left that file short of seven digits.
 
 In the basis where the present A is I, let a change of the weights add D to it. To second order,
-logdet gains tr D - tr D^2 / 2, and a point's variance becomes z' (I - D + D^2) z. Each round hands
-that quadratic program to the solver, for the few weights that look worth changing. The rounds end
-when the gap on the whole pool is closed.
+logdet gains tr D - tr D^2 / 2, and a point's variance becomes z' (I - D + D^2) z. Each of Newton's
+rounds hands that quadratic program to the solver, for the few weights that look worth changing.
 """
 
+from contextlib import suppress
 from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
+from reference import g_optimal
 from reference.base.arrays import Floats, Indices
 from reference.base.convex import SolverError, solve
 from reference.base.progress import report_progress
-
-MAX_POINTS = 20_000
-MAX_RANK = 40
+from reference.diversity.span import MAX_POINTS, MAX_RANK
 
 _CLOSED, _ACCEPTABLE = 1e-7, 1e-4  # relative gaps: the aim, and the most if the rounds run out
 _MOST_ROUNDS = 100
@@ -26,7 +29,14 @@ _MAGNIFIED = 1e3  # the solver's tolerance is absolute, and objectives are chang
 
 def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
     """Weights in [0, 1] that sum to `budget` and maximise logdet(ridge I + sum weight x x')."""
-    points, base, weights = _start(points, budget, ridge)
+    points, prior = _rescaled(points, budget, ridge)
+    base, weights = prior.T @ prior, _greedy_start(points, budget, prior)
+    if _is_ordinary(points):
+        with suppress(ArithmeticError):  # the twin starts from greedy's weights instead
+            if ridge:
+                weights = _feasible(g_optimal.relaxed_logdet(points, budget, prior), budget)
+            else:
+                weights = _feasible(g_optimal.classical(points), budget)
     for done in range(_MOST_ROUNDS + 1):
         report_progress("rounds of the design of largest logdet", done)
         whitened = _whitened(points, base, weights)
@@ -37,8 +47,7 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
         curvature = np.full(points.shape[1], 1 / unit)
-        # No point needs watching here, but cvxpy 1.6 refuses an empty matrix.
-        _, square, ties = _terms(whitened[free], change, curvature, whitened[:1])
+        _, square, ties = _terms(whitened[free], change, curvature, watched=whitened[:0])
         _minimise(square / 2 - slopes[free] / unit @ change, ties + constraints)
         weights[free] += _safe_share(whitened[free], change.value) * change.value
         weights = _feasible(weights, budget)
@@ -47,11 +56,14 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
 
 def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
     """The weights of least G-value with ridge 1, and the duals of the points, which sum to 1."""
-    import cvxpy as cp
-
-    points, base, weights = _start(points, budget, ridge=1)
+    points, prior = _rescaled(points, budget, ridge=1)
+    base, weights = prior.T @ prior, _greedy_start(points, budget, prior)
     size, rank = points.shape
     duals = np.eye(1, size, np.sum(_whitened(points, base, weights) ** 2, axis=1).argmax())[0]
+    if _is_ordinary(points):
+        with suppress(ArithmeticError):
+            weights, duals = g_optimal.relaxed(points, budget, prior)
+            weights, duals = _feasible(weights, budget), _feasible(duals, 1)
     for done in range(_MOST_ROUNDS + 1):
         report_progress("rounds of the design of least G-value", done)
         whitened = _whitened(points, base, weights)
@@ -82,18 +94,30 @@ def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
     return weights, duals
 
 
-def _start(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats, Floats]:
-    """The points and the ridge where equal weights give A = I, and greedy's weights, in batches."""
+def _is_ordinary(points: Floats) -> bool:
+    """Past these sizes, the plain file is several times slower than the twin."""
     size, rank = points.shape
-    stacked = np.vstack([points * np.sqrt(budget / size), ridge * np.eye(rank)])
-    inverse = np.linalg.inv(np.linalg.qr(stacked, mode="r"))
-    points, base = points @ inverse, (ridge * inverse).T @ (ridge * inverse)
+    return 0 < rank <= 10 and size <= 2_000 and size * rank**2 <= 25_000
+
+
+def _rescaled(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats]:
+    """The points and the plain file's R, in a basis where equal weights give A = I."""
+    size, rank = points.shape
+    prior = ridge * np.eye(rank)
+    inverse = np.linalg.inv(g_optimal.root(points, np.full(size, budget / size), prior))
+    return points @ inverse, prior @ inverse
+
+
+def _greedy_start(points: Floats, budget: int, prior: Floats) -> Floats:
+    """Equal weights on points that are picked greedily, in batches."""
+    size, rank = points.shape
+    base = prior.T @ prior + 1e-6 * np.eye(rank)
     count = min(size, max(budget, 2 * rank))
     weights = np.zeros(size)
     for batch in np.array_split(range(count), min(count, 2 * MAX_RANK)):
-        variances = np.sum(_whitened(points, base + 1e-6 * np.eye(rank), weights) ** 2, axis=1)
+        variances = np.sum(_whitened(points, base, weights) ** 2, axis=1)
         weights[np.argsort(np.where(weights, 1, -variances))[: len(batch)]] = budget / count
-    return points, base, weights
+    return weights
 
 
 def _whitened(points: Floats, base: Floats, weights: Floats) -> Floats:
@@ -115,8 +139,6 @@ def _finished(gap: float, unit: float, rounds: int) -> bool:
 
 def _working_set(slopes: Floats, weights: Floats, count: int) -> tuple[Indices, Any, list[Any]]:
     """The weights inside (0, 1), the best at 0 and the worst at 1; their change, and its limits."""
-    import cvxpy as cp
-
     empty, full = np.flatnonzero(weights < _NEGLIGIBLE), np.flatnonzero(weights > 1 - _NEGLIGIBLE)
     inside = np.setdiff1d(range(len(weights)), np.append(empty, full))
     free = np.r_[
@@ -141,8 +163,6 @@ def _terms(
     moved: Floats, change: Any, diagonal: Floats, watched: Floats
 ) -> tuple[Any, Any, list[Any]]:
     """z' D z at the watched points, tr(diag(diagonal) D^2), and any constraint that they need."""
-    import cvxpy as cp
-
     if len(moved) <= len(diagonal) ** 2:
         square = (moved @ moved.T) * ((moved * diagonal) @ moved.T)
         return (watched @ moved.T) ** 2 @ change, cp.quad_form(change, square, assume_PSD=True), []
@@ -167,11 +187,9 @@ def _leading(scores: Floats, count: int) -> Indices:
 
 
 def _minimise(loss: Any, constraints: list[Any]) -> None:
-    import cvxpy as cp
-
     program = cp.Problem(cp.Minimize(_MAGNIFIED * loss), constraints)
     # Repeated points make the solver's equations singular, beyond what its default can mend.
-    solve(program, large=True, static_regularization_constant=1e-6)
+    solve(program, static_regularization_constant=1e-6)
 
 
 def _safe_share(whitened: Floats, change: Floats) -> float:

@@ -1,18 +1,48 @@
 """A pool's rank and span, found so that the units of its columns do not matter."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from reference.base.arrays import Floats
-from reference.base.inputs import dense
+from reference.base.inputs import as_numbers, column_precisions, dense, table_shape
+from reference.base.limits import refuse_above
+
+MAX_POINTS = 20_000
+MAX_RANK = 40
 
 # Singular values, as shares of the largest, once all the columns have one size.
 _ROUNDING, _COUNTED, _CLEAR = 2e-15, 1e-13, 1e-10
 
 
-def least_rank(points: Any, most: int) -> int:
+def in_span(pool: Any) -> Floats:
+    """A design's pool, checked, in an orthonormal basis of its span."""
+    instead = "find the design of a sample, or of fewer features"
+    size, features = table_shape(pool, "pool")
+    refuse_above(size, MAX_POINTS, of="points in a design", instead=instead)
+    if hasattr(pool, "tocoo") and features > 1:
+        pool = _without_empty_columns(pool.tocoo())
+    if min(size, features) > 2 * MAX_RANK:  # the exact rank would be slow to find
+        matrix = pool if hasattr(pool, "tocoo") else as_numbers(pool, "pool", axes=2)
+        rank = _least_rank(matrix, MAX_RANK + 1)
+        refuse_above(rank, MAX_RANK, of="dimensions or more", instead=instead)
+    given = dense(pool, "pool")
+    points = as_numbers(given, "pool", axes=2)
+    points = _projected(points, column_precisions(points, given.dtype))
+    refuse_above(points.shape[1], MAX_RANK, of="dimensions", instead=instead)
+    return points
+
+
+def _without_empty_columns(matrix: Any) -> Any:
+    """They change no design, and a sparse matrix may have millions."""
+    from scipy.sparse import csr_array
+
+    used, columns = np.unique(matrix.col, return_inverse=True)
+    shape = matrix.shape[0], max(1, len(used))
+    return csr_array((matrix.data, (matrix.row, columns)), shape=shape)
+
+
+def _least_rank(points: Any, most: int) -> int:
     """A quick lower bound on the rank of an array or a sparse matrix, counted up to `most`.
 
     It is the rank of a few random mixtures of the rows and of the columns.
@@ -29,8 +59,8 @@ def least_rank(points: Any, most: int) -> int:
     return min(most, int(np.sum(singular > _CLEAR * singular[0])))
 
 
-def in_span(points: Floats, precisions: Floats) -> Floats:
-    """The points in an orthonormal basis of their span. Warns if rounding may decide the rank.
+def _projected(points: Floats, precisions: Floats) -> Floats:
+    """The points in an orthonormal basis of their span. A rank in doubt is refused.
 
     precisions: the machine epsilon to which each column was rounded.
     """
@@ -60,11 +90,10 @@ def _rank(scaled: Floats, clear: Floats) -> int:
     by_rows = np.linalg.svd(scaled / _sizes(scaled, axis=1), compute_uv=False)
     most = max(rank, int(np.sum(by_rows > _ROUNDING * by_rows[0])))
     if least < most:
-        warnings.warn(
-            f"the pool's rank is in doubt and is taken to be {rank}, because some columns are "
-            "mixtures of the others almost to rounding error; centre them, or drop the redundant "
-            "ones",
-            stacklevel=5,
+        raise ValueError(
+            f"the pool's rank is in doubt, between {least} and {most}, because some columns are "
+            "mixtures of the others almost to rounding error; drop the redundant columns, or "
+            "centre the features in float64 before you take their powers or products"
         )
     return rank
 

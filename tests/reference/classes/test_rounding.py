@@ -24,7 +24,7 @@ SINGLE, ONES, DOUBLE = np.float32(SHARES), np.ones(5), np.sqrt([2, 3, 5, 7, 11])
     ],
 )
 def test_a_rank_that_narrow_floats_decide_is_in_doubt(pool):
-    with pytest.warns(UserWarning, match="rank is in doubt"):
+    with pytest.raises(ValueError, match="rank is in doubt"):
         g_optimal_design(pool)
 
 

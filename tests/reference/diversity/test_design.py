@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -7,10 +8,12 @@ import pytest
 import sympy
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from reference import LinearClass, compare_designs, g_optimal_design, problems, select
 from reference.base.progress import listening
 from reference.diversity import design as design_module
+from reference.diversity import design_programs as programs
 
 
 def measured(pool, weights):
@@ -81,7 +84,6 @@ def test_greedy_and_the_designs_are_ordered_as_the_theory_says(seed, budget, sca
 def test_the_gaps_expose_a_solver_that_is_wrong(monkeypatch):
     pool, uniform = problems.linear(40, 3).pool, np.full(40, 1 / 40)
     best = compare_designs(pool, 6)
-    programs = design_module.design_programs
     monkeypatch.setattr(programs, "largest_logdet", lambda _, budget, ridge: budget * uniform)
     monkeypatch.setattr(programs, "least_g_value", lambda _, budget: (budget * uniform, uniform))
     poor = compare_designs(pool, 6)
@@ -110,7 +112,6 @@ def test_bad_input_is_named(pool, budget, cause):
 
 def test_the_gaps_of_a_poor_design_in_closed_form(monkeypatch):
     weights, duals = np.array([1, 1 / 2, 1 / 2, 0]), np.array([0, 1 / 4, 0, 3 / 4])
-    programs = design_module.design_programs
     monkeypatch.setattr(
         programs, "largest_logdet", lambda _, budget, ridge: budget * weights / weights.sum()
     )
@@ -140,7 +141,6 @@ def test_subsets_are_searched_up_to_the_limit(monkeypatch, limit, searched):
 
 def test_rounding_never_makes_a_gap_negative(monkeypatch):
     # With as many points as dimensions and picks, equal weights are optimal and every gap is 0.
-    programs = design_module.design_programs
     monkeypatch.setattr(programs, "largest_logdet", lambda _, budget, ridge: np.full(2, budget / 2))
     for seed in range(100):
         designs = compare_designs(np.random.default_rng(seed).random((2, 2)), 2)
@@ -149,7 +149,6 @@ def test_rounding_never_makes_a_gap_negative(monkeypatch):
 
 
 def test_weights_a_hair_over_the_budget_have_no_gap(monkeypatch):
-    programs = design_module.design_programs
     monkeypatch.setattr(programs, "largest_logdet", lambda *_, **__: np.array([1 + 1e-12]))
     assert compare_designs([[1]], 1)["relaxed-logdet"].gap == 0
 
@@ -254,19 +253,60 @@ def test_designs_with_a_budget_have_the_values_that_rationals_give(pool):
         assert name == "greedy" or design.gap < 1e-5
 
 
+U, V = np.random.default_rng(0).normal(size=(2, 50))
+
+
+@pytest.mark.parametrize(
+    "pool",
+    [
+        np.vander(np.arange(2000, 2021), 5),
+        np.vander(np.arange(2000.0, 2021), 6),
+        [[1, 1], [1e-20, -1e-20]],
+        np.float32([[x, 3 * x] for x in (0.1, 0.7, 0.9)]),
+        np.c_[U, U + 1e-13 * V],
+    ],
+    ids=["quartic", "quintic", "short row", "single precision", "nearly repeated"],
+)
+def test_a_rank_in_doubt_is_refused(pool):
+    with pytest.raises(ValueError, match=r"rank is in doubt.*drop the redundant columns"):
+        g_optimal_design(pool)
+
+
 @pytest.mark.parametrize(
     ("pool", "rank"),
     [
-        (np.vander(np.arange(2000, 2021), 5), 5),
-        (np.vander(np.arange(2000.0, 2021), 6), 5),
-        ([[1, 1], [1e-20, -1e-20]], 1),
-        (np.float32([[x, 3 * x] for x in (0.1, 0.7, 0.9)]), 2),
+        (np.c_[U, U], 1),
+        (np.c_[U, V, U + V, 3 * U], 2),
+        (np.float32(np.c_[U, V, U]), 2),
+        (np.vander(np.arange(2000, 2021) - 2010, 6), 6),
     ],
-    ids=["quartic", "quintic", "short row", "single precision"],
 )
-def test_a_rank_in_doubt_is_named(pool, rank):
-    with pytest.warns(UserWarning, match=f"rank is in doubt and is taken to be {rank}"):
-        assert g_optimal_design(pool).value == pytest.approx(rank, abs=1e-2)
+def test_dependent_columns_and_centred_years_leave_no_doubt(pool, rank):
+    assert g_optimal_design(pool).value == pytest.approx(rank)
+
+
+def test_the_empty_columns_of_a_sparse_pool_take_no_memory():
+    assert g_optimal_design(sparse.csr_array((3, 5))).value == 0  # and all is now imported
+    tracemalloc.start()
+    try:
+        design = g_optimal_design(sparse.eye(10, 10**6))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert design.weights == pytest.approx(np.full(10, 0.1))
+    assert peak < 8 * 10**6  # one dense row
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [1, 1e-6, 1e-200])
+def test_designs_do_not_depend_on_numpys_error_settings(scale):
+    pool = problems.linear(12, 3).pool * scale
+    expected = compare_designs(pool, 3)
+    with np.errstate(all="raise"):
+        assert g_optimal_design(pool).value == pytest.approx(3)
+        found = compare_designs(pool, 3)
+    for name, design in expected.items():
+        assert found[name].weights == pytest.approx(design.weights)
 
 
 @pytest.mark.filterwarnings("error")
