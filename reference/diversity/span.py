@@ -87,7 +87,10 @@ def _rank(scaled: Floats, clear: Floats) -> int:
     rank = int(np.sum(singular > _COUNTED * singular[0]))
     least = int(np.sum(np.linalg.svd(scaled / clear, compute_uv=False) > singular[0]))
     # A direction can also hide in rows that are far shorter than the others.
-    by_rows = np.linalg.svd(scaled / _sizes(scaled, axis=1), compute_uv=False)
+    rows = scaled / _sizes(scaled, axis=1)
+    # Turned to their own axes first, many rows do not add up their rounding to a false direction.
+    axes = np.linalg.svd(rows, full_matrices=False).Vh
+    by_rows = np.linalg.svd(rows @ axes.T, compute_uv=False)
     most = max(rank, int(np.sum(by_rows > _ROUNDING * by_rows[0])))
     if least < most:
         raise ValueError(

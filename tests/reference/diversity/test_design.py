@@ -254,6 +254,7 @@ def test_designs_with_a_budget_have_the_values_that_rationals_give(pool):
 
 
 U, V = np.random.default_rng(0).normal(size=(2, 50))
+COUNTS = np.random.default_rng(0).integers(0, 5, (20_000, 2))
 
 
 @pytest.mark.parametrize(
@@ -278,6 +279,7 @@ def test_a_rank_in_doubt_is_refused(pool):
         (np.c_[U, U], 1),
         (np.c_[U, V, U + V, 3 * U], 2),
         (np.float32(np.c_[U, V, U]), 2),
+        (np.c_[COUNTS, COUNTS.sum(axis=1), COUNTS[:, 0]], 2),
         (np.vander(np.arange(2000, 2021) - 2010, 6), 6),
     ],
 )
