@@ -97,7 +97,7 @@ def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
 def _is_ordinary(points: Floats) -> bool:
     """Past these sizes, the plain file is several times slower than the twin."""
     size, rank = points.shape
-    return 0 < rank <= 10 and size <= 2_000 and size * rank**2 <= 25_000
+    return bool(0 < rank <= 10 and size <= 2_000 and size * rank**2 <= 25_000)
 
 
 def _rescaled(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats]:
