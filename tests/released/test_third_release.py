@@ -30,7 +30,11 @@ LEARNERS = sorted(
     for path in RELEASED.glob(pattern)
 )
 PAUSED = [name for name in LEARNERS if not name.endswith("-done")]
-STUDIES = ["version2/studies/asymptotics", "version3/studies/tightness"]
+STUDIES = [
+    "version1/studies/tightness",
+    "version2/studies/asymptotics",
+    "version3/studies/tightness",
+]
 SETTINGS = [
     *("algorithm", "size", "delta", "width", "batch_size", "selection"),
     *("omega", "pseudo_dimension", "empty_stage", "final_rule"),
