@@ -4,8 +4,6 @@ Pollard's pseudo-dimension is the most points on which f(x) >= level(x) takes ev
 Covers are in the sup norm, and the labellings are those that halfspaces give.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from decimal import Decimal
@@ -30,7 +28,6 @@ MAX_SPLITS = 3_000_000
 MAX_FUNCTIONS = 128
 _INFEASIBLE = 2  # linprog's status
 MAX_LINEAR_PROGRAMS = 10_000
-
 
 _NO_SEARCH = "floor(log2 |F|) is an upper bound that needs no search"
 _NO_COVER = "the class itself is a cover"
@@ -148,12 +145,12 @@ def count_labellings(points: Floats) -> int:
 
 def exact_table(function_class: Any, *, instead: str) -> NDArray[Any]:
     """The values of a finite class as fractions, if it is small enough for an exact search."""
-    if not isinstance(finite := function_class, FiniteClass):
+    if not isinstance(function_class, FiniteClass):
         raise ValueError(
             f"function_class must be a FiniteClass(values), not {type(function_class).__name__}"
         )
-    refuse_above(finite.values.size, MAX_CELLS, of="values in the search", instead=instead)
-    return finite.exact_values()
+    refuse_above(function_class.values.size, MAX_CELLS, of="values in the search", instead=instead)
+    return function_class.exact_values()
 
 
 def exact_length(value: Any, name: str) -> Fraction:

@@ -1,12 +1,4 @@
-"""Russo and Van Roy's eluder dimension.
-
-A point is independent of those before it, at a scale e', if some pair f, g has
-sum over them of (f - g)^2 <= e'^2 < (f - g)(x)^2. The dimension at scale e is the length of the
-longest sequence of such points for one e' >= e. It is enough to try e'^2 just below each value
-of (f - g)(x)^2 that occurs, and independence depends only on the set of earlier points.
-"""
-
-from __future__ import annotations
+"""The eluder dimension: checks and witnesses around `bounds/eluder.py`, and large classes."""
 
 import math
 from contextlib import suppress
@@ -19,18 +11,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bounds import eluder
 from bounds.dimensions.covers import exact_length, exact_table
 from reference.base.arrays import Floats, Indices, Mask
 from reference.base.limits import TooLargeError, refuse_above
 from reference.base.progress import reported
-from reference.base.rational import as_fraction, squared_gaps
+from reference.base.rational import as_fraction
 from reference.classes.finite import FiniteClass
+from reference.diversity.large_tables import distinct_gaps, whole_numbers
 
 MAX_POINTS = 20
 MAX_PAIRS = 50_000
 MAX_SUMS = 2**24
 MAX_COMPARISONS = 2**31
 MAX_BRACKET_CELLS = 2**24
+MAX_PLAIN_COMPARISONS = 2**20  # levels times pairs times subsets; with more, the twin searches
 
 _POINTS_SAMPLED, _GAPS_SAMPLED, _SCALES_SAMPLED = 500, 2**23, 12
 _SLACK = 1e-9
@@ -71,28 +66,38 @@ def eluder_dimension(function_class: FiniteClass, scale: float | Fraction) -> in
 def eluder_sequence(function_class: FiniteClass, scale: float | Fraction) -> EluderSequence:
     """Return a longest sequence of independent points, with the pairs that show them so."""
     values = exact_table(function_class, instead=_INSTEAD)
-    least = exact_length(scale, "scale") ** 2
+    least = exact_length(scale, "scale")
     # A repeated point is never independent, so one copy of each will do.
     distinct = sorted({tuple(values[:, x]): x for x in reversed(range(values.shape[1]))}.values())
+    pairs, subsets = math.comb(len(values), 2), 2 ** len(distinct)
     _refuse(len(distinct), MAX_POINTS, of="distinct points for the eluder dimension")
-    _refuse(math.comb(len(values), 2), MAX_PAIRS, of="pairs of functions")
-    gaps, unit = squared_gaps(values[:, distinct])
-    levels = np.array(sorted(gap for gap in set(gaps.flat) if gap > least * unit), dtype=object)
-    _refuse(len(gaps) << len(distinct), MAX_SUMS, of="sums over a subset")
-    _refuse(len(levels) * len(gaps) << len(distinct), MAX_COMPARISONS, of="comparisons")
+    _refuse(pairs, MAX_PAIRS, of="pairs of functions")
+    whole, denominator = whole_numbers(values[:, distinct])
+    gaps, floor = distinct_gaps(whole), (least * denominator) ** 2
+    levels = np.array(sorted(gap for gap in set(gaps.flat) if gap > floor), dtype=object)
+    _refuse(len(gaps) * subsets, MAX_SUMS, of="sums over a subset")
+    _refuse(len(levels) * len(gaps) * subsets, MAX_COMPARISONS, of="comparisons")
+    if len(levels) * pairs * subsets <= MAX_PLAIN_COMPARISONS:
+        sequence, level = eluder.eluder_sequence(whole, least * denominator)
+    else:
+        sequence, level = _fast_sequence(gaps, levels)
+    points = [distinct[place] for place in sequence]
+    return _with_pairs(values, points, Fraction(level) / denominator**2, least**2)
 
-    # From here on a number is only its rank: how many levels are at or below it.
+
+def _fast_sequence(gaps: NDArray[Any], levels: NDArray[Any]) -> tuple[tuple[int, ...], int]:
+    """The plain search's twin. A number is only its rank: how many levels are at or below it."""
     sums = map(_subset_sums, reported(gaps, "pairs summed over subsets"))
     sum_ranks = np.array([np.searchsorted(levels, row, "right") for row in sums]).T
     gap_ranks = np.searchsorted(levels, gaps, "right")
     longest: list[int] = []
-    level = Fraction(0)
+    level = 0
     for rank in reported(range(len(levels)), "scales tried"):
         if np.count_nonzero((gap_ranks > rank).any(axis=0)) > len(longest):
             sequence = _longest_sequence(sum_ranks, rank, gap_ranks > rank)
             if len(sequence) > len(longest):
-                longest, level = sequence, Fraction(levels[rank], unit)
-    return _with_pairs(values, [distinct[place] for place in longest], level, least)
+                longest, level = sequence, levels[rank]
+    return tuple(longest), level
 
 
 def _subset_sums(row: NDArray[Any]) -> NDArray[Any]:

@@ -1,5 +1,7 @@
+import cProfile
 from fractions import Fraction
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bounds
+from bounds import eluder as plain
 from bounds.dimensions.covers import count_labellings
 from reference import FiniteClass, LinearClass
 from tests import oracles
-from tests.examples import known_classes, parities, tables
+from tests.examples import known_classes, parities, seeds, tables
 
 KNOWN = [row for n in (2, 6) for row in known_classes(n, Fraction(2, 3))]
 KNOWN += [(f"parities {k}", parities(k), None, k, k) for k in (1, 2, 3)]
@@ -53,6 +56,24 @@ def test_the_eluder_search_equals_the_definition(table, eighths):
         assert oracles.is_independent(
             table[f], table[g], found.points[:step], point, found.squared_scale
         )
+
+
+@given(seeds, st.integers(1, 7), st.integers(1, 7), st.sampled_from([1, 2, 5]), st.integers(0, 4))
+def test_the_twin_finds_the_plain_files_sequence(seed, functions, points, steps, eighths):
+    whole = np.random.default_rng(seed).integers(steps + 1, size=(functions, points))
+    table, scale, found = whole * Fraction(1, steps), Fraction(eighths, 8), []
+    for most in (-1, np.inf):
+        with patch("bounds.dimensions.eluder.MAX_PLAIN_COMPARISONS", most):
+            found.append(bounds.eluder_sequence(FiniteClass(table), scale))
+    assert found[0] == found[1]
+    assert len(found[0].points) == plain.eluder_dimension(table, scale)
+
+
+@pytest.mark.parametrize("public", [bounds.eluder_dimension, bounds.eluder_sequence])
+def test_the_plain_file_is_the_code_that_runs(public):
+    with cProfile.Profile() as profile:
+        public(FiniteClass(np.tri(9, 8, -1)), 0.5)
+    assert plain.eluder_sequence.__code__ in {call.code for call in profile.getstats()}
 
 
 @pytest.mark.parametrize("seed", range(12))

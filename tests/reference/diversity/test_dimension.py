@@ -1,13 +1,22 @@
+import cProfile
 from decimal import Decimal
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from reference import FiniteClass, LinearClass, diversity_dimension, diversity_dimension_bracket
-from reference.diversity.dimension import dimension_by_orderings
+from reference import (
+    FiniteClass,
+    LinearClass,
+    dim,
+    diversity_dimension,
+    diversity_dimension_bracket,
+    widest_ordering,
+)
+from reference.diversity.large_tables import LargeTable
 from tests import oracles
 from tests.examples import known_classes, parities, seeds, tables
 
@@ -41,9 +50,51 @@ def test_the_recursion_equals_the_orderings_and_the_bracket_holds_it(table):
     dimension = diversity_dimension(function_class)
     assert isinstance(dimension, Fraction)
     assert dimension == oracles.dimension(oracles.finite_scores, table, len(table[0]))
-    assert dimension == dimension_by_orderings(function_class)
     low, high = diversity_dimension_bracket(function_class)
     assert low <= dimension <= high
+
+
+TINY = Fraction(1, 10**30)
+THIRDS = [Fraction(1, 3) + TINY * step for step in (1, 5, 0, 1)]
+
+
+@given(tables(functions=5, points=6) | tables(functions=4, points=7, steps=1) | tables(4, 5, 7))
+@example([[0, 0, 0], [0.1, 0.7, 0.1 + 2**-55], [0.7, 0.1, 1e-170]])
+@example([[0] * 4, THIRDS, [third / 7 for third in THIRDS]])
+@example([[0] * 4, THIRDS, THIRDS[::-1]])
+def test_the_twin_for_large_tables_equals_the_plain_file(table):
+    function_class, found = FiniteClass(table), []
+    for most in (0, np.inf):
+        with patch("reference.diversity.dimension.MAX_PLAIN_TERMS", most):
+            found += [(diversity_dimension(function_class), *widest_ordering(function_class))]
+    assert found[0] == found[1]
+    points = range(function_class.size)
+    counts = tuple(x % 3 for x in points)
+    twin = LargeTable(function_class.exact_values()).squared_diversity(counts, points)
+    assert dict(enumerate(twin)) == dim.squared_diversity(dim.squared_gaps(table), counts)
+
+
+@pytest.mark.parametrize("public", [diversity_dimension, widest_ordering])
+@pytest.mark.parametrize(
+    ("function_class", "plain"),
+    [
+        (FiniteClass(np.tri(5, 4, -1)), [dim.dim, dim.squared_gaps, dim.squared_diversity]),
+        (FiniteClass(np.random.default_rng(0).random((9, 12))), [dim.dim]),
+        (LinearClass(np.eye(3)), [dim.dim]),
+    ],
+)
+def test_the_plain_file_is_the_code_that_runs(public, function_class, plain):
+    with cProfile.Profile() as profile:
+        public(function_class)
+    assert {function.__code__ for function in plain} <= {call.code for call in profile.getstats()}
+
+
+def test_a_subclass_is_searched_with_its_own_diversity():
+    class Cautious(FiniteClass):
+        def squared_diversity(self, queried):
+            return 2 * super().squared_diversity(queried)
+
+    assert diversity_dimension(Cautious([[0, 0], [0, 1], [0.5, 0.5]])) == pytest.approx(2 * 5 / 4)
 
 
 @given(seeds, st.integers(1, 4), st.integers(1, 3))
@@ -89,11 +140,6 @@ def test_repeated_points_are_only_counted():
 def test_a_search_that_is_too_large_is_refused(values, size):
     with pytest.raises(ValueError, match=f"{size}.*diversity_dimension_bracket"):
         diversity_dimension(FiniteClass(values))
-
-
-def test_too_many_orderings_are_refused():
-    with pytest.raises(ValueError, match=r"9 points.*limit is 8"):
-        dimension_by_orderings(FiniteClass(np.zeros((2, 9))))
 
 
 def test_the_linear_bracket_of_one_short_point_is_widened_for_rounding():

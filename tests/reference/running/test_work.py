@@ -9,14 +9,15 @@ import bounds
 import reference
 from reference import FiniteClass, KernelClass, LinearClass, diversity_dimension, fast, pac
 from reference.base import progress
-from reference.base.rational import ExactDiversity
 from reference.classes.kernel_features import GaussianKernel
+from reference.diversity.large_tables import LargeTable
 from tests import oracles
 
 RNG = np.random.default_rng(0)
 NARROW = RNG.uniform(-0.4, 0.4, (20, 6))
 WIDE = NARROW @ np.linalg.qr(RNG.normal(size=(300, 6)))[0].T  # the same points, turned
 SMALL = FiniteClass(RNG.random((5, 4)))
+MEDIUM = FiniteClass(RNG.random((8, 10)))
 MANY = FiniteClass(RNG.random((300, 3)))
 
 
@@ -44,13 +45,13 @@ def test_dim_of_wide_points_is_found_in_their_span(monkeypatch):
 
 
 def test_exact_dim_spends_fractions_on_the_best_ordering_alone(monkeypatch):
-    asked, exact = [], ExactDiversity.__call__
+    asked, exact = [], LargeTable.squared_diversity
 
     def counted(self, counts, points):
         asked.extend(points)
         return exact(self, counts, points)
 
-    monkeypatch.setattr(ExactDiversity, "__call__", counted)
+    monkeypatch.setattr(LargeTable, "squared_diversity", counted)
     diversity_dimension(FiniteClass(np.random.default_rng(1).random((16, 10))))
     assert 10 <= len(asked) < 100  # of 5,120 steps
 
@@ -67,10 +68,10 @@ def test_fractions_decide_between_orderings_that_floats_cannot(order):
 LOOPS = {
     "functions compared for Dim's bracket": SMALL.dimension_bracket,
     "blocks of pairs compared": lambda: fast.select(MANY, range(3), 0.5),
-    "pairs of functions": lambda: diversity_dimension(SMALL),
+    "pairs of functions": lambda: diversity_dimension(MEDIUM),
     "subsets searched": lambda: diversity_dimension(LinearClass(NARROW[:3])),
     "features of the kernel": lambda: KernelClass(NARROW, GaussianKernel(1)),
-    "scales tried": lambda: bounds.eluder_dimension(SMALL, 0.1),
+    "scales tried": lambda: bounds.eluder_dimension(MEDIUM, 0.1),
     "first cuts tried": lambda: bounds.pseudo_dimension(SMALL),
     "clauses tested": lambda: pac.learn_cnf([[0, 1]], [1], 2),
     "terms tried": lambda: pac.learn_dnf([[0, 1]], [1], 2),
