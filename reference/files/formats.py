@@ -4,6 +4,7 @@ Nothing is coerced: "1" and true are not numbers, though 1.0 is whole, as JSON S
 pydantic is slow to load, so import this module inside the function that needs it.
 """
 
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -37,9 +38,12 @@ def _plain(value: Any) -> Any:
 
 def _number(value: Any) -> Any:
     """Even in strict mode, pydantic would round a Fraction, and take true for the literal 1."""
-    if type(value) in (int, float) or type(value := _plain(value)) in (int, float):
-        return value
-    raise PydanticKnownError("float_type")
+    number = value if type(value) in (int, float) else _plain(value)
+    if type(number) not in (int, float):
+        raise PydanticKnownError("float_type")
+    if not abs(number) <= sys.float_info.max:
+        raise PydanticKnownError("finite_number")
+    return number
 
 
 def _whole(value: Any) -> Any:

@@ -213,7 +213,7 @@ def test_json_can_give_more_of_the_truth(written, alpha):
         ("0.5\n0.5\n", "has 2 probabilities; it needs 30"),
         ("0.5\n1.5\n", r"probabilities\[1\] is 1.5"),
         ("0,5\n0,25\n", "2 columns of numbers"),
-        ('{"weights": [1]}', "'probabilities'"),
+        ('{"weights": [1]}', "probabilities: Field required"),
     ],
 )
 def test_a_truth_that_does_not_fit_is_refused(text, cause):

@@ -67,8 +67,8 @@ def test_only_a_trace_that_uses_something_new_is_of_version_2(settings, version)
     ("change", "message"),
     [
         ({"width": [1.0]}, "with one entry for each stage, not 1"),
-        ({"width": [1.0, 0, 1.0]}, "width must be"),
-        ({"final_rule": "lasso"}, "final_rule must be"),
+        ({"width": [1.0, 0, 1.0]}, "width.list.1: Input should be greater than 0"),
+        ({"final_rule": "lasso"}, "final_rule: Input should be"),
     ],
 )
 def test_a_malformed_setting_is_named(change, message):

@@ -164,7 +164,7 @@ MALFORMED = [
     ("full.trace", "format", "poolproof-case", "'poolproof-case'", True),
     ("full.trace", "size", 0, "size", True),
     ("full.trace", "size", 10**12, "the limit is 10,000,000", False),
-    ("full.trace", "size", 10**400, "check the trace's size", False),
+    ("full.trace", "size", 10**400, "size: Input should be a finite number", False),
     ("full.trace", "delta", "0.1", "delta", True),
     ("full.trace", "delta", 1.5, "delta", True),
     ("full.trace", "width", True, "width", True),
