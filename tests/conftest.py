@@ -1,4 +1,3 @@
-import contextlib
 import os
 import secrets
 
@@ -8,14 +7,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import pytest
 from hypothesis import HealthCheck, settings
 
-# Hypothesis mixes the literals of our imported modules into its draws. A seeded test would then
-# draw other examples after any edit of the source, or after another test had run first.
-# The oldest version that we allow mixes nothing in, and has no such module.
-with contextlib.suppress(ImportError):
-    from hypothesis.internal.conjecture import providers
-
-    providers._get_local_constants = lambda: providers._local_constants
-
+# Hypothesis mixes the literals of our imported modules into its draws, so any edit of the source
+# may change a seeded test's examples. A test must therefore pass under every seed.
 settings.register_profile(
     "quick",
     max_examples=40,

@@ -28,10 +28,12 @@ def test_claims_hold_on_runs_that_are_not_vacuous(algorithm):
 
 @pytest.mark.parametrize("claim_id", generated.ARGUMENTS)
 def test_claims_about_classes_and_distributions(claim_id):
-    sources = [one for one in (generated.ARGUMENTS, generated.BITING) if claim_id in one]
-    tally, examples = Tally(), settings().max_examples // len(sources)
-    for arguments in sources:
-        search(generated.evaluations(claim_id, arguments), examples, tally)
+    examples = settings().max_examples
+    if claim_id in generated.BITING:  # most other draws are vacuous, so these must outnumber them
+        tally = search(generated.evaluations(claim_id, generated.BITING), examples)
+        search(generated.evaluations(claim_id), examples // 2, tally)
+    else:
+        tally = search(generated.evaluations(claim_id), examples)
     assert tally.could_fail[claim_id] >= tally.runs / 2
 
 

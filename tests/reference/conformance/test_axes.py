@@ -350,5 +350,9 @@ def test_kernel_cases_are_drawn_with_many_features_in_small_units():
     def is_crossed(case):
         return case.pool.shape[1] > 32 and case.bandwidth < 1e-5
 
-    case = find(case_strategy("kernel"), is_crossed, settings=settings(phases=[Phase.generate]))
+    case = find(
+        case_strategy("kernel"),
+        is_crossed,
+        settings=settings(max_examples=1000, phases=[Phase.generate]),
+    )
     assert try_case(as_program(Gram.full), case, "greedy", "float64").verdict

@@ -239,7 +239,11 @@ def test_generated_cases_reach_pseudo_labels_in_a_later_stage(algorithm):
     def is_rich(case):
         return any(len(stage.confident) for stage in reference_trace(case).stages[1:])
 
-    case = find(case_strategy(algorithm), is_rich, settings=settings(phases=[Phase.generate]))
+    case = find(
+        case_strategy(algorithm),
+        is_rich,
+        settings=settings(max_examples=1000, phases=[Phase.generate]),
+    )
     assert case.algorithm == algorithm
 
 
