@@ -101,9 +101,9 @@ def _low_rank(size: int) -> Problem:
     return _labelled(_ball(size, 3) @ np.linalg.qr(_ball(10, 3))[0].T)
 
 
-def _random_table(size: int) -> Problem:
+def _random_table(size: int, functions: int = 32) -> Problem:
     rng = np.random.default_rng(0)
-    values = rng.random((32, size))
+    values = rng.random((functions, size))
     return Problem(function_class=FiniteClass(values), labels=draw_labels(rng, values[0]))
 
 
@@ -138,6 +138,7 @@ WORKLOADS = (
     Workload("32-ramps", 200_000, partial(problems.ramps, functions=32), measures_memory=True),
     Workload("32-logistic", 200_000, partial(problems.logistic_grid, directions=16), judged=True),
     Workload("32-random", 200_000, _random_table),
+    Workload("301-random", 400, partial(_random_table, functions=301), (REFERENCE,)),
     Workload("kernel-bumps", 5_000, problems.bumps, _LOOPS),
     Workload("kernel-bumps-large", 50_000, problems.bumps, (SHERMAN_MORRISON,)),
     Workload("kernel-disc", 5_000, _gaussian_disc, (REFERENCE,)),

@@ -30,10 +30,10 @@ from mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[2]
 WHOLE_FILES = ["bounds/claims/formulas.py", "bounds/claims/symbols.py"]
-BESIDE_CLAIMS = [f"bounds/{folder}/*.py" for folder in ("paper", "sharper", "pac", "walk")]
+BESIDE_CLAIMS = [f"bounds/{folder}/*.py" for folder in ("paper", "ours", "pac", "random_walk")]
 PARTS = {  # the source files of each part, and the tests that they face
     "counted": (["reference/counted/*.py"], ["tests/reference/counted"]),
-    "active": (["reference/active/*.py"], ["tests/reference/running"]),
+    "algorithms": (["reference/algorithm_?.py"], ["tests/reference/running"]),
     "formulas": (
         [*WHOLE_FILES, *BESIDE_CLAIMS],
         [
