@@ -21,7 +21,7 @@ from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.classes.selection import select
 from reference.dim import Number, Subset, dim, squared_diversity, squared_gaps
-from reference.diversity.large_tables import LargeTable
+from reference.diversity.large_tables import LargeTable, common_denominator
 
 MAX_POINTS = 2_000
 MAX_SUBSETS = 2**17
@@ -169,7 +169,7 @@ def _equal_points(function_class: FunctionClass) -> list[list[int]]:
     _refuse(visits, MAX_PAIR_VISITS, of="visits to a pair of functions")
     values = function_class.exact_values()
     groups = _grouped(map(tuple, values.T))
-    bits = 2 * math.lcm(*{value.denominator for value in values.flat}).bit_length()
+    bits = 2 * common_denominator(values).bit_length()
     _refuse(_count_subsets(groups) * size * bits, MAX_TABLE_BITS, of="bits of fractions")
     return groups
 

@@ -19,9 +19,13 @@ _FITS_MACHINE_SUMS = 2**40
 _CELLS_IN_CACHE = 2**15
 
 
+def common_denominator(values: NDArray[Any]) -> int:
+    return math.lcm(*{value.denominator for value in values.flat})
+
+
 def whole_numbers(values: NDArray[Any]) -> tuple[NDArray[Any], int]:
     """A table of `Fraction`s as Python's integers, and their common denominator."""
-    denominator = math.lcm(*{value.denominator for value in values.flat})
+    denominator = common_denominator(values)
     return np.frompyfunc(int, 1, 1)(values * denominator), denominator
 
 
