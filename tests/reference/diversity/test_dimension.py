@@ -54,14 +54,14 @@ def test_the_recursion_equals_the_orderings_and_the_bracket_holds_it(table):
     assert low <= dimension <= high
 
 
-TINY = Fraction(1, 10**30)
-THIRDS = [Fraction(1, 3) + TINY * step for step in (1, 5, 0, 1)]
+def nearly_tied(seed):
+    """A table whose ties are broken by less than a float can hold."""
+    sevenths, nudges = np.random.default_rng(seed).integers(0, 4, (2, 4, 5))
+    return sevenths * Fraction(1, 7) + nudges * Fraction(1, 10**30)
 
 
-@given(tables(functions=5, points=6) | tables(functions=4, points=7, steps=1) | tables(4, 5, 7))
+@given(tables(functions=5, points=6) | tables(4, 7, steps=1) | seeds.map(nearly_tied))
 @example([[0, 0, 0], [0.1, 0.7, 0.1 + 2**-55], [0.7, 0.1, 1e-170]])
-@example([[0] * 4, THIRDS, [third / 7 for third in THIRDS]])
-@example([[0] * 4, THIRDS, THIRDS[::-1]])
 def test_the_twin_for_large_tables_equals_the_plain_file(table):
     function_class, found = FiniteClass(table), []
     for most in (0, np.inf):
