@@ -185,11 +185,11 @@ def test_the_reference_conforms_and_a_case_survives_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"version": 1}, "version must be 2"),
-        ({"kernel": "laplace"}, "kernel must be 'gaussian'"),
-        ({"bandwidth": 0}, "bandwidth must be"),
-        ({"values": [[0.5]]}, "values must be left out"),
-        ({"algorithm": "linear"}, "algorithm must be 'nonlinear'"),
+        ({"version": 1}, "version: Input should be 2"),
+        ({"kernel": "laplace"}, "kernel: Input should be 'gaussian'"),
+        ({"bandwidth": 0}, "bandwidth: Input should be"),
+        ({"values": [[0.5]]}, "values: Input should be None"),
+        ({"algorithm": "linear"}, "algorithm: Input should be 'nonlinear'"),
     ],
 )
 def test_a_malformed_kernel_case_is_refused(changes, cause):
