@@ -62,6 +62,7 @@ def nearly_tied(seed):
 
 @given(tables(functions=5, points=6) | tables(4, 7, steps=1) | seeds.map(nearly_tied))
 @example([[0, 0, 0], [0.1, 0.7, 0.1 + 2**-55], [0.7, 0.1, 1e-170]])
+@example(nearly_tied(24))  # floats alone prefer the wrong ordering
 def test_the_twin_for_large_tables_equals_the_plain_file(table):
     function_class, found = FiniteClass(table), []
     for most in (0, np.inf):
