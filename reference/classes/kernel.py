@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from reference.base.arrays import Floats
-from reference.base.column_names import column_names
+from reference.base.frames import column_names
 from reference.base.inputs import as_numbers
 from reference.classes.kernel_features import Kernel, kernel_features
 from reference.classes.linear import RidgeClass

@@ -7,7 +7,7 @@ import numpy as np
 
 from reference import algorithm_1
 from reference.base.arrays import Floats, Indices, Signs
-from reference.base.column_names import ColumnNames, column_names
+from reference.base.frames import ColumnNames, column_names
 from reference.base.inputs import as_unit_ball_pool
 from reference.classes import svm
 from reference.classes.built_in import BuiltIn

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.base.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
-from reference.base.column_names import ColumnNames
+from reference.base.frames import ColumnNames
 from reference.base.inputs import as_number, as_numbers, as_whole_number
 from reference.base.limits import refuse_above
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from reference.base.arrays import Floats, Mask, Record, read_only
-from reference.base.column_names import column_names, warn_of_other_columns
+from reference.base.frames import column_names, refuse_other_columns
 from reference.base.inputs import as_numbers, as_whole_number, table_shape
 from reference.base.progress import report_progress
 from reference.crowd.gibbs import chain
@@ -91,7 +91,7 @@ class Posterior(Record):
                 f"features has {points.shape[1]} columns, but the model was fitted to "
                 f"{self._width}; give the same columns, with the constant if there was one"
             )
-        warn_of_other_columns(features, self.data._columns)
+        refuse_other_columns(features, self.data._columns)
         return predictive(self.samples(labeller), points)
 
     def state(self, index: int) -> State:

@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 
 from reference.base.arrays import Floats, Mask
-from reference.base.column_names import ColumnNames, column_names, warn_of_other_columns
+from reference.base.frames import ColumnNames, column_names, refuse_other_columns
 from reference.base.inputs import as_numbers, as_whole_number, dense
 from reference.base.labels import as_label_array
 from reference.base.limits import refuse_above
@@ -56,7 +56,7 @@ class Hypothesis:
         return self
 
     def _bits(self, points: Any, variables: int) -> Mask:
-        warn_of_other_columns(points, self._columns)
+        refuse_other_columns(points, self._columns)
         return as_bits(points, variables)
 
 

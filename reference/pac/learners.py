@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from reference.base.arrays import Mask
-from reference.base.column_names import warn_of_other_columns
+from reference.base.frames import refuse_other_columns
 from reference.base.inputs import as_whole_number, dense
 from reference.base.limits import refuse_above
 from reference.base.progress import reported
@@ -48,7 +48,7 @@ class Rectangle(Hypothesis):
 
     def predict(self, points: Any) -> Mask:
         """Return whether each row of `points` is inside."""
-        warn_of_other_columns(points, self._columns)
+        refuse_other_columns(points, self._columns)
         x, y = as_points(points, 2).T
         inside: Mask = (self.left <= x) & (x <= self.right) & (self.bottom <= y) & (y <= self.top)
         return inside

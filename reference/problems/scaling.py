@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.base.arrays import Floats, Mask, Record
-from reference.base.column_names import ColumnNames, column_names, warn_of_other_columns
+from reference.base.frames import ColumnNames, column_names, refuse_other_columns
 from reference.base.inputs import as_choice, as_numbers, column_precisions, dense
 
 METHODS = ("longest", "rows")
@@ -43,7 +43,7 @@ class Scaling(Record):
                 f"points has {matrix.shape[1]} columns, but the scaling was made for"
                 f" {len(self.mean)}; give the pool's columns, without the intercept"
             )
-        warn_of_other_columns(points, self._columns)
+        refuse_other_columns(points, self._columns)
         rows = self._standardised(matrix)
         if self.method == "longest":
             return rows / self.longest

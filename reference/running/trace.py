@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reference.base.arrays import Floats, Indices, Record, Signs, sign
-from reference.base.column_names import ColumnNames, warn_of_other_columns
+from reference.base.frames import ColumnNames, refuse_other_columns
 from reference.base.inputs import as_numbers, dense
 from reference.base.pickles import Stored
 
@@ -101,7 +101,7 @@ class Classifier(Record):
     def predict(self, points: Any) -> Signs:
         """Labels in {-1, +1} for rows that are scaled as the pool was."""
         rows = as_numbers(points, "points", axes=2)
-        warn_of_other_columns(points, self._columns)
+        refuse_other_columns(points, self._columns)
         if self._margins_at is not None:
             return sign(dense(self._margins_at(rows.copy()), "the result of margins_at"))
         if self.weights is None:

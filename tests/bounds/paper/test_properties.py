@@ -7,7 +7,7 @@ import bounds
 from bounds.catalogue import CLAIMS
 from bounds.claims.report import Report, Row
 from tests.bounds.paper import generated
-from tests.bounds.paper.search import Tally, search
+from tests.bounds.paper.search import search
 from tests.examples import is_lively
 
 MAIN = {"lemma-10", "theorem-11", "theorem-12", "lemma-18", "theorem-19", "theorem-20"}
