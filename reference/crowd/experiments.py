@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 from reference.base.arrays import Floats, Signs, sign
 from reference.crowd import baselines
 from reference.crowd.gibbs import chain
-from reference.crowd.model import Observations, Prior, State, draw_labels
+from reference.crowd.model import Observations, Prior, State, allow_underflow, draw_labels
 from reference.crowd.posterior import Posterior, fit, predictive, resume
 from reference.crowd.queries import rank_queries, run_queries
 
@@ -36,6 +36,7 @@ def synthetic_crowd(
     return features, observed * draw_labels(features @ weights.T, rng), weights
 
 
+@allow_underflow
 def recovery_experiment(
     seed: int, *, tasks: int = 2000, labellers: int = 30, sweeps: int = 2000
 ) -> dict[str, float]:
@@ -96,6 +97,7 @@ def shapes_crowd(rng: np.random.Generator) -> tuple[Floats, Signs, Signs]:
     return features, labels, gold
 
 
+@allow_underflow
 def shapes_experiment(
     seed: int, *, sweeps: int = 1000, queries: int = 30, ranking_sweeps: int = 6000
 ) -> dict[str, float]:

@@ -6,23 +6,29 @@
 There is no true label: the labeller to predict is modelled like any other.
 """
 
-import warnings
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.base.arrays import Floats, Indices, Mask, Record, Signs, fill_masked, sign
+from reference.base.arrays import Floats, Indices, Mask, Record, Signs, as_array, fill_masked, sign
 from reference.base.frames import ColumnNames
-from reference.base.inputs import as_number, as_numbers, as_whole_number
+from reference.base.inputs import as_number, as_whole_number, dense
 from reference.base.limits import refuse_above
 
 MAX_COEFFICIENTS = 2_000
 MAX_STORED = 250_000_000
 # Past this, rounding in Sigma^-1 swamps the prior's I / sigma^2, which alone keeps it invertible.
 _MAX_SIGNAL = 1e12
+_SHAPE = "one for each task, with a column for each labeller"
+_HOW_TO_LABEL = (
+    "use -1 and +1, or False and True, for the answers, and None or NaN where one is missing"
+)
+
+# The normal distribution's tails underflow harmlessly, so a caller's stricter setting must wait.
+allow_underflow = np.errstate(all="warn", under="ignore")
 
 
 class Prior(NamedTuple):
@@ -131,25 +137,42 @@ def draw_labels(margins: Floats, rng: np.random.Generator) -> Signs:
 
 
 def as_labels(labels: ArrayLike, tasks: int) -> Signs:
-    """Y, tasks x labellers, in {-1, 0, +1}. A masked label is unobserved."""
-    matrix = as_numbers(fill_masked(labels, 0), "labels (0 for unobserved)", axes=2)
-    if len(matrix) != tasks:
-        raise ValueError(
-            f"labels has {len(matrix)} rows but features has {tasks}; give labels a row for each "
-            "task and a column for each labeller"
-        )
-    if not (allowed := np.isin(matrix, (-1, 0, 1))).all():
+    """Y, tasks x labellers, in {-1, 0, +1}. False is -1, and None, NaN or a mask is 0."""
+    labels = fill_masked(labels, None)
+    cells = dense(labels, "labels")
+    if cells.ndim != 2 or cells.size == 0:
+        raise ValueError(f"labels has shape {cells.shape}; it must be a table of rows, {_SHAPE}")
+    if len(cells) != tasks:
+        raise ValueError(f"labels has {len(cells)} rows but features has {tasks}; give it {_SHAPE}")
+    if isinstance(labels, list | tuple):  # beside a number, numpy would turn False into 0
+        cells = as_array(labels, "labels", object)
+    if cells.dtype.kind in "iuf" or hasattr(labels, "toarray"):  # a sparse False is no answer
+        matrix = cells.astype(np.float64)
+    else:
+        matrix = np.reshape([_as_label(cell) for cell in cells.flat], cells.shape)
+    if not (allowed := np.isin(matrix, (-1, 0, 1)) | np.isnan(matrix)).all():
         task, labeller = np.argwhere(~allowed)[0]
         raise ValueError(
-            f"labels[{task}, {labeller}] is {matrix[task, labeller]:g}; "
-            "use -1, +1, and 0 for unobserved"
+            f"labels[{task}, {labeller}] is {cells.item(task, labeller)!r}; {_HOW_TO_LABEL}"
         )
-    if not (matrix == -1).any():
-        warnings.warn(
-            "labels holds no -1, and 0 means unobserved; if 0 is your negative class, make it -1",
-            stacklevel=3,
+    if (matrix == 0).any() and (matrix == 1).any() and not (cells[matrix == -1] == -1).any():
+        raise ValueError(
+            "labels holds 0 and 1 but no -1, so 0 may be an answer or a label that was not given; "
+            + _HOW_TO_LABEL
         )
-    return matrix.astype(np.int64)
+    return np.nan_to_num(matrix).astype(np.int64)
+
+
+def _as_label(cell: Any) -> float:
+    """NaN for a label that was not given, and infinity for what is no label."""
+    if isinstance(cell, bool | np.bool_):
+        return 1 if cell else -1
+    try:
+        if cell is None or cell != cell:
+            return np.nan
+    except TypeError:  # pandas.NA has no truth value
+        return np.nan
+    return next((label for label in (-1, 0, 1) if cell == label), np.inf)
 
 
 def check_labeller(labeller: int, count: int) -> None:

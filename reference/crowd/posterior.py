@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from reference.base.arrays import Floats, Mask, Record, read_only
-from reference.base.frames import column_names, refuse_other_columns
+from reference.base.frames import column_names, refuse_other_columns, refuse_other_order, row_keys
 from reference.base.inputs import as_numbers, as_whole_number, table_shape
 from reference.base.progress import report_progress
 from reference.crowd.gibbs import chain
@@ -21,6 +21,7 @@ from reference.crowd.model import (
     Observations,
     Prior,
     State,
+    allow_underflow,
     as_labels,
     check_coefficients,
     check_fit,
@@ -64,12 +65,14 @@ class Posterior(Record):
         return cls(data, prior, np.array(memberships), np.array(preferences), chains)
 
     @cached_property
+    @allow_underflow
     def weights(self) -> Floats:
         """The posterior mean of beta, labellers x d."""
         means = [self.samples(each).mean(axis=0) for each in range(self.data.labeller_count)]
         return read_only(means, np.float64)
 
     @cached_property
+    @allow_underflow
     def r_hat(self) -> Floats:
         """For each labeller, the largest split R-hat of their weights: near 1 if chains agree."""
         labellers = range(self.data.labeller_count)
@@ -83,6 +86,7 @@ class Posterior(Record):
         weights: Floats = np.einsum("sb,sbd->sd", held, self.preferences)
         return weights
 
+    @allow_underflow
     def predict(self, features: ArrayLike, labeller: int) -> Floats:
         """For each row of `features`, the probability that `labeller` would label it +1."""
         points = as_numbers(features, "features", axes=2)
@@ -159,8 +163,9 @@ def fit(
     """Return samples from the posterior of every labeller's weights.
 
     `features` is tasks x d; append a constant column for an intercept. `labels` is tasks x
-    labellers in {-1, 0, +1}, where 0 or a mask marks a label that was not given. `components` is K,
-    the most preferences there can be, and `variance` is the prior variance of their weights.
+    labellers, with answers -1 and +1, or False and True. None, NaN or a mask marks a label that was
+    not given, and so does 0 if some answer is -1. `components` is K, the most preferences there can
+    be, and `variance` is the prior variance of their weights.
 
     Each chain warms up on a growing share of the labels, and then makes `sweeps` sweeps on all
     of them. The first half of those, but at most 1,000, are discarded. Several chains are
@@ -175,6 +180,7 @@ def fit(
     """
     check_coefficients(components, table_shape(features, "features")[1])
     points = as_numbers(features, "features", axes=2)
+    refuse_other_order(labels, "labels", row_keys(features), "features")
     data = Observations.from_matrix(points, as_labels(labels, len(points)))
     data = replace(data, _columns=column_names(features))
     posterior = sample(data, Prior(components, alpha, variance), sweeps, chains, seed)
@@ -188,6 +194,7 @@ def fit(
     return posterior
 
 
+@allow_underflow
 def sample(data: Observations, prior: Prior, sweeps: int, chains: int, seed: int) -> Posterior:
     """What independent chains keep, pooled."""
     sweeps, chains = as_whole_number(sweeps, "sweeps"), as_whole_number(chains, "chains")

@@ -15,7 +15,7 @@ from reference.base.inputs import as_choice, as_whole_number
 from reference.base.limits import refuse_above
 from reference.base.progress import report_progress
 from reference.crowd.estimators import Estimator, Importance, Naive, OneStep
-from reference.crowd.model import Observations, check_fit, check_labeller
+from reference.crowd.model import Observations, allow_underflow, check_fit, check_labeller
 from reference.crowd.posterior import Posterior, predictive, resume
 
 Utility = Callable[[Estimator, Indices, int, int], Floats]
@@ -90,6 +90,7 @@ def expected_utility(
 
 
 # The quotes keep `help` short. Postponing all annotations would garble those of `Query`.
+@allow_underflow
 def rank_queries(
     posterior: "Posterior",
     target: int,
@@ -141,6 +142,7 @@ def rank_queries(
     return sorted(queries, key=lambda query: (-query.score, query.task, query.labeller))
 
 
+@allow_underflow
 def run_queries(
     posterior: "Posterior",
     oracle: "Callable[[int, int], int]",

@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 
 from reference.base.arrays import Floats, Mask
-from reference.base.frames import ColumnNames, column_names, refuse_other_columns
+from reference.base.frames import ColumnNames, refuse_other_columns, refuse_other_order, row_keys
 from reference.base.inputs import as_numbers, as_whole_number, dense
 from reference.base.labels import as_label_array
 from reference.base.limits import refuse_above
@@ -47,12 +47,15 @@ def some_term_holds(terms: Iterable[Literals], bits: Mask) -> Mask:
 
 
 class Hypothesis:
-    """It takes columns by position, and warns if their names are not those of its sample."""
+    """It takes columns by position, and refuses those of its sample in another order."""
 
     _columns: ColumnNames = None
 
-    def _learnt_from(self, points: Any) -> Self:
-        object.__setattr__(self, "_columns", column_names(points))
+    def predict(self, points: Any) -> Mask:
+        raise NotImplementedError
+
+    def _named(self, columns: ColumnNames) -> Self:
+        object.__setattr__(self, "_columns", columns)
         return self
 
     def _bits(self, points: Any, variables: int) -> Mask:
@@ -93,8 +96,12 @@ class CNF(Hypothesis):
         """Return whether the formula is true of each row of `points`."""
         bits = self._bits(points, self.variables)
         accepted = np.ones(len(bits), dtype=bool)
+        undecided = np.arange(len(bits))
         for clause in self.clauses:
-            accepted &= truth(clause, bits).any(axis=1)
+            holds = truth(clause, bits).any(axis=1)
+            if not holds.all():  # later clauses need not test what this one rejects
+                accepted[undecided] = holds
+                undecided, bits = undecided[holds], bits[holds]
         return accepted
 
     def __str__(self) -> str:
@@ -123,7 +130,7 @@ class DNF(Hypothesis):
         """Return the equivalent CNF. Each choice of one literal from every term gives a clause."""
         clauses = math.prod(map(len, self.terms))
         refuse_above(clauses, MAX_CLAUSES, of="clauses", instead="use fewer or shorter terms")
-        return CNF(self.variables, tuple(product(*self.terms)))
+        return CNF(self.variables, tuple(product(*self.terms)))._named(self._columns)
 
     def __str__(self) -> str:
         return " or ".join(f"({_joined(one, 'and') or 'true'})" for one in self.terms) or "false"
@@ -168,8 +175,9 @@ def as_answers(values: Any, name: str) -> Mask:
     return np.asarray(array == 1)
 
 
-def as_labels(labels: Any, count: int) -> Mask:
-    """Whether each of `count` examples is positive."""
+def as_labels(labels: Any, count: int, points: Any = None) -> Mask:
+    """Whether each of `count` examples is positive. `points` are as the user gave them."""
+    refuse_other_order(labels, "labels", row_keys(points), "points")
     return as_answers(as_label_array(labels, count, each="example"), "labels")
 
 

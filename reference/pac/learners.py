@@ -1,8 +1,8 @@
 """The learners of rectangles, conjunctions, subsets and k-CNF, and then of any finite set H.
 
 All but the last start from "always false", and grow just enough to accept each positive example.
-They ignore negative examples. The result implies every member of the class that accepts the
-positive ones, so it accepts a negative example only if no member is consistent with the sample.
+The result implies every member of the class that accepts those. So if it accepts a negative example
+too, then no member is consistent with the sample, and the learner raises a ValueError.
 """
 
 from __future__ import annotations
@@ -11,12 +11,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from reference.base.arrays import Mask
-from reference.base.frames import refuse_other_columns
+from reference.base.frames import column_names, refuse_other_columns, refuse_other_order, row_keys
 from reference.base.inputs import as_whole_number, dense
 from reference.base.limits import refuse_above
 from reference.base.progress import reported
@@ -35,6 +35,20 @@ from reference.pac.boolean import (
 )
 
 MAX_CLAUSE_TESTS = 1_000_000_000
+
+H = TypeVar("H", bound=Hypothesis)
+
+
+def _consistent(least: H, kind: str, points: Any, positive: Mask) -> H:
+    """`least`, the least hypothesis that accepts each positive example, if it accepts no other."""
+    negatives = np.flatnonzero(~positive)
+    if (wrong := negatives[least.predict(as_points(points)[negatives])]).size:
+        raise ValueError(
+            f"no {kind} is consistent with this sample: each one that accepts all the positive "
+            f"examples also accepts the negative one in row {wrong[0]}; check the labels, learn a "
+            "larger class, or use minimise_empirical_risk"
+        )
+    return least._named(column_names(points))
 
 
 @dataclass(frozen=True)
@@ -61,11 +75,10 @@ def learn_rectangle(points: Any, labels: Any) -> Rectangle:
     Rectangle(left=0.0, right=2.0, bottom=0.0, top=1.0)
     """
     plane = as_points(points, 2)
-    x, y = plane[as_labels(labels, len(plane))].T
-    if len(x) == 0:
-        return Rectangle(math.inf, -math.inf, math.inf, -math.inf)
-    tightest = Rectangle(float(x.min()), float(x.max()), float(y.min()), float(y.max()))
-    return tightest._learnt_from(points)
+    positive = as_labels(labels, len(plane), points)
+    left, bottom = plane[positive].min(axis=0, initial=math.inf).tolist()
+    right, top = plane[positive].max(axis=0, initial=-math.inf).tolist()
+    return _consistent(Rectangle(left, right, bottom, top), "rectangle", points, positive)
 
 
 def learn_conjunction(points: Any, labels: Any) -> Conjunction:
@@ -75,10 +88,11 @@ def learn_conjunction(points: Any, labels: Any) -> Conjunction:
     x1 and not x3
     """
     bits = as_bits(points)
-    positives = bits[as_labels(labels, len(bits))]
+    positive = as_labels(labels, len(bits), points)
+    positives = bits[positive]
     literals = every_literal(bits.shape[1])
     kept = tuple(one for one in literals if truth((one,), positives).all())
-    return Conjunction(bits.shape[1], kept)._learnt_from(points)
+    return _consistent(Conjunction(bits.shape[1], kept), "conjunction", points, positive)
 
 
 @dataclass(frozen=True)
@@ -100,8 +114,9 @@ def learn_subset(points: Any, labels: Any) -> Subset:
     This learns the class of all subsets, in which an example says nothing about any other point.
     """
     bits = as_bits(points)
-    positives = bits[as_labels(labels, len(bits))]
-    return Subset(bits.shape[1], frozenset(map(tuple, positives.tolist())))._learnt_from(points)
+    positive = as_labels(labels, len(bits), points)
+    members = frozenset(map(tuple, bits[positive].tolist()))
+    return _consistent(Subset(bits.shape[1], members), "subset", points, positive)
 
 
 def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
@@ -111,7 +126,8 @@ def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
     (x1 or x2) and (not x1 or not x2)
     """
     bits = as_bits(points)
-    positives = bits[as_labels(labels, len(bits))]
+    positive = as_labels(labels, len(bits), points)
+    positives = bits[positive]
     count = clause_count(bits.shape[1], as_whole_number(clause_size, "clause_size"))
     refuse_above(count, MAX_CLAUSES, of="clauses", instead="use a smaller k or fewer variables")
     refuse_above(
@@ -122,7 +138,7 @@ def learn_cnf(points: Any, labels: Any, clause_size: int) -> CNF:
     )
     clauses = reported(every_clause(bits.shape[1], clause_size), "clauses tested", count)
     kept = tuple(one for one in clauses if truth(one, positives).any(axis=1).all())
-    return CNF(bits.shape[1], kept)._learnt_from(points)
+    return _consistent(CNF(bits.shape[1], kept), f"{clause_size}-CNF", points, positive)
 
 
 def learn_dnf_as_cnf(points: Any, labels: Any, terms: int) -> CNF:
@@ -160,5 +176,10 @@ def minimise_empirical_risk(predictions: Any, labels: Any) -> int:
             f"predictions has shape {table.shape}; it needs a row for each hypothesis, "
             "at least one, and a column for each example"
         )
+    if hasattr(predictions, "iloc"):
+        refuse_other_order(labels, "labels", tuple(predictions.columns), "predictions' columns")
+    elif isinstance(predictions, list | tuple):
+        for row in predictions:
+            refuse_other_order(labels, "labels", row_keys(row), "a row of predictions")
     mistakes = as_answers(table, "predictions") != as_labels(labels, table.shape[1])
     return int(mistakes.sum(axis=1).argmin())

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from reference.base.arrays import Mask
+from reference.base.frames import column_names
 from reference.base.inputs import as_indices, as_whole_number
 from reference.base.limits import refuse_above
 from reference.base.progress import report_progress
@@ -42,7 +43,7 @@ def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
     (not x1 and x2) or (x1 and not x2)
     """
     bits = as_bits(points)
-    positive = as_labels(labels, len(bits))
+    positive = as_labels(labels, len(bits), points)
     as_whole_number(terms, "terms")
     positives, negatives = bits[positive], bits[~positive]
     always_false = every_literal(bits.shape[1])
@@ -53,7 +54,7 @@ def learn_dnf(points: Any, labels: Any, terms: int) -> DNF | None:
         formula = formulas.pop()
         missed = positives[~some_term_holds(formula, positives)]
         if len(missed) == 0:
-            return DNF(bits.shape[1], formula)._learnt_from(points)
+            return DNF(bits.shape[1], formula)._named(column_names(points))
         # Unused terms are all alike, so it is enough to try one of them.
         candidates = (*formula, always_false) if len(formula) < terms else formula
         for place, term in reversed(list(enumerate(candidates))):

@@ -87,9 +87,9 @@ def test_each_claim_fails_when_a_formula_of_it_is_tightened(monkeypatch, claim_i
     [
         ("pac-dnf", "learn_dnf", lambda x, y, terms: DNF(3, [[1, 2]])),
         ("pac-dnf-size", "learn_dnf", lambda x, y, terms: None),
-        ("pac-cnf", "learn_cnf", lambda x, y, clause_size: learn_cnf(x, y, clause_size - 1)),
+        ("pac-cnf", "learn_cnf", lambda x, y, clause_size: learn_cnf(x[y], y[y], clause_size - 1)),
         ("pac-cnf-size", "learn_cnf", lambda x, y, clause_size: learn_cnf(x[1:], ~y[1:], 2)),
-        ("pac-dnf-as-cnf-size", "learn_dnf_as_cnf", lambda x, y, terms: learn_cnf(x, y, 1)),
+        ("pac-dnf-as-cnf-size", "learn_dnf_as_cnf", lambda x, y, terms: learn_cnf(x[y], y[y], 1)),
     ],
 )
 def test_a_wrong_learner_violates_its_claim(monkeypatch, claim_id, name, wrong):

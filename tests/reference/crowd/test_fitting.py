@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -38,13 +39,73 @@ class TestFit:
         assert posterior.weights.shape == (3, 2)
         assert pickle.loads(pickle.dumps(posterior)) == posterior
 
-    def test_zero_one_labels_draw_a_warning(self):
-        with pytest.warns(UserWarning, match="no -1"):
-            fit(labels=tiny.LABELS > 0)
+    def test_booleans_are_answers(self):
+        signs = np.where(tiny.LABELS > 0, 1, -1)
+        for form in (np.array, np.ndarray.tolist, pd.DataFrame):
+            assert fit(labels=form(signs > 0)) == fit(labels=signs)
+
+    @pytest.mark.parametrize(
+        "form", [list, pd.DataFrame, lambda x: pd.DataFrame(x).convert_dtypes()]
+    )
+    @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+    @pytest.mark.parametrize(("no", "yes"), [(-1, 1), (False, True), (np.False_, np.True_)])
+    def test_none_and_nan_mark_a_label_that_was_not_given(self, form, gap, no, yes):
+        rows = [[(gap, yes, no)[label] for label in row] for row in tiny.LABELS]
+        assert fit(labels=form(rows)) == fit()
+
+    @pytest.mark.parametrize(
+        "labels",
+        [
+            abs(tiny.LABELS),
+            np.where(tiny.LABELS < 0, np.nan, tiny.LABELS),
+            np.ma.masked_less(tiny.LABELS, 0),
+            sparse.csr_array(tiny.LABELS > 0),
+            pd.DataFrame({"ann": [True, False] * 3, "bob": [1, 0] * 3}),
+        ],
+    )
+    def test_zeros_and_ones_without_a_minus_one_are_refused(self, labels):
+        with pytest.raises(ValueError, match=r"no -1.*None or NaN"):
+            fit(labels=labels)
+
+    def test_answers_that_are_all_positive_have_a_way_in(self):
+        data = fit(labels=np.where(tiny.LABELS > 0, 1, None)).data
+        assert data.labels.tolist() == [1] * 6
+
+    def test_a_word_for_a_gap_is_refused(self):
+        with pytest.raises(ValueError, match=r"labels\[5, 0\] is 'NA'.*missing"):
+            fit(labels=[[1], [-1], [1], [-1], [1], ["NA"]])
+
+    def test_a_pivot_that_sorted_the_tasks_is_refused(self):
+        features = pd.DataFrame(tiny.FEATURES, index=list("fbdace"))
+        long = [(features.index[i], j, tiny.LABELS[i, j]) for i, j in np.argwhere(tiny.LABELS)]
+        labels = pd.DataFrame(long).pivot(index=0, columns=1, values=2)
+        with pytest.raises(ValueError, match="another order"):
+            fit(features, labels)
+        assert fit(features, labels.loc[features.index]) == fit()
+
+    def test_columns_in_another_order_are_refused_after_queries_and_a_pickle(self):
+        features = pd.DataFrame(tiny.FEATURES, columns=["a", "b"])
+        _, later = crowd.run_queries(fit(features), lambda *_: 1, 0, count=1, sweeps=2, seed=0)
+        with pytest.raises(ValueError, match="same order"):
+            pickle.loads(pickle.dumps(later)).predict(features[["b", "a"]], 0)
+
+    @pytest.mark.parametrize("scale", [1e-200, 100])
+    @pytest.mark.parametrize("method", ["one-step", "importance", "naive"])
+    def test_a_strict_error_state_changes_nothing(self, method, scale):
+        features = scale * tiny.FEATURES
+
+        def results():
+            first = fit(features, sweeps=8)
+            ranking = crowd.rank_queries(first, 0, method=method)
+            asked = crowd.run_queries(first, lambda *_: 1, 0, count=1, sweeps=2, seed=0)
+            return ranking, asked, first.predict(features, 0).tolist(), first.r_hat.tolist()
+
+        expected = results()
+        with np.errstate(all="raise"):
+            assert results() == expected
 
     def test_with_no_labels_the_posterior_is_the_prior(self):
-        with pytest.warns(UserWarning, match="no -1"):
-            posterior = fit(labels=0 * tiny.LABELS, sweeps=2000, alpha=6.0, variance=9.0)
+        posterior = fit(labels=0 * tiny.LABELS, sweeps=2000, alpha=6.0, variance=9.0)
         assert posterior.memberships.mean() == pytest.approx(3 / 4, abs=0.04)
         assert posterior.preferences.var() == pytest.approx(9, rel=0.1)
 
@@ -64,7 +125,6 @@ class TestFit:
     [
         ({"labels": tiny.LABELS.T}, "3 rows but features has 6"),
         ({"labels": 2 * tiny.LABELS}, r"labels\[0, 0\] is 2"),
-        ({"labels": np.where(tiny.LABELS, tiny.LABELS, np.nan)}, "0 for unobserved.*row 1"),
         ({"labels": tiny.LABELS[:, 0]}, "labels.*shape"),
         ({"features": np.where(tiny.FEATURES == 2, np.inf, 1)}, "features row 5"),
         ({"features": 1e200 * tiny.FEATURES}, "standardise"),

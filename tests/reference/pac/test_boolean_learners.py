@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import combinations, product
 
 import numpy as np
@@ -74,11 +75,14 @@ def test_both_dnf_learners_are_consistent(terms, points):
 
 
 @given(samples(3), st.data())
-def test_a_conjunction_accepts_a_negative_example_just_if_none_is_consistent(points, data):
+def test_a_conjunction_is_refused_just_if_none_is_consistent(points, data):
     labels = [data.draw(st.booleans()) for _ in points]
     possible = any(dnf_labels([term], points) == labels for term in every_term(3))
-    accepted = learn_conjunction(points, labels).predict(points)
-    assert accepted[~np.array(labels, dtype=bool)].any() != possible
+    if possible:
+        assert learn_conjunction(points, labels).predict(points).tolist() == labels
+    else:
+        with pytest.raises(ValueError, match="no conjunction is consistent"):
+            learn_conjunction(points, labels)
 
 
 @given(st.lists(literal_lists(4, 4), max_size=3))
@@ -108,8 +112,12 @@ def test_each_learner_recovers_just_the_functions_of_its_class():
     assert conjunctions < two_terms < two_cnf
 
     def recovered(learn):
-        answers = {labels: learn(points, labels) for labels in ALL_LABELLINGS}
-        return {y for y, one in answers.items() if one and tuple(one.predict(points)) == y}
+        answers = {}
+        for labels in ALL_LABELLINGS:
+            with suppress(ValueError):
+                answers[labels] = learn(points, labels)
+        assert all(tuple(one.predict(points)) == y for y, one in answers.items() if one)
+        return {y for y, one in answers.items() if one}
 
     assert recovered(learn_conjunction) == conjunctions
     assert recovered(lambda x, y: learn_cnf(x, y, 2)) == two_cnf
