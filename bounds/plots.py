@@ -25,7 +25,7 @@ from reference.base.text import printable, show_number
 from reference.classes.built_in import name_in_traces
 from reference.counted.trace import CountedTrace, require_run_of
 from reference.files.traces import trace_from_json
-from reference.files.writing import write_whole
+from reference.files.writing import pattern_kind, write_whole
 from reference.problems.problem import as_problem, require_same_size
 from reference.running.trace import Trace
 
@@ -42,6 +42,16 @@ _MARKS: dict[str, dict[str, Any]] = {
     "violated": {"marker": "X", "color": COLOURS[1], "markersize": 9},
 }
 _FARTHEST = 1e100  # a logarithmic axis needs room past its ends, within the range of floats
+
+# How matplotlib records the creator of a PNG, a PDF and an SVG. The start of each rules out a
+# document that only includes one of our plots.
+_CREATOR = {"Creator": "poolproof check"}
+PLOT = pattern_kind(
+    "a plot that poolproof drew",
+    rb"\x89PNG.*Creator\x00poolproof check"
+    rb"|%PDF-\S+\n%\xac\xdc \xab\xba.*/Creator \(poolproof check\)"
+    rb"|<\?xml[^>]*>\s*<!DOCTYPE svg.*<dc:title>poolproof check<",
+)
 
 
 def plot_stages(trace: Any, problem: Any = None, *, axis: Axes | None = None) -> Axes:
@@ -229,5 +239,7 @@ def write_plots(path: str, runs: Mapping[str, tuple[Any, Any, Report | Explanati
             left, right = strip.subplots(1, 2)
             plot_stages(trace, problem, axis=left).set(box_aspect=1, anchor="N")
             plot_ratios(report, axis=right)
-        figure.savefig(drawn, format=file_format(path), dpi=100, bbox_inches="tight")
+        figure.savefig(
+            drawn, format=file_format(path), dpi=100, bbox_inches="tight", metadata=_CREATOR
+        )
     write_whole(path, drawn.getvalue())

@@ -124,7 +124,7 @@ def execute(arguments: argparse.Namespace) -> int:
         from bounds import plots
 
         inputs = given_flags(arguments, ["trace", "pool", "values", "case", "truth"])
-        check_outputs([arguments.plot], inputs.values())
+        check_outputs([(arguments.plot, plots.PLOT)], inputs.values())
         plots.file_format(arguments.plot)
     if arguments.trace is None:
         _refuse_flags(arguments, _file_flags(), "is for a saved trace; give TRACE too")

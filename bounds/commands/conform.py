@@ -22,7 +22,7 @@ from reference.conformance.cases import ALGORITHMS, case_named, fixed_cases, is_
 from reference.conformance.peeking import Peeking, look_for_peeking
 from reference.conformance.programs import ExternalProgram, Trial, try_case
 from reference.files.cases import Case
-from reference.files.writing import check_outputs, write_whole
+from reference.files.writing import check_outputs, pattern_kind, write_whole
 from reference.judge.final import gives_output
 from reference.judge.replay import FLOAT32_NOTE
 from reference.judge.verdict import largest_deviations
@@ -33,6 +33,10 @@ SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json
 MOST_TIMEOUTS = 3  # in a row
 PEEKING_TEST = "peeking was tested"
 SECONDS, SECONDS_WITH_LARGE = 30, 300
+_JUNIT = pattern_kind(
+    "a report of 'poolproof conform'",
+    rb'<\?xml[^>]*>\s*<testsuites[^>]*>\s*<testsuite name="poolproof conform"',
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +74,7 @@ def execute(arguments: argparse.Namespace) -> int:
     named = [*arguments.program, *(arguments.case or ())]
     # Unlike Path.is_file, this takes an argument that is too long to be a name.
     inputs = [name for name in named if os.path.isfile(name)]  # noqa: PTH113
-    check_outputs([arguments.junit], inputs)
+    check_outputs([(arguments.junit, _JUNIT)], inputs)
     with apart_from(arguments.junit):
         trials, peeking, seconds = _try_cases(arguments, cases, timeout)
         not_run = [case.id for case in cases[len(trials) :]]

@@ -30,7 +30,7 @@ from reference.crowd.model import Observations, Prior
 from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, predictive, sample
 from reference.crowd.queries import check_ranking
 from reference.files.disk import naming, note, quoted, read_bytes
-from reference.files.writing import check_outputs, write_csv
+from reference.files.writing import check_outputs, pattern_kind, write_csv
 from reference.problems.scaling import scale_to_unit_ball
 from reference.tables.cells import listed
 
@@ -88,7 +88,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     if arguments.target is None and (arguments.predictions or arguments.ask):
         raise ValueError("--predictions and --ask need --target, the labeller to predict")
-    check_outputs([arguments.predictions], [arguments.features, arguments.labels])
+    check_outputs([(arguments.predictions, _PREDICTIONS)], [arguments.features, arguments.labels])
     report = analyse(arguments)
     if arguments.predictions:
         write_predictions(arguments.predictions, report)
@@ -306,6 +306,15 @@ def _print_weights(report: dict[str, Any]) -> None:
         say()
 
 
+# A user's table may have our header. Ours is known by its 18 digits, one more than a float needs.
+_CELL = rb'(?:(?:"[^"]*")++|[^,"\r\n]*+)'
+_EIGHTEEN_DIGITS = rb"(?:(?:0\.0*[1-9]|[1-9]\.)[0-9]{17}(?:e-[0-9]+)?|0\.0{17})"
+_PREDICTIONS = pattern_kind(
+    "a table of predictions as poolproof writes it",
+    rb"task,label,probability\r\n(?:%b,%b,%b\r\n)++\Z" % (_CELL, _CELL, _EIGHTEEN_DIGITS),
+)
+
+
 def write_predictions(path: str, report: dict[str, Any]) -> None:
-    header = ["task", "label", "probability"]
-    write_csv(path, header, ([row[name] for name in header] for row in report["predictions"]))
+    rows = ([p["task"], p["label"], f"{p['probability']:#.18g}"] for p in report["predictions"])
+    write_csv(path, ["task", "label", "probability"], rows)

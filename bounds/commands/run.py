@@ -37,7 +37,7 @@ from reference.classes.linear import LinearClass
 from reference.files.cases import Case, prescribed_by
 from reference.files.disk import quoted
 from reference.files.traces import save_trace
-from reference.files.writing import check_outputs
+from reference.files.writing import check_outputs, format_kind
 from reference.running import runs
 from reference.running.trace import RULE_SETTINGS, Trace
 from reference.tables.cells import listed
@@ -92,7 +92,11 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     if nonlinear and (strays := [*given_flags(arguments, ONLY_ALGORITHM_1)]):
         raise ValueError(f"{flag(strays[0])} belongs to Algorithm 1; leave it out")
-    check_outputs([arguments.trace, arguments.write_case], [arguments.pool, arguments.values])
+    outputs = [
+        (arguments.trace, format_kind("poolproof-trace")),
+        (arguments.write_case, format_kind("poolproof-case")),
+    ]
+    check_outputs(outputs, [arguments.pool, arguments.values])
     inputs = read_inputs(chosen_source(arguments, Source()), Source())
     assert inputs.labels is not None
 

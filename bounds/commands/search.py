@@ -5,7 +5,7 @@ import argparse
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from, given_flags
-from reference.files.writing import check_outputs
+from reference.files.writing import check_outputs, format_kind
 from reference.judge.replay import LEVELS
 
 NAME = "search"
@@ -30,7 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from bounds.search.climb import worst_case
     from bounds.search.witness import load_witness
 
-    check_outputs([arguments.out], [arguments.replay])
+    check_outputs([(arguments.out, format_kind("poolproof-witness"))], [arguments.replay])
     given = given_flags(arguments, _SEARCH_FLAGS)
     if arguments.replay is None:
         witness = worst_case(arguments.id, **given)

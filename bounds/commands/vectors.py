@@ -11,9 +11,8 @@ from bounds.commands.output import print_json, say
 from reference import fast
 from reference.base.progress import report_progress
 from reference.conformance.cases import fixed_cases, is_large, reference_trace
-from reference.files.disk import read_json
 from reference.files.traces import trace_to_json
-from reference.files.writing import check_outputs, write_json, write_whole
+from reference.files.writing import Kind, check_outputs, json_kind, write_json, write_whole
 
 NAME = "vectors"
 SUMMARY = "Write the conformance cases, a reference trace for each, and the JSON Schemas."
@@ -40,11 +39,9 @@ def execute(arguments: argparse.Namespace) -> int:
         trace = trace_to_json(reference_trace(case, select))
         documents[f"{case.id}.case.json"] = case.to_json()
         documents[f"{case.id}.trace.json"] = trace | {"reference_for": case.id}
-    for name, document in documents.items():
-        _refuse_a_stranger(folder / name, document)
 
     folder.mkdir(parents=True, exist_ok=True)
-    check_outputs([folder / name for name in documents], [])
+    check_outputs((folder / name, _kind(document)) for name, document in documents.items())
     for name, document in documents.items():
         if name in schemas:
             write_whole(folder / name, json.dumps(document, indent=2) + "\n")
@@ -60,16 +57,7 @@ def execute(arguments: argparse.Namespace) -> int:
     return FINE
 
 
-def _refuse_a_stranger(path: Path, document: dict[str, Any]) -> None:
+def _kind(document: dict[str, Any]) -> Kind:
     """Only a file that this command wrote may be replaced: not the user's own trace of a case."""
-    if not path.exists() and not path.is_symlink():
-        return
-    try:
-        found = read_json(path) if path.is_file() and not path.is_symlink() else None
-    except ValueError:
-        found = None
-    if not isinstance(found, dict) or any(found.get(key) != document.get(key) for key in _MARKS):
-        raise ValueError(
-            f"{path} is in the way, and 'poolproof vectors' did not write it; nothing was written. "
-            "Move it, or choose another folder"
-        )
+    marks = {key: document.get(key) for key in _MARKS}
+    return json_kind("a file that 'poolproof vectors' wrote", **marks)

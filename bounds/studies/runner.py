@@ -29,7 +29,7 @@ from bounds.studies.presentation import caption, markdown, write_figure, write_r
 from bounds.studies.workers import as_completed, local_processes
 from reference.base.progress import report_progress
 from reference.files.disk import FilePath, naming, quoted, read_json
-from reference.files.writing import check_outputs, write_json, write_whole
+from reference.files.writing import check_writable, write_json, write_whole
 
 VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
@@ -208,7 +208,8 @@ def conduct(
     folder = open_folder(Path(out), study, full=full)
     names = {"rows": ROWS, "figure": figure_name(study), "summary": SUMMARY}
     files = {role: folder.path / name for role, name in names.items()}
-    check_outputs(files.values(), [])
+    for path in files.values():  # the manifest has shown that these are ours
+        check_writable(path)
     finished = folder.load()
     reused = len(finished)
     if reused < len(folder.runs):

@@ -164,8 +164,9 @@ class ExternalProgram:
 
     def __call__(self, case: Case) -> Trace:
         case_path, trace_path = self.folder / "case.json", self.folder / "trace.json"
-        case.save(case_path)
+        _remove(case_path)
         _remove(trace_path)
+        case.save(case_path)
         try:
             status, stderr = self._run([*self.command, str(case_path), str(trace_path)])
         except OSError as error:
@@ -209,7 +210,7 @@ class ExternalProgram:
 
 
 def _remove(path: Path) -> None:
-    """An earlier run's trace must not pass for this run's."""
+    """Whatever an earlier run left there must not pass for this run's, or stand in its way."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     path.unlink(missing_ok=True)

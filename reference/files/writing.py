@@ -1,4 +1,4 @@
-"""Writes text, JSON or CSV: whole or not at all, and never over an input."""
+"""Writes text, JSON or CSV: whole or not at all, and never over an input or a user's own file."""
 
 import csv
 import io
@@ -8,50 +8,107 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reference.files.disk import FilePath, writing_to
+from reference.files.disk import FilePath, read_bytes, read_json, writing_to
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 _NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
-_DESCRIPTOR = re.compile(r"/(?:dev|proc/([0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]+)")
-_MOST_LINKS = 40
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/self)/fd/([0-9]{1,9})")
 _compact = json.JSONEncoder(allow_nan=False).encode
 
 
-def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
-    """Refuse now what could not be written after a long run, or would destroy an input.
+@dataclass(frozen=True)
+class Kind:
+    """A kind of output, and the test of whether a file that is in its way is an earlier one."""
 
-    None stands for a flag that was not given.
+    name: str
+    recognises: Callable[[Path], bool]
+
+
+def json_kind(name: str, **marks: object) -> Kind:
+    """JSON objects that have these values at these keys."""
+
+    def recognises(path: Path) -> bool:
+        found = read_json(path)
+        return isinstance(found, dict) and all(found.get(key) == marks[key] for key in marks)
+
+    return Kind(name, recognises)
+
+
+def format_kind(name: str) -> Kind:
+    """One of our JSON formats, such as "poolproof-trace"."""
+    return json_kind(f"a {name.replace('-', ' ')}", format=name)
+
+
+def pattern_kind(name: str, pattern: bytes) -> Kind:
+    """Files whose start matches this regular expression."""
+    return Kind(name, lambda path: re.match(pattern, read_bytes(path), re.DOTALL) is not None)
+
+
+def check_outputs(
+    outputs: Iterable[tuple[FilePath | None, Kind]], inputs: Iterable[FilePath | None] = ()
+) -> None:
+    """Refuse now what could not be written after a long run, or would destroy a file.
+
+    An output replaces only an empty file, or one of its own kind. None stands for a flag that was
+    not given.
     """
     taken = [(Path(path), "an input") for path in inputs if path is not None]
-    for output in outputs:
+    for output, kind in outputs:
         if output is None:
             continue
+        check_writable(output)
         path = Path(output)
-        _check_writable(output)
         for other, role in taken:
             in_turn = role != "an input" and _is_stream(path) and _is_stream(other)
             if _same_file(path, other) and not (in_turn or _is_device(path)):
                 raise ValueError(f"{output} is also {role}; choose another name for this output")
+        if not _is_stream(path):
+            _refuse_another_kind(path, kind)
         taken.append((path, "another output"))
+
+
+def _refuse_another_kind(path: Path, kind: Kind) -> None:
+    with suppress(ValueError):  # what cannot be read is not ours
+        if not path.exists() or path.stat().st_size == 0 or kind.recognises(path):
+            return
+    raise ValueError(
+        f"{path} exists and is not {kind.name}, so it was left as it is; choose another name, or "
+        "delete that file first"
+    )
+
+
+def check_writable(path: FilePath) -> None:
+    target = _real(path)
+    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
+        raise ValueError(f"{os.fspath(path)!r} is a folder; give the name of a file")
+    if (descriptor := own_descriptor(path)) is not None:
+        with writing_to(path):
+            os.write(descriptor, b"")
+    if _is_stream(Path(path)):
+        return
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {target.parent}; create it")
+    if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
+        raise ValueError(f"cannot write {path}: permission denied; choose another place")
 
 
 def write_whole(path: FilePath, content: str | bytes) -> None:
     """Replace the file in one step, so that a failure or Ctrl-C leaves what was there.
 
-    A stream is added to, and never replaced.
+    A stream is added to, and never replaced. The caller has made the check of `check_outputs`.
     """
     data = content.encode() if isinstance(content, str) else content
-    _check_writable(path)
     with writing_to(path):
         if _is_stream(Path(path)):
             _add_to_stream(Path(path), data)
         else:
-            _replace(_real(Path(path)), data)
+            _replace(_real(path), data)
 
 
 def _replace(target: Path, data: bytes) -> None:
@@ -70,6 +127,7 @@ def _replace(target: Path, data: bytes) -> None:
 
 def write_json(path: FilePath, document: Mapping[str, Any]) -> None:
     """One key to a line, and one line for each stage or row, so that files compare well."""
+    check_outputs([(path, format_kind(document["format"]))])
     entries = []
     for key, value in document.items():
         if isinstance(value, list) and value and isinstance(value[0], list | dict):
@@ -96,29 +154,10 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _check_writable(path: FilePath) -> None:
-    target = _real(Path(path))
-    if target.is_dir() or os.fspath(path).endswith(("/", os.sep)):
-        raise ValueError(f"{os.fspath(path)!r} is a folder; give the name of a file")
-    if (descriptor := own_descriptor(path)) is not None:
-        try:
-            os.write(descriptor, b"")
-        except (OSError, OverflowError):
-            raise ValueError(f"cannot write {path}: it is not open for writing") from None
-    if _is_stream(Path(path)):
-        return
-    if not target.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {target.parent}; create it")
-    if not os.access(target.parent, os.W_OK) or (
-        target.exists() and not os.access(target, os.W_OK)
-    ):
-        raise ValueError(f"cannot write {path}: permission denied; choose another place")
-
-
 def own_descriptor(path: FilePath) -> int | None:
-    """N for /dev/fd/N and its aliases; 1 or 2 for the file that stdout or stderr goes to."""
-    if (named := _named_descriptor(Path(path))) and named[1] in (None, str(os.getpid())):
-        return int(named[2])
+    """N for /dev/fd/N; 1 or 2 for any name of the file that stdout or stderr goes to."""
+    if named := _DESCRIPTOR.fullmatch(os.fspath(path)):
+        return int(named[1])
     for descriptor in (1, 2):
         with suppress(OSError):
             if _same_inode(Path(path).stat(), os.fstat(descriptor)):
@@ -126,35 +165,24 @@ def own_descriptor(path: FilePath) -> int | None:
     return None
 
 
-def _named_descriptor(path: Path) -> re.Match[str] | None:
-    # One link at a time, since the last one leads on from the descriptor to its file.
-    for _ in range(_MOST_LINKS):
-        path = _real(path.parent) / path.name
-        if (named := _DESCRIPTOR.fullmatch(str(path))) or not path.is_symlink():
-            return named
-        path = path.parent / path.readlink()
-    return None
-
-
 def _is_device(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo() or path.is_socket()
+    return path.exists() and not path.is_file()
 
 
 def _is_stream(path: Path) -> bool:
-    return _is_device(path) or bool(_named_descriptor(path) or own_descriptor(path))
+    return _is_device(path) or own_descriptor(path) is not None
 
 
 def _add_to_stream(path: Path, data: bytes) -> None:
+    if sys.stdout is not None and not sys.stdout.closed:
+        sys.stdout.flush()
     # Opened again by name, the file would have two positions, and one would overwrite the other.
     descriptor = own_descriptor(path)
-    for printed in (sys.stdout, sys.stderr):
-        if printed is not None and not printed.closed:
-            printed.flush()
     with path.open("ab") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
         stream.write(data)
 
 
-def _real(path: Path) -> Path:
+def _real(path: FilePath) -> Path:
     # Unlike Path.resolve, this does not raise on a loop of links.
     return Path(os.path.realpath(path))
 

@@ -116,7 +116,7 @@ def test_a_signal_that_leaves_popens_lock_held_does_not_hang_the_clean_up(monkey
 
 
 def test_sigterm_during_a_write_leaves_the_old_file_and_no_other():
-    Path("trace.json").write_text("earlier")
+    Path("trace.json").write_text('{"format": "poolproof-trace"}')
     slow_disk = "os.fsync = lambda _: (print('writing', flush=True), time.sleep(60))"
     with started([*RUN, "--ignore", "name", "--trace", "trace.json"], slow_disk) as process:
         assert "writing\n" in process.stdout
@@ -124,7 +124,7 @@ def test_sigterm_during_a_write_leaves_the_old_file_and_no_other():
         process.terminate()
         assert ending(process) == (130, LINE)
     assert names() == ["t.csv", "trace.json"]
-    assert Path("trace.json").read_text() == "earlier"
+    assert Path("trace.json").read_text() == '{"format": "poolproof-trace"}'
 
 
 @pytest.mark.parametrize(

@@ -288,7 +288,7 @@ def test_a_long_plain_run_points_to_fast_once(capsys, monkeypatch):
 
 def test_progress_shows_on_a_terminal_and_ctrl_c_ends_cleanly():
     np.save("big.npy", np.random.default_rng(0).integers(0, 2, (100_000, 30)))
-    Path("t").write_text("an earlier trace")
+    Path("t").write_text('{"format": "poolproof-trace"}')
     program = (
         "import signal, sys; from bounds.commands import dispatch, run;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
@@ -310,7 +310,7 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_ends_cleanly():
     os.close(terminal)
     assert child.returncode == 130
     assert b"Traceback" not in shown
-    assert Path("t").read_text() == "an earlier trace"
+    assert Path("t").read_text() == '{"format": "poolproof-trace"}'
     assert sorted(path.name for path in Path().iterdir()) == ["big.npy", "t"]
 
 
