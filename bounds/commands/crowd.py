@@ -7,20 +7,14 @@ document to a person, and `write_predictions` saves its predictions as a table.
 import argparse
 import difflib
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bounds.commands.crowd_tables import (
-    Answers,
-    Tasks,
-    headings,
-    is_an_answer,
-    read_answers,
-    read_tasks,
-)
+from bounds.commands.crowd_tables import Crowd, read_crowd
 from bounds.commands.output import print_json, print_table, say
-from bounds.commands.sources import apart_from, layout_of
+from bounds.commands.sources import apart_from
 from reference.base.arrays import Floats
 from reference.base.inputs import as_whole_number
 from reference.base.limits import TooLargeError
@@ -28,14 +22,19 @@ from reference.base.text import page_width, show_number
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
 from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, predictive, sample
-from reference.crowd.queries import check_ranking
-from reference.files.disk import naming, note, quoted, read_bytes
+from reference.crowd.queries import METHODS, UTILITIES, check_ranking
+from reference.files.disk import quoted
 from reference.files.writing import check_outputs, pattern_kind, write_csv
 from reference.problems.scaling import scale_to_unit_ball
 from reference.tables.cells import listed
 
 NAME = "crowd"
 SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries"
+
+_MODEL = ("components", "alpha", "variance", "sweeps", "chains", "seed", "raw")
+_RANKING = {"queries": 10, "method": "one-step", "utility": "shift"}
+_LEAST_KAPPA = 0.2  # the share of the way from chance to full agreement that a fit must come
+_PREDICTIONS_SHOWN, _COLUMN_WIDTH = 10, 12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,26 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument_group("predictions and queries").add_argument
     flag("--target", metavar="LABELLER", help="the labeller to predict and to learn about")
     flag("--predictions", metavar="OUT.csv", help="write the prediction for every task here")
-    flag("--queries", type=int, default=10, metavar="N", help="queries to list (default: 10)")
-    flag(
-        "--ask",
-        action="append",
-        metavar="LABELLER",
-        help="rank queries to this labeller only; may be repeated",
-    )
-    flag(
-        "--method",
-        choices=("one-step", "importance", "naive"),
-        default="one-step",
-        help="how to estimate a query's effect (default: one-step)",
-    )
-    flag(
-        "--utility",
-        choices=("shift", "squared-shift", "entropy"),
-        default="shift",
-        help="what makes a query useful (default: shift, which is how far it would move the "
-        "target's mean weights)",
-    )
+    flag("--queries", type=int, metavar="N", help="queries to list (default: 10)")
+    flag("--ask", action="append", metavar="LABELLER", help="whom queries may ask; may be repeated")
+    flag("--method", choices=METHODS, help="how to estimate a query's effect (default: one-step)")
+    flag("--utility", choices=list(UTILITIES), help="what makes a query useful (default: shift)")
 
     flag = parser.add_argument_group("the model").add_argument
     flag("--components", type=int, default=6, metavar="K", help="shared preferences (default: 6)")
@@ -86,8 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    if arguments.target is None and (arguments.predictions or arguments.ask):
-        raise ValueError("--predictions and --ask need --target, the labeller to predict")
+    _refuse_idle_flags(arguments)
     check_outputs([(arguments.predictions, _PREDICTIONS)], [arguments.features, arguments.labels])
     report = analyse(arguments)
     if arguments.predictions:
@@ -100,88 +82,66 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
-_MODEL = ("components", "alpha", "variance", "sweeps", "chains", "seed", "raw")
-_RANKING = ("queries", "method", "utility")
-_LEAST_KAPPA = 0.2  # the share of the way from chance to full agreement that a fit must come
+def _refuse_idle_flags(arguments: argparse.Namespace) -> None:
+    for flag in ("predictions", "queries", "ask", "method", "utility"):
+        if getattr(arguments, flag) and arguments.target is None:
+            raise ValueError(f"--{flag} needs --target, the labeller to predict")
+    for flag in ("ask", "method", "utility"):
+        if getattr(arguments, flag) and arguments.queries == 0:
+            raise ValueError(f"--{flag} has no effect with --queries 0; remove one of them")
 
 
 def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
     """Read, check everything that can be checked before the sampling, then fit and rank."""
-    tasks, answers = _read(arguments)
-    names = answers.names
+    settings = {name: getattr(arguments, name) for name in (*_MODEL, *_RANKING)}
+    settings |= {name: default for name, default in _RANKING.items() if settings[name] is None}
+    count = as_whole_number(settings["queries"], "--queries", least=0)
+    crowd = read_crowd(arguments)
+    names, width = crowd.labellers, len(crowd.feature_names)
     target = None if arguments.target is None else _find(arguments.target, names, "--target")
     chosen = {_find(name, names, "--ask") for name in arguments.ask or ()}
     asked = sorted(chosen or range(len(names)))
-    features, to_table = (tasks.features, None) if arguments.raw else _standardised(tasks)
-    data = Observations(features, len(names), answers.tasks, answers.labellers, answers.signs)
-    ranking = as_whole_number(arguments.queries, "--queries", least=0) > 0
-    if target is not None and ranking:
-        _check_ranking(data, asked, arguments)
+    data, to_table = (crowd.data, None) if arguments.raw else _standardised(crowd.data)
+    how = {name: settings[name] for name in ("method", "utility")}
+    if target is not None and count:
+        states = arguments.chains * kept_sweeps(arguments.sweeps)
+        try:
+            check_ranking(data, asked, components=arguments.components, states=states, **how)
+        except TooLargeError as error:
+            raise TooLargeError(f"{error} (see --ask, --method, and --queries 0)") from None
 
     prior = Prior(arguments.components, arguments.alpha, arguments.variance)
     posterior = sample(data, prior, arguments.sweeps, arguments.chains, arguments.seed)
     weights = posterior.weights if to_table is None else posterior.weights @ to_table
     _warn_of_a_poor_fit(posterior)
-    counts = np.bincount(data.labellers)
-    report: dict[str, Any] = {
-        "settings": {name: getattr(arguments, name) for name in (*_MODEL, *_RANKING)},
-        "task_count": len(tasks.ids),
+    best = []
+    if target is not None and count:
+        best = rank_queries(posterior, target, labellers=asked, seed=arguments.seed, **how)
+    return {
+        "settings": settings,
+        "task_count": len(crowd.tasks),
         "label_count": len(data.labels),
-        "positive": answers.words.positive or "+1",
-        "negative": answers.words.negative or "-1",
-        "features": tasks.feature_names,
+        "positive": crowd.positive,
+        "negative": crowd.negative,
+        "features": crowd.feature_names,
         "labellers": [
             {
-                "labeller": name,
-                "label_count": counts[number],
-                "weights": weights[number, : len(tasks.feature_names)],
+                "labeller": names[number],
+                "label_count": label_count,
+                "weights": weights[number, :width],
                 "intercept": 0.0 if to_table is None else weights[number, -1],
                 "r_hat": posterior.r_hat[number],
             }
-            for number, name in enumerate(names)
+            for number, label_count in enumerate(np.bincount(data.labellers))
         ],
         "chains_agree": _chains_agree(posterior, names, target) if posterior.chains > 1 else None,
         "target": arguments.target,
-        "predictions": [],
-        "queries": [],
+        "predictions": [] if target is None else _predictions(posterior, target, crowd),
+        "queries": [
+            {"task": crowd.tasks[task], "labeller": names[labeller], "score": score}
+            for task, labeller, score in best[:count]
+        ],
     }
-    if target is not None:
-        chances = posterior.predict(features, target).tolist()
-        words = report["negative"], report["positive"]
-        report["predictions"] = [
-            {"task": task, "probability": chance, "label": words[chance >= 0.5]}
-            for task, chance in zip(tasks.ids, chances, strict=True)
-        ]
-    if target is not None and ranking:
-        how = {name: getattr(arguments, name) for name in ("method", "utility", "seed")}
-        best = rank_queries(posterior, target, labellers=asked, **how)[: arguments.queries]
-        report["queries"] = [
-            {"task": tasks.ids[task], "labeller": names[labeller], "score": score}
-            for task, labeller, score in best
-        ]
-    return report
-
-
-def _read(arguments: argparse.Namespace) -> tuple[Tasks, Answers]:
-    header, decimal = layout_of(arguments).values()
-    path, columns = arguments.labels, (arguments.task, arguments.labeller, arguments.label)
-    with naming(path):
-        content = read_bytes(path)
-    names = headings(content, path, columns) if header is None else []
-    tasks = read_tasks(
-        arguments.features,
-        arguments.id,
-        alias=names[0] if names else arguments.task,
-        ignored=arguments.ignore or (),
-        header=header,
-        decimal=decimal,
-    )
-    if names and is_an_answer(names, tasks):
-        header = False
-    answers = read_answers(
-        content, path, tasks, columns, header=header, positive=arguments.positive
-    )
-    return tasks, answers
 
 
 def _find(name: str, names: list[str], flag: str) -> int:
@@ -192,30 +152,29 @@ def _find(name: str, names: list[str], flag: str) -> int:
     return names.index(name)
 
 
-def _standardised(tasks: Tasks) -> tuple[Floats, Floats]:
+def _standardised(data: Observations) -> tuple[Observations, Floats]:
     """Features on the prior's scale, with a constant; and the map from their weights back.
 
-    Weights times that matrix apply to the table's own columns, with the intercept last.
+    Weights times that matrix apply to the table's own columns, with the intercept last. A column
+    that never varies gets no weight, since the intercept covers it.
     """
-    varies = tasks.features.max(axis=0) > tasks.features.min(axis=0)
-    if not varies.all():
-        constant = [quoted(tasks.feature_names[each]) for each in np.flatnonzero(~varies)]
-        note(tasks.path, f"gave no weight to {listed(constant)}: the intercept covers a constant")
-    rows, scaling = scale_to_unit_ball(tasks.features, intercept=True)
+    rows, scaling = scale_to_unit_ball(data.features, intercept=True)
     to_table = np.diag(np.append(1 / scaling.spread, 1))
     to_table[:-1, -1] = -scaling.mean / scaling.spread
-    kept = np.append(varies, True)
-    return scaling.longest * rows[:, kept], to_table[kept]
+    kept = np.append(data.features.max(axis=0) > data.features.min(axis=0), True)
+    return replace(data, features=scaling.longest * rows[:, kept]), to_table[kept]
 
 
-def _check_ranking(data: Observations, asked: list[int], arguments: argparse.Namespace) -> None:
-    states = arguments.chains * kept_sweeps(arguments.sweeps)
-    try:
-        check_ranking(
-            data, asked, arguments.method, arguments.utility, arguments.components, states
-        )
-    except TooLargeError as error:
-        raise TooLargeError(f"{error} (see --ask, --method, and --queries 0)") from None
+def _predictions(posterior: Posterior, target: int, crowd: Crowd) -> list[dict[str, Any]]:
+    """The label is the target's own where they gave one. The probability is always the model's."""
+    chances = posterior.predict(posterior.data.features, target)
+    own = posterior.data.subset(posterior.data.labellers == target)
+    positive = chances >= 0.5
+    positive[own.tasks] = own.labels > 0
+    return [
+        {"task": task, "probability": chance, "label": crowd.positive if yes else crowd.negative}
+        for task, chance, yes in zip(crowd.tasks, chances.tolist(), positive, strict=True)
+    ]
 
 
 def _warn_of_a_poor_fit(posterior: Posterior) -> None:
@@ -248,9 +207,6 @@ def _chains_agree(posterior: Posterior, names: list[str], target: int | None) ->
         stacklevel=2,
     )
     return False
-
-
-_PREDICTIONS_SHOWN, _COLUMN_WIDTH = 10, 12
 
 
 def print_report(report: dict[str, Any]) -> None:

@@ -112,7 +112,6 @@ def test_a_constant_feature_gets_no_weight(report):
     values = np.column_stack([tiny.FEATURES, np.full(6, 1e9)])
     found = report(features=features(values=values, header=("task", "x", "y", "year")))
     assert weights(found) == [[x, y, 0, constant] for x, y, constant in weights(report())]
-    assert "'year'" in found["stderr"]
 
 
 @pytest.mark.parametrize(
@@ -162,11 +161,27 @@ def test_numpy_files_give_the_same_weights(report):
     np.save("l.npy", np.array(answers(range(6), range(3)), dtype=float))
     found = report("--target", "0", files=("f.npy", "l.npy"))
     assert weights(found) == weights(report())
-    assert "row numbers" in found["stderr"]
+    assert found["stderr"] == ""
+
+
+@pytest.mark.parametrize("flags", [("--header", "no"), ("--decimal", "comma")])
+def test_flags_for_text_are_refused_on_numpy_files(run, flags):
+    np.save("f.npy", tiny.FEATURES)
+    np.save("l.npy", np.array(answers(range(6), range(3)), dtype=float))
+    status, _, err = run(*flags, files=("f.npy", "l.npy"))
+    assert status == 2
+    assert flags[0] in err
+
+
+def test_header_speaks_for_the_one_table_that_is_text(report):
+    np.save("f.npy", tiny.FEATURES)
+    given = labels(None, tasks=range(6))
+    found = report("--header", "no", labels=given, files=("f.npy", "l.csv"))
+    assert weights(found) == weights(report())
 
 
 def test_ids_are_text_and_stay_text(run, report):
-    tasks = ["007", "7", "=1+1", "#4", "NA", "[red]é\x1b[2J"]
+    tasks = ["007", "7", "=1+1", "#4", "none", "[red]é\x1b[2J"]
     tables = {"features": features(tasks), "labels": labels(tasks=tasks)}
     assert weights(report(**tables)) == weights(report())
     _, out, _ = run("--target", "ann", "--predictions", "out.csv", **tables)
@@ -187,20 +202,18 @@ def test_the_first_row_is_neither_lost_nor_invented(report, first, header):
 
 @pytest.mark.parametrize("row", [0, 6])
 @pytest.mark.parametrize(("name", "summary"), [("Total", np.sum), ("MEAN:", np.mean)])
-def test_a_row_that_sums_up_the_others_is_no_task(report, row, name, summary):
+def test_a_row_that_sums_up_the_others_is_refused(run, row, name, summary):
     values = tiny.FEATURES + 7
     summed = np.insert(values, row, summary(values, axis=0).round(2), axis=0)
-    found = report(features=features([*TASKS[:row], name, *TASKS[row:]], summed))
-    assert weights(found) == weights(report(features=features(values=values)))
-    assert found["task_count"] == 6
-    assert f"left out line {row + 2} (row {row}), '{name}'" in found["stderr"]
+    status, _, err = run(features=features([*TASKS[:row], name, *TASKS[row:]], summed))
+    assert status == 2
+    assert f"line {row + 2} " in err
 
 
 def test_a_task_that_is_only_called_a_total_is_kept(report):
     tasks = [*TASKS[:5], "total"]
     found = report(features=features(tasks), labels=labels(tasks=tasks))
     assert weights(found) == weights(report())
-    assert "'total', for a task" in found["stderr"]
 
 
 def test_ids_among_the_features_are_pointed_out(report):
@@ -209,9 +222,28 @@ def test_ids_among_the_features_are_pointed_out(report):
     assert report("--ignore", "id", features=given) == report()
 
 
-@pytest.mark.parametrize("twins", [("ann", "Ann"), ("Jos\xe9", "Jose\u0301")])
-def test_labellers_spelled_nearly_alike_are_pointed_out(report, twins):
-    assert "for two labellers" in report(labels=labels(people=[*twins, "cai"]))["stderr"]
+@pytest.mark.parametrize(
+    "twins",
+    [("ann", "Ann"), ("Jos\xe9", "Jose\u0301"), ("7", "7.0"), ("7", "+7"), ("100000", "1e+05")],
+)
+def test_labellers_spelled_nearly_alike_are_refused(run, twins):
+    status, _, err = run(labels=labels(people=[*twins, "cai"]))
+    assert status == 2
+    assert "may be one id" in err
+
+
+def test_a_label_that_the_target_gave_is_not_overruled(report):
+    tasks, values = [f"t{number}" for number in range(30)], np.linspace(-2, 2, 30)[:, None]
+    given = np.where(values > 0, 1, -1)
+    given[-1], given[-2] = -1, 0
+    found = report(
+        *("--target", "ann", "--predictions", "out.csv"),
+        features=features(tasks, values, ("task", "x")),
+        labels=labels(tasks=tasks, words=("ham", "spam"), given=given),
+    )
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [row["label"] for row in rows] == ["ham"] * 15 + ["spam"] * 14 + ["ham"]
+    assert (found["predictions"][-1]["label"], chances(found)[-1] > 0.5) == ("ham", True)
 
 
 def test_predictions_are_added_to_an_open_stream(run):
@@ -224,11 +256,11 @@ def test_predictions_are_added_to_an_open_stream(run):
 def test_a_repeated_row_counts_once(report):
     found = report(labels=labels() + "t1,ann,1\n")
     assert weights(found) == weights(report())
-    assert "repeated row once (1, the first on line 13" in found["stderr"]
+    assert found["stderr"] == ""
 
 
-def test_labels_of_one_kind_draw_a_warning(report):
-    assert "every label is the same" in report(labels=labels(words=(1, 1)))["stderr"]
+def test_labels_of_one_kind_are_read(report):
+    assert report(labels=labels(words=(1, 1)))["label_count"] == 11
 
 
 def test_queries_can_be_limited(report):
@@ -292,9 +324,34 @@ def test_too_many_pairs_are_refused_before_any_sampling(run, monkeypatch):
         (("--task", "0", "--label", "0"), {}, "different columns"),
         (("--target", "anne"), {}, "the labellers are 'ann'"),
         (("--target", "ann", "--ask", "dee"), {}, "--ask 'dee'"),
-        (("--predictions", "out.csv"), {}, "need --target"),
+        (("--predictions", "out.csv"), {}, "--predictions needs --target"),
         (("--target", "ann", "--predictions", "l.csv"), {}, "also an input"),
-        (("--queries", "-1"), {}, "--queries"),
+        (("--target", "ann", "--queries", "-1"), {}, "--queries"),
+        (("--queries", "3"), {}, "--queries needs --target"),
+        (("--method", "one-step"), {}, "--method needs --target"),
+        (("--utility", "entropy"), {}, "--utility needs --target"),
+        (("--target", "ann", "--queries", "0", "--ask", "bob"), {}, "--ask has no effect"),
+        (("--positive", "spma"), {"labels": labels(words=("ham", "spam"))}, "'spma'"),
+        (("--positive", "spam"), {"labels": labels(words=("NA", "spam"))}, "missing"),
+        ((), {"features": features() + "Total,50,60\n"}, "'Total' seems to sum up"),
+        ((), {"features": features([*TASKS[:5], "NA"])}, "task is missing ('NA')"),
+        ((), {"features": features(["7", "7.0", *TASKS[2:]])}, "'7' and '7.0'"),
+        (
+            (),
+            {
+                "features": table(None, [*tiny.FEATURES, (0.5, 0.5)]),
+                "labels": labels(tasks=range(1, 7)),
+            },
+            "do not start at 0",
+        ),
+        (
+            (),
+            {
+                "features": features([3, 0, 2, 1, 5, 4], header=("image", "x", "y")),
+                "labels": labels(tasks=range(6)),
+            },
+            "'image' may hold the task ids",
+        ),
         (("--sweeps", "0"), {}, "sweeps"),
         (("--components", "1000"), {}, "limit is 2,000"),
         (("--raw",), {"features": features(values=1e9 * tiny.FEATURES)}, "standardise"),
@@ -307,24 +364,18 @@ def test_bad_input_is_named(run, flags, tables, message):
     assert message in err.splitlines()[-1]
 
 
-@pytest.mark.parametrize("twin", ["7.0", "7.00", "7e0", "+7"])
-def test_labellers_that_are_one_number_draw_a_warning(report, twin):
-    found = report(labels=labels(people=["7", twin, "007"]))
-    assert f"took '7' and '{twin}' for two labellers; " in found["stderr"]
-    assert len(found["labellers"]) == 3
+@pytest.mark.parametrize("gap", ["NA", "nan", "NULL", "?", "-"])
+def test_a_word_for_a_gap_is_no_labeller(run, gap):
+    status, _, err = run(labels=labels(people=["7", gap, "8"]))
+    assert status == 2
+    assert f"the labeller is missing ('{gap}')" in err
 
 
-@pytest.mark.parametrize("gap", ["NA", "nan", "NULL"])
-def test_a_labeller_who_may_be_a_gap_draws_a_warning(report, gap):
-    found = report(labels=labels(people=["7", gap, "8"]))
-    assert f"took '{gap}' for the name of a labeller" in found["stderr"]
-
-
-@pytest.mark.parametrize(("first", "twin"), [("7", "7.0"), ("ab", "AB"), ("ab", "ab.")])
-def test_tasks_that_may_be_one_draw_a_warning(report, first, twin):
-    tasks = [first, twin, *TASKS[2:]]
+@pytest.mark.parametrize("pair", [("ab", "AB"), ("1.1", "1.10"), ("mean", "Total Recall")])
+def test_tasks_with_rows_of_their_own_are_two_tasks(report, pair):
+    tasks = [*pair, *TASKS[2:]]
     found = report(features=features(tasks), labels=labels(tasks=tasks))
-    assert f"took '{first}' and '{twin}' for two tasks" in found["stderr"]
+    assert (weights(found), found["stderr"]) == (weights(report()), "")
 
 
 def test_advice_on_one_table_does_not_cost_the_other_its_first_row(report):
