@@ -34,6 +34,7 @@ from bounds.paper import (
     final_model,
 )
 from bounds.random_walk import claims as walk
+from reference.base.arrays import ignoring_underflow
 from reference.base.inputs import as_number
 
 Entry = TypeVar("Entry", Claim, Formula)
@@ -97,6 +98,7 @@ def _look_up(id: str, noun: str, entries: Mapping[str, Entry]) -> Entry:
     return entries[id]
 
 
+@ignoring_underflow
 def check(trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Report:
     """Check every claim about runs on this run. Returns a report, with a row for each quantity.
 
@@ -119,6 +121,7 @@ def check(trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Repo
     return report_on(run, about_runs)
 
 
+@ignoring_underflow
 def explain(
     id: str,
     trace: Any,

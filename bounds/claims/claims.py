@@ -11,6 +11,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from importlib import import_module
 from typing import Any, Literal
 
 from sympy import expand_log, simplify
@@ -19,7 +20,7 @@ from bounds.claims.conditions import Condition, NotApplicableError, Skipped, Und
 from bounds.claims.formulas import Formula, Provenance
 from bounds.claims.links import Chain
 from bounds.claims.report import Report, Row, Status
-from reference.base.arrays import Brief
+from reference.base.arrays import Brief, ignoring_underflow
 
 Kind = Literal["sure", "on-E", "likely"]
 # A run of Algorithm 1, of Algorithm 2 or of either; a finite class, any built-in class, or a pool.
@@ -118,6 +119,10 @@ class Claim(Brief):
 
     _shown = ("id", "kind", "provenance")
 
+    def __reduce__(self) -> Any:
+        """A claim holds functions, so it is pickled as its id."""
+        return import_module("bounds").claim, (self.id,)
+
     def step(self, says: str, sides: Callable[[], tuple[Any, Any]]) -> None:
         """Add a step of the proof. Nothing is worked out until it is verified."""
         self.steps.append(Step(says, sides))
@@ -146,6 +151,7 @@ class Claim(Brief):
         terms = zip(self.spends, ("delta", "delta'"), strict=True)
         return " + ".join(f"{count} {name}".removeprefix("1 ") for count, name in terms if count)
 
+    @ignoring_underflow
     def evaluate(self, *arguments: Any, **keywords: Any) -> Report:
         """A row for each quantity that the claim bounds."""
         try:

@@ -99,6 +99,12 @@ class Formula:
         latex = str(sympy.latex(_with_bases(expression), symbol_names=names))
         return rf"{latex}, \quad {names[symbol]} = \text{{{other}}}" if other else latex
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the compiled functions, which cannot be pickled."""
+        return {
+            name: one for name, one in vars(self).items() if name not in {"_precise", "on_arrays"}
+        }
+
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
 

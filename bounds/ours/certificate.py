@@ -14,7 +14,7 @@ from bounds.claims.views import AnyTrace, view
 from bounds.ours.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
 from bounds.ours.risk import expects_long_points, large_sample, risk_bound
 from bounds.paper.conditions import named_model
-from reference.base.arrays import Indices, read_only
+from reference.base.arrays import Indices, ignoring_underflow, read_only
 from reference.base.text import show_number
 
 
@@ -34,15 +34,15 @@ class Certificate:
         with a further probability `delta_prime`. In the linear model no new point may be longer
         than 1 either, unless the trace records `--scale longest`: the bound is then a larger one,
         which allows any length. It is None if the trace names no final model, or if T < d.
-    model_refuted: true if the labels contradict the model, so that the bounds mean nothing. If the
-        model is true, that has a chance of at most `delta`.
+    model_refuted: true if the labels contradict the model, which has a chance of at most `delta`
+        if the model is true. Each bound is then None, and every point is in doubt.
     least_norm: a lower bound on |w*|, given the labels. The linear model allows at most 1.
     """
 
     model: str
-    regret: float
+    regret: float | None
     in_doubt: Indices
-    wrong_points: int
+    wrong_points: int | None
     excess_risk: float | None
     model_refuted: bool
     least_norm: float | None
@@ -51,9 +51,9 @@ class Certificate:
     _allows_long_points: bool = False
 
     def __repr__(self) -> str:
-        risk = self.excess_risk and float(f"{self.excess_risk:.4g}")
+        regret, risk = (one and float(f"{one:.4g}") for one in (self.regret, self.excess_risk))
         return (
-            f"Certificate(regret={self.regret:.4g}, in_doubt=<{len(self.in_doubt)} positions>, "
+            f"Certificate(regret={regret}, in_doubt=<{len(self.in_doubt)} positions>, "
             f"excess_risk={risk}, model_refuted={self.model_refuted})"
         )
 
@@ -81,6 +81,7 @@ class Certificate:
         return "\n  ".join(lines)
 
 
+@ignoring_underflow
 def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Certificate:
     """Returns bounds on this run's regret and excess risk, and the points in doubt.
 
@@ -109,16 +110,21 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
         labelled(run)
     except NotApplicableError as reason:
         raise NotCoveredError(f"this run has no certificate: {reason}") from None
-    truths, doubt, excess_risk = plausible(run), doubt_of_run(run), None
-    with suppress(NotApplicableError):
-        large_sample(run)
-        named_model(run)
-        excess_risk = min(1.0, risk_bound(run))
+    truths, in_doubt = plausible(run), run.pool.atoms
+    regret = wrong_points = excess_risk = None
+    if not truths.refutes_model:
+        doubt = doubt_of_run(run)
+        regret, wrong_points = run.margin_unit * doubt.cost, doubt.wrong_points
+        in_doubt = np.unique(run.labelling[0].atoms[doubt.entries])
+        with suppress(NotApplicableError):
+            large_sample(run)
+            named_model(run)
+            excess_risk = min(1.0, risk_bound(run))
     return Certificate(
         model="linear" if isinstance(truths, Ellipsoid) else "finite",
-        regret=run.margin_unit * doubt.cost,
-        in_doubt=read_only(np.unique(run.labelling[0].atoms[doubt.entries]), np.int64),
-        wrong_points=doubt.wrong_points,
+        regret=regret,
+        in_doubt=read_only(in_doubt, np.int64),
+        wrong_points=wrong_points,
         excess_risk=excess_risk,
         model_refuted=truths.refutes_model,
         least_norm=truths.least_norm if isinstance(truths, Ellipsoid) else None,

@@ -13,7 +13,7 @@ import numpy as np
 
 import reference
 from bounds.catalogue import CLAIMS, check, explain
-from bounds.studies.benchmark_designs import DESIGNS, measure_designs
+from bounds.studies.benchmark_memory import DESIGNS, MEMORY, measure_designs, measure_memory
 from bounds.studies.benchmark_workloads import (
     REFERENCE,
     RIVALS,
@@ -180,7 +180,7 @@ def _explaining(workload: Workload, full: bool, patience: float) -> list[str]:
 def main(argv: Sequence[str] | None = None) -> int:
     """Prints Markdown. The status is 1 if fast and the reference differ in any stage."""
     workloads = {workload.name: workload for workload in WORKLOADS}
-    names = [*workloads, DESIGNS, _EMBEDDINGS, _EXPLAIN]
+    names = [*workloads, DESIGNS, MEMORY, _EMBEDDINGS, _EXPLAIN]
     parser = argparse.ArgumentParser(prog="python -m bounds.studies.benchmark", description=__doc__)
     parser.add_argument("--full", action="store_true", help="ten times the points; takes minutes")
     parser.add_argument(
@@ -189,7 +189,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     _run(reference.problems.linear(500, 2), fast.select)  # loads the SVM's solver, off the clock
     chosen = arguments.only or names
-    notes = [measure_designs(arguments.full)] if DESIGNS in chosen else []
+    notes = measure_designs(arguments.full) if DESIGNS in chosen else []
+    notes += measure_memory(arguments.full) if MEMORY in chosen else []
     _print_row(_HEADERS)
     _print_row(["-" * _WIDTHS[0], *("-" * (width - 1) + ":" for width in _WIDTHS[1:])])
     results, patience = {}, 8.0 if arguments.full else 0.2

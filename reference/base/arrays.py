@@ -135,3 +135,7 @@ def _same(left: Any, right: Any) -> bool:
     if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
         return bool(np.array_equal(left, right))
     return bool(left == right)
+
+
+# A decorator for public functions. Underflow to 0 is harmless, even if the caller has numpy raise.
+ignoring_underflow = np.errstate(under="ignore")

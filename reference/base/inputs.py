@@ -13,10 +13,12 @@ from reference.base.limits import refuse_above
 
 MAX_CELLS = 500_000_000
 MAX_FEATURES = 5_000
+LONGEST_ROW = 1.005  # rounding to the coarsest floats, bfloat16, can add 0.4% to a length
+_PAST_ONE = 1e-6  # what rounding may add to a probability, in single precision too
 
 
 def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
-    """A read-only float64 copy of a non-empty, finite vector (one axis) or matrix (two)."""
+    """A non-empty, finite vector (one axis) or matrix (two), in float64 that nobody can change."""
     array = dense(values, name)
     if array.size == 0:
         raise ValueError(f"{name} is empty (shape {array.shape}); it needs at least one number")
@@ -31,7 +33,9 @@ def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
     elif array.dtype.kind not in "biuf":
         raise ValueError(f"{name} holds values such as {array.flat[0].item()!r}, not real numbers")
     try:
-        numbers = read_only(np.ascontiguousarray(array), np.float64)
+        is_ours = array.dtype == np.float64 and array.base is None and not array.flags.writeable
+        numbers = np.array(array, np.float64, order="C", copy=None if is_ours else True)
+        numbers.flags.writeable = False
     except OverflowError:
         raise ValueError(f"{name} holds a number too large for floating point") from None
     if not np.isfinite(numbers).all():
@@ -65,21 +69,18 @@ def table_shape(values: Any, name: str) -> tuple[int, int]:
 
 
 def as_unit_ball_pool(pool: Any) -> Floats:
-    """A pool whose rows are no longer than 1, up to rounding in their own precision."""
+    """A pool whose rows are no longer than 1, up to rounding."""
     instead = "project the pool to fewer columns"
     refuse_above(table_shape(pool, "pool")[1], MAX_FEATURES, of="features", instead=instead)
-    given = dense(pool, "pool")
-    points = as_numbers(given, "pool", axes=2)
-    with np.errstate(over="ignore"):
+    points = as_numbers(pool, "pool", axes=2)
+    with np.errstate(over="ignore", under="ignore"):
         lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
-    rounding = 2 + math.sqrt(points.shape[1])
-    for row in np.flatnonzero(lengths > 1 + rounding * np.finfo(np.float64).eps):
-        if lengths[row] > 1 + rounding * precision(points[row], given.dtype):
-            raise ValueError(
-                f"pool row {row} has length {lengths[row]:.12g}, and no row may be longer than 1; "
-                "scale the pool with reference.scale_to_unit_ball, "
-                "or with --scale longest or --scale rows"
-            )
+    if (long := np.flatnonzero(lengths > LONGEST_ROW)).size:
+        raise ValueError(
+            f"pool row {long[0]} has length {lengths[long[0]]:.12g}, and no row may be longer than "
+            "1; scale the pool with reference.scale_to_unit_ball, "
+            "or with --scale longest or --scale rows"
+        )
     return points
 
 
@@ -87,7 +88,7 @@ def precision(values: Floats, given: np.dtype[Any]) -> float:
     """Their machine epsilon. Judged by value too, since float32 often arrives already widened."""
     if given == np.float16:
         return float(np.finfo(np.float16).eps)
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         single = (values.astype(np.float32) == values).all()
     return float(np.finfo(np.float32 if single else float).eps)
 
@@ -105,7 +106,7 @@ def column_precisions(table: Floats, given: np.dtype[Any]) -> Floats:
 
 def _was_half(table: Floats) -> Mask:
     """Which columns fit float16 and need its last bits. Values such as 293.25 are just exact."""
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         half = table.astype(np.float16)
     rounded = (half.view(np.uint16) % 4 != 0) & (table % (1 / 16) != 0)
     return np.asarray((half == table).all(axis=0) & rounded.any(axis=0))
@@ -113,10 +114,14 @@ def _was_half(table: Floats) -> Mask:
 
 def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
     numbers = as_numbers(values, name, axes=axes)
-    if (outside := np.argwhere((numbers < 0) | (numbers > 1))).size:
+    if (outside := np.argwhere((numbers < -_PAST_ONE) | (numbers > 1 + _PAST_ONE))).size:
         place = "".join(f"[{index}]" for index in outside[0])
         raise ValueError(f"{name}{place} is {numbers[tuple(outside[0])]}; it must lie in [0, 1]")
-    return numbers
+    return (
+        numbers
+        if 0 <= numbers.min() <= numbers.max() <= 1
+        else read_only(numbers.clip(0, 1), float)
+    )
 
 
 def as_indices(

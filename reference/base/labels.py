@@ -1,6 +1,5 @@
-"""Maps a user's labels to -1 and +1, one at a time, so that an unasked label cannot matter."""
+"""Maps a user's labels to -1 and +1, as they are asked for."""
 
-import warnings
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.base.arrays import Indices, Signs, as_array, fill_masked
-from reference.base.missing import DASHES, is_missing
+from reference.base.frames import RowKeys, refuse_other_order, row_keys
+from reference.base.missing import first_gap
 from reference.base.pickles import Stored
 
 _MOST_VALUES_LISTED = 8
-# These often mark a gap, but they also name classes, as NA does North America.
-_GAP_OR_CLASS = {"na", "?", "null", "missing", ".", "--"}
 
 
 def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDArray[Any]:
@@ -29,11 +27,26 @@ def as_label_array(labels: Any, count: int, *, each: str = "pool point") -> NDAr
     return array.reshape(count)
 
 
+def as_answer(labels: Any, batch: Indices, keys: RowKeys) -> NDArray[Any]:
+    """The labels of a batch. A Series may be indexed by its positions or by the pool's `keys`."""
+    if row_keys(labels) is not None:
+        positions = tuple(batch.tolist())
+        named = positions if keys is None else tuple(keys[point] for point in positions)
+        if row_keys(labels) != named:
+            refuse_other_order(labels, "labels", named, "the batch")
+            refuse_other_order(labels, "labels", positions, "the batch")
+    return as_label_array(labels, len(batch), each="index")
+
+
 def as_oracle(
-    labels: Any, size: int, batch_size: int | None, positive: Hashable
+    labels: Any, size: int, batch_size: int | None, positive: Hashable, keys: RowKeys
 ) -> Callable[[Indices], Signs]:
     """From a stage's picks to their signs. It asks `labels`, an array or a function, in batches."""
-    ask = labels if callable(labels) else as_label_array(labels, size).take
+    ask = labels
+    if not callable(labels):
+        refuse_other_order(labels, "labels", keys, "the pool")
+        ask = (at_hand := as_label_array(labels, size)).take
+        require_positive_among(at_hand, positive)
     code, step = LabelCode(positive), batch_size or size
 
     def oracle(queried: Indices) -> Signs:
@@ -41,11 +54,26 @@ def as_oracle(
         signs = np.zeros_like(queried)
         for start in range(0, len(queried), step):
             batch = queried[start : start + step]
-            told = as_label_array(ask(batch.copy()), len(batch), each="index")
+            told = as_answer(ask(batch.copy()), batch, keys)
             signs[start : start + step], code = code.encode(told)
         return signs
 
     return oracle
+
+
+def require_positive_among(labels: NDArray[Any], positive: Hashable) -> None:
+    """A misspelt `positive` would make every label -1."""
+    present = (label for label in map(plain, labels.tolist()) if not _is_missing(label))
+    met: dict[Hashable, None] = {}
+    for label in present:
+        if positive is None or label == positive:
+            return
+        met[label] = None
+    if met:
+        raise ValueError(
+            f"labels holds {_listed(met)}, and positive={positive!r} is none of those; if no label "
+            "is positive, give them all as -1"
+        )
 
 
 @dataclass(frozen=True)
@@ -64,9 +92,11 @@ class LabelCode(Stored):
                     f"labels holds {value!r} at a point that was asked for: it is missing or masked"
                 )
         met = tuple(dict.fromkeys([*self.met, *values]))
-        for value in met[len(self.met) :]:
-            if value != self.positive:
-                _question_a_gap(value, may_be_class=self.positive is not None and len(met) <= 2)
+        if (gap := first_gap(met[len(self.met) :], self.positive)) is not None:
+            raise ValueError(
+                f"labels holds {gap!r} at a point that was asked for, which means that the label "
+                "is missing; if it is a class, give that class another name"
+            )
         # 0 and -1 would both mean -1. A stored learner that has already met both may go on.
         one_sign = set(met) == {-1, 0} != set(self.met)
         if self.positive is None and (one_sign or not set(met) <= {-1, 0, 1}):
@@ -94,25 +124,6 @@ def _is_missing(value: Any) -> bool:
         return value is None or not isinstance(value, Hashable) or bool(value != value)
     except TypeError:  # pandas.NA has no truth value
         return True
-
-
-def _question_a_gap(value: Hashable, *, may_be_class: bool) -> None:
-    """Refuse text that marks a gap, or warn if it may name a class. A dash or "none" often does."""
-    text = value.decode(errors="replace") if isinstance(value, bytes) else value
-    if not isinstance(text, str) or not is_missing(text):
-        return
-    if (word := text.strip().lower()) in {*DASHES, "none"}:
-        return
-    if not (may_be_class and word in _GAP_OR_CLASS):
-        raise ValueError(
-            f"labels holds {value!r} at a point that was asked for, which means that the "
-            "label is missing; if it is a class, give that class another name"
-        )
-    warnings.warn(
-        f"took the label {value!r} for the class -1; if it marks a missing label, start the run "
-        "again with that label filled in",
-        stacklevel=4,
-    )
 
 
 def _listed(values: Iterable[Hashable]) -> str:

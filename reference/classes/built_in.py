@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from reference.base.arrays import Brief, Floats, Indices
+from reference.base.arrays import Brief, Floats, Indices, ignoring_underflow
+from reference.base.frames import RowKeys
 from reference.base.pickles import Stored
 from reference.classes.checked import Checked
 from reference.classes.information import ROUNDING
@@ -15,7 +16,9 @@ class BuiltIn(Stored, Brief):
     """The base of the finite, linear and kernel classes."""
 
     _name_in_traces: ClassVar[str]
+    _row_keys: RowKeys = None
 
+    @ignoring_underflow
     def dimension_bracket(self: Any) -> tuple[float, float]:
         """Returns a lower and an upper bound on Dim(F, P). They are loose if D^2 is a user's."""
         if is_inherited(self, "squared_diversity"):
@@ -28,6 +31,7 @@ class BuiltIn(Stored, Brief):
     def _copy_for(self, points: Indices) -> Self:
         """A copy to restrict. A diversity set on the instance counts positions in the whole."""
         restricted = copy(self)
+        restricted._row_keys = None
         whole: Any = vars(self).get("squared_diversity")
 
         def on_points(queried: Indices) -> Floats:
@@ -42,6 +46,11 @@ class BuiltIn(Stored, Brief):
 def name_in_traces(function_class: Any) -> str | None:
     """The name "finite", "linear" or "kernel", which a subclass shares. Other classes have none."""
     return function_class._name_in_traces if isinstance(function_class, BuiltIn) else None
+
+
+def keys_of(function_class: Any) -> RowKeys:
+    """What the DataFrame that a class was made from calls the points, if it was made from one."""
+    return function_class._row_keys if isinstance(function_class, BuiltIn) else None
 
 
 def is_inherited(function_class: Any, *methods: str) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reference.algorithm_2 import Table
 from reference.base.arrays import Floats, Indices, read_only
+from reference.base.frames import row_keys
 from reference.base.inputs import as_probabilities, as_whole_number, dense
 from reference.base.progress import reported
 from reference.base.rational import as_fraction
@@ -20,8 +21,8 @@ _MOST_GAPS = 4e8  # with more, Dim's lower bound uses part of the class, which i
 class FiniteClass(Table, BuiltIn):
     """A class given as a table: `values[f][x]`, in [0, 1], is function f at pool point x.
 
-    Runs compute in floats. Dimensions are computed exactly, so they do not round a value that is
-    given as a `Fraction` or a `Decimal`.
+    Runs compute in floats. Dimensions are computed exactly, so they do not round a `Fraction` or a
+    `Decimal`, and they take a float of up to 12 digits, such as 0.7, for that decimal.
     """
 
     _name_in_traces = "finite"
@@ -30,7 +31,9 @@ class FiniteClass(Table, BuiltIn):
     def __init__(self, values: Any, *, pseudo_dimension_bound: int | None = None) -> None:
         given = dense(values, "values")
         super().__init__(as_probabilities(given, "values", axes=2))
-        self._given = read_only(given, object) if given.dtype == object else self.values
+        exact = given.dtype == object
+        self._given = read_only(given.clip(0, 1), object) if exact else self.values
+        self._row_keys = row_keys(values.T) if hasattr(values, "iloc") else None
         if pseudo_dimension_bound is not None:
             self.pseudo_dimension_bound = as_whole_number(
                 pseudo_dimension_bound, "pseudo_dimension_bound", least=0

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from reference.base.arrays import Floats
-from reference.base.frames import column_names
+from reference.base.frames import column_names, row_keys
 from reference.base.inputs import as_numbers
 from reference.classes.kernel_features import Kernel, kernel_features
 from reference.classes.linear import RidgeClass
@@ -36,7 +36,7 @@ class KernelClass(RidgeClass):
             raise ValueError(f"kernel must be a function of two arrays of rows, not {kernel!r}")
         features, self._feature_map = kernel_features(as_numbers(pool, "pool", axes=2), kernel)
         self._keep(features)
-        self._column_names = column_names(pool)
+        self._column_names, self._row_keys = column_names(pool), row_keys(pool)
 
     def _model(self, weights: Floats) -> Model:
         margins_at = partial(self._feature_map.margins, weights)

@@ -7,7 +7,7 @@ import numpy as np
 
 from reference import algorithm_1
 from reference.base.arrays import Floats, Indices, Signs
-from reference.base.frames import ColumnNames, column_names
+from reference.base.frames import ColumnNames, column_names, row_keys
 from reference.base.inputs import as_unit_ball_pool
 from reference.classes import svm
 from reference.classes.built_in import BuiltIn
@@ -27,7 +27,7 @@ class RidgeClass(BuiltIn):
 
     def __init__(self, pool: Any) -> None:
         self._keep(as_unit_ball_pool(pool))
-        self._column_names = column_names(pool)
+        self._column_names, self._row_keys = column_names(pool), row_keys(pool)
 
     @classmethod
     def of_any_scale(cls, features: Floats) -> Self:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from reference import algorithm_1, algorithm_2
 from reference.algorithm_1 import TIE as TIE
-from reference.base.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices, ignoring_underflow
 from reference.base.inputs import as_indices, as_number
 from reference.base.progress import report_progress
 from reference.classes.built_in import is_inherited
@@ -33,6 +33,7 @@ def greedy_selector(name: str) -> Callable[[Function], Function]:
     return mark
 
 
+@ignoring_underflow
 def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floats:
     """Returns the squared diversity D(x, Q)^2 of every pool point x from the queried points Q.
 
@@ -46,6 +47,7 @@ def squared_diversity(function_class: FunctionClass, queried: ArrayLike) -> Floa
 
 
 @greedy_selector("plain")
+@ignoring_underflow
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
     """Returns one stage's picks Q_l, in order. Each is the most diverse candidate left.
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import Floats, Indices, sign
+from reference.base.arrays import Floats, Indices, ignoring_underflow, sign
 from reference.base.inputs import as_choice_or_positive, as_number
 from reference.base.limits import refuse_above
 from reference.classes.finite import FiniteClass
@@ -30,6 +30,7 @@ from reference.running.trace import Width
 MAX_ROUNDS = 1_000_000
 
 
+@ignoring_underflow
 def run(
     problem: CountedProblem,
     *,

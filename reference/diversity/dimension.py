@@ -10,7 +10,7 @@ from typing import TypeGuard
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.base.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices, ignoring_underflow
 from reference.base.inputs import as_indices
 from reference.base.limits import refuse_above
 from reference.base.progress import reported
@@ -70,6 +70,7 @@ def greedy_ordering(function_class: FunctionClass) -> Indices:
     return np.append(picks, np.delete(pool, picks))
 
 
+@ignoring_underflow
 def ordering_sum(function_class: FunctionClass, ordering: ArrayLike) -> Fraction | float:
     """Returns the sum of each point's squared diversity D^2, given the points before it.
 
@@ -103,6 +104,7 @@ def diversity_dimension_bracket(function_class: FunctionClass) -> tuple[float, f
     return Checked(as_function_class(function_class)).dimension_bracket()
 
 
+@ignoring_underflow
 def _best_ordering(function_class: FunctionClass) -> tuple[Number, Indices]:
     groups = _equal_points(as_function_class(function_class))
     copies = [len(group) for group in groups]

@@ -15,6 +15,8 @@ from reference.base.arrays import Floats, Indices
 from reference.base.progress import report_progress, reported
 from reference.classes.selection import TIE, best_pick
 
+MOST_FUNCTIONS = 5_000  # a few numbers are kept for each pair of them
+
 _FAN = 16
 _SMALLEST_LEAF = 8
 _MAX_CELLS = 2**25  # in the tree's lowest level, and in the gaps of one leaf

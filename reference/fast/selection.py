@@ -6,13 +6,13 @@ from typing import Any, TypeVar, cast
 
 from numpy.typing import ArrayLike
 
-from reference.base.arrays import Indices
+from reference.base.arrays import Indices, ignoring_underflow
 from reference.classes import selection
 from reference.classes.built_in import is_inherited
 from reference.classes.finite import FiniteClass
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.fast.finite import finite_picks
+from reference.fast.finite import MOST_FUNCTIONS, finite_picks
 from reference.fast.linear import linear_picks
 from reference.running import runs
 from reference.running.trace import Trace
@@ -21,10 +21,12 @@ Runner = TypeVar("Runner", bound=Callable[..., Trace])
 
 
 @selection.greedy_selector("fast")
+@ignoring_underflow
 def select(function_class: FunctionClass, candidates: ArrayLike, threshold: float) -> Indices:
     """Returns the picks of `reference.select`: pool positions, in the order picked.
 
-    A class with a diversity of its own is passed on to `reference.select`, and gains no speed.
+    A class with a diversity of its own, or with over 5,000 functions, is passed on to
+    `reference.select`, and gains no speed.
 
     >>> from reference import LinearClass
     >>> select(LinearClass([[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]]), [0, 1, 2], 0.5).tolist()
@@ -35,7 +37,7 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
         floor = threshold * threshold
         if isinstance(function_class, RidgeClass):
             return positions[linear_picks(function_class, positions, floor)]
-        if isinstance(function_class, FiniteClass):
+        if isinstance(function_class, FiniteClass) and len(function_class.values) <= MOST_FUNCTIONS:
             return positions[finite_picks(function_class.restrict(positions).values, floor)]
     return selection.select(function_class, positions, threshold)
 

@@ -184,6 +184,7 @@ class _Trace(Document):
     selection: Literal["greedy", "admissible"] | None = None
     batch_size: Count | None = None
     positive: Scalar | None = Field(None, description="The user's label that stands for +1.")
+    column_names: Any = Field(None, description="Those of the pool, if it was a DataFrame.")
     source: Any = Field(None, description="How poolproof read the pool. Others leave it out.")
     stages: ItemsOrNull[TraceStage] = Field(description="Every stage in order, empty ones too.")
     final: Literal[*FINAL_KINDS, "consistent-ridge", "plain-ridge"] | None = Field(  # type: ignore[valid-type]

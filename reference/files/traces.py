@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.frames import ColumnNames
 from reference.base.limits import refuse_above
 from reference.files.disk import MOST_ROWS, MOST_STAGES, FilePath, naming, read_json
 from reference.files.writing import write_json
@@ -45,6 +46,8 @@ def trace_to_json(trace: Trace) -> dict[str, Any]:
         raise ValueError(f"trace must be a Trace, not {type(trace).__name__}")
     version = trace_version(trace.width, trace.final_rule)
     document = {"format": "poolproof-trace", "version": version} | _settings_to_json(trace)
+    if trace.column_names is not None:
+        document["column_names"] = list(trace.column_names)
     if trace.source is not None:
         document["source"] = _copy_source(trace.source)
     document["stages"] = [_stage_to_json(stage, trace) for stage in trace.stages]
@@ -93,8 +96,16 @@ def trace_from_json(document: object) -> Trace:
     del given["format"], given["version"]
     source = given.get("source")  # another program may use this key for something of its own
     given["source"] = _copy_source(source) if isinstance(source, Mapping) else None
+    given["column_names"] = _as_names(given.get("column_names"))
     given["stages"] = tuple(Stage(**dict(stage)) for stage in given["stages"])
     return Trace(**given)
+
+
+def _as_names(names: object) -> ColumnNames:
+    """Another program may use this key for something of its own."""
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return tuple(names)
+    return None
 
 
 def check_settings(trace: Trace) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import Floats
+from reference.base.arrays import Floats, ignoring_underflow
 from reference.base.inputs import (
     MAX_FEATURES,
     as_choice,
@@ -36,6 +36,7 @@ _WIDEST_SCALE = 1e50  # of the largest entry to the ridge's root, either way; sc
 _WIDEST_AT_LOW_RANK = 1e10  # past this, rounding error outside the pool's span moves a score
 
 
+@ignoring_underflow
 def validate_picks(
     pool: Any,
     picks: Any,

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from reference.base.arrays import ignoring_underflow
 from reference.base.inputs import as_choice, as_number
 from reference.base.labels import LabelCode
 from reference.classes.built_in import is_inherited, name_in_traces
@@ -42,6 +43,7 @@ _PARTS = {"squared_diversity": (), "fit": (), "final_model": ("fit",)}
 FLOAT32_NOTE = "This run would conform at tolerance 'float32-tight', which is for single precision."
 
 
+@ignoring_underflow
 def validate(
     trace: Any,
     problem: Any,

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from reference.base.arrays import Brief, Floats, read_only
-from reference.base.inputs import as_number, as_numbers, as_probabilities, dense
+from reference.base.arrays import Brief, Floats
+from reference.base.frames import RowKeys, refuse_other_keys, refuse_other_order, row_keys
+from reference.base.inputs import as_number, as_numbers, as_probabilities
 from reference.base.labels import as_label_array
-from reference.classes.built_in import name_in_traces
+from reference.classes.built_in import keys_of, name_in_traces
 from reference.classes.checked import as_function_class
 from reference.classes.kernel import KernelClass
 from reference.classes.linear import LinearClass, RidgeClass
@@ -38,8 +39,10 @@ class Truth(Brief):
     excess_risk: Callable[[Classifier], float] | None = None
 
     _shown = ("probabilities", "weights", "alpha", "epsilon0")
+    _row_keys: ClassVar[RowKeys] = None
 
     def __post_init__(self) -> None:
+        _set(self, "_row_keys", row_keys(self.probabilities))
         _set(self, "probabilities", as_probabilities(self.probabilities, "probabilities", axes=1))
         if self.weights is not None:
             _set(self, "weights", as_numbers(self.weights, "weights", axes=1))
@@ -63,13 +66,11 @@ class Problem(Brief):
     def __post_init__(self) -> None:
         if self.pool is None and self.function_class is None:
             raise ValueError("a Problem needs a pool or a function_class")
+        keys = row_keys(self.pool) or keys_of(self.function_class)
+        refuse_other_order(self.labels, "labels", keys, "the pool")
         if self.pool is not None:
-            # Half precision is kept, since it excuses rows a little longer than 1.
-            given = dense(self.pool, "pool")
-            points = as_numbers(given, "pool", axes=2)
-            _set(
-                self, "pool", read_only(given, np.float16) if given.dtype == np.float16 else points
-            )
+            refuse_other_order(self.pool, "pool", keys_of(self.function_class), "the class")
+            _set(self, "pool", as_numbers(self.pool, "pool", axes=2))
         if self.function_class is not None:
             self._same_size("function_class", as_function_class(self.function_class).size)
         if self.labels is not None:
@@ -78,6 +79,7 @@ class Problem(Brief):
             if not isinstance(self.truth, Truth):
                 raise ValueError("truth must be a Truth(probabilities)")
             self._same_size("truth.probabilities", len(self.truth.probabilities))
+            refuse_other_keys(self.truth._row_keys, "probabilities", keys, "the pool")
 
     @property
     def size(self) -> int:
@@ -134,8 +136,8 @@ def _as_recorded(kernel: KernelClass, settings: Settings) -> KernelClass:
     for stage in getattr(settings, "stages", ()):
         in_pool = ((stage.queried >= 0) & (stage.queried < kernel.size)).all()
         if stage.weights is not None and in_pool and len(stage.labels) == len(stage.queried):
-            weights = kernel.fit(stage.queried.copy(), stage.labels.copy()).weights
-            if np.shape(weights) == (rank,):  # a subclass's weights may mean something else
+            weights = np.asarray(kernel.fit(stage.queried.copy(), stage.labels.copy()).weights)
+            if weights.shape == (rank,):  # a subclass's weights may mean something else
                 recorded.append(np.append(stage.weights, np.zeros(rank))[:rank])
                 own.append(weights)
     return kernel.in_basis_of(np.array(recorded), np.array(own))

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from reference.base.arrays import Floats, Mask, Record
+from reference.base.arrays import Floats, Record, ignoring_underflow
 from reference.base.frames import ColumnNames, column_names, refuse_other_columns
 from reference.base.inputs import as_choice, as_numbers, column_precisions, dense
 
 METHODS = ("longest", "rows")
+_LEAST_SPREAD = 1e-13  # as a share of a feature's size; rounding is a thousandth of that
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,7 @@ class Scaling(Record):
     def __post_init__(self) -> None:
         self._freeze(np.float64, "mean", "spread", "rounding")
 
+    @ignoring_underflow
     def apply(self, points: ArrayLike) -> Floats:
         """Scale new points as the pool was. Under "longest" an outlier may end up past 1."""
         matrix = as_numbers(points, "points", axes=2)
@@ -44,17 +45,18 @@ class Scaling(Record):
                 f" {len(self.mean)}; give the pool's columns, without the intercept"
             )
         refuse_other_columns(points, self._columns)
-        rows = self._standardised(matrix)
-        if self.method == "longest":
-            return rows / self.longest
-        lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-        return rows / np.where(lengths > 0, lengths, 1)
+        return self._shrunk(self._standardised(matrix))
+
+    def _shrunk(self, rows: Floats) -> Floats:
+        lengths = _lengths(rows) if self.method == "rows" else np.array([self.longest])
+        rows /= np.where(lengths > 0, lengths, 1)[:, None]
+        return rows
 
     def _standardised(self, matrix: Floats) -> Floats:
         with np.errstate(over="ignore"):
             rows = matrix - self.mean
             if self.rounding is not None:
-                rows[np.abs(rows) <= self.rounding] = 0
+                rows[(rows <= self.rounding) & (rows >= -self.rounding)] = 0
             rows /= self.spread
         if not np.isfinite(rows).all():
             raise ValueError("the features are too large to scale; divide them by a constant first")
@@ -77,39 +79,75 @@ def scale_to_unit_ball(
     as_choice(method, "method", METHODS)
     given = dense(pool, "pool")
     matrix = as_numbers(given, "pool", axes=2)
+    rows, scaling = scaled(matrix, method, intercept=intercept, given=given.dtype)
+    for feature in range(matrix.shape[1]):
+        _refuse_lost_digits(pool, matrix[:, feature], feature)
+        if not np.asarray(scaling.rounding)[feature]:
+            _refuse_widened_noise(matrix[:, [feature]], given.dtype, feature)
+    return rows, replace(scaling, _columns=column_names(pool))
+
+
+@ignoring_underflow
+def scaled(
+    matrix: Floats, method: str, *, intercept: bool, given: DTypeLike = np.float64
+) -> tuple[Floats, Scaling]:
+    """`scale_to_unit_ball` without its checks, for a table that a stored run has accepted."""
     # In units of a power of two near its largest entry, no column's squares leave the range.
-    unit = np.ldexp(0.5, np.frexp(np.abs(matrix).max(axis=0))[1])
-    rounding = _rounding(matrix, given.dtype)
-    varies = np.ptp(matrix / unit, axis=0) > rounding / unit
-    _warn_of_widened_noise(matrix, given.dtype, varies)
-    mean = np.where(varies, unit * (matrix / unit).mean(axis=0), matrix[0])
-    spread = unit * (matrix / unit).std(axis=0)
+    largest = np.maximum(matrix.max(axis=0), -matrix.min(axis=0))
+    unit = np.ldexp(0.5, np.frexp(largest)[1])
+    rounding = _rounding(matrix, largest, np.dtype(given))
+    in_units = matrix / unit
+    varies, centre = np.ptp(in_units, axis=0) > rounding / unit, in_units.mean(axis=0)
+    in_units -= centre  # in place, since a pool may fill much of the memory
+    spread = unit * np.sqrt(np.square(in_units, out=in_units).mean(axis=0))
+    del in_units
+    mean = np.where(varies, unit * centre, matrix[0])
     spread = np.where(varies & (spread > 0), spread, 1.0)
     scaling = Scaling(method, bool(intercept), mean, spread, 1.0, np.where(varies, 0, rounding))
-    lengths = np.linalg.norm(scaling._standardised(matrix), axis=1)
-    scaling = replace(scaling, longest=float(lengths.max()) or 1.0, _columns=column_names(pool))
-    return scaling.apply(matrix), scaling
+    rows = scaling._standardised(matrix)
+    scaling = replace(scaling, longest=float(_lengths(rows).max()) or 1.0)
+    return scaling._shrunk(rows), scaling
 
 
-def _rounding(matrix: Floats, given: np.dtype[Any]) -> Floats:
+def _lengths(rows: Floats) -> Floats:
+    blocks = np.array_split(rows, 1 + rows.size // 2**20)  # norm makes a copy of what it is given
+    return np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
+
+
+def _rounding(matrix: Floats, largest: Floats, given: np.dtype[Any]) -> Floats:
     """How far rounding alone can spread each column. Whole numbers are exact, unless huge."""
     narrow = given in (np.float16, np.float32)
     epsilon = float(np.finfo(given if narrow else np.float64).eps)
-    largest = np.abs(matrix).max(axis=0)
     exact = (matrix == np.round(matrix)).all(axis=0) & (largest <= 2 / epsilon)
     # A narrow type has few digits to spare, so less is put down to rounding there.
     return np.where(exact, 0, (4 if narrow else 16) * epsilon * largest)
 
 
-def _warn_of_widened_noise(matrix: Floats, given: np.dtype[Any], varies: Mask) -> None:
+def _refuse_lost_digits(pool: Any, column: Floats, feature: int) -> None:
+    """Past 2^53 a float cannot hold every whole number, so a narrow spread is lost."""
+    largest = float(np.abs(column).max())
+    if largest <= 2**53 or column.max() / largest - column.min() / largest > _LEAST_SPREAD:
+        return
+    as_given = np.asarray(pool.toarray() if hasattr(pool, "toarray") else pool, dtype=object)
+    if hasattr(pool, "iloc"):  # numpy would first give all the columns one type
+        as_given = pool.astype(object).to_numpy()
+    values = set(as_given[:, feature].tolist())
+    # Ids and times fit in 64 bits. A larger float that varies so little is constant up to rounding.
+    if len(values) > 1 and (largest < 2**64 or all(isinstance(one, int) for one in values)):
+        raise ValueError(
+            f"feature {feature} is about {largest:.3g} in size, and varies too little for floating "
+            "point to tell its values apart; subtract its least value first"
+        )
+
+
+@np.errstate(all="ignore")
+def _refuse_widened_noise(column: Floats, given: np.dtype[Any], feature: int) -> None:
     """A float32 column that arrives as float64 may be constant, or its few values may be exact."""
-    noise = 4 * column_precisions(matrix, given) * np.abs(matrix).max(axis=0)
-    with np.errstate(over="ignore"):
-        doubtful = np.flatnonzero(varies & (np.ptp(matrix, axis=0) <= noise))
-    whole = (matrix[:, doubtful] % 1 == 0).all(axis=0)
-    if (doubtful := doubtful[~whole]).size:
-        warnings.warn(
-            f"feature {doubtful[0]} varies no more than rounding to float32 would explain, and "
-            "scaling magnifies that variation; if it is meant to be constant, leave it out",
-            stacklevel=3,
+    spread, largest = np.ptp(column), np.abs(column).max()
+    if not 0 < spread <= 4 * np.finfo(np.float16).eps * largest or (column % 1 == 0).all():
+        return
+    if spread <= 4 * column_precisions(column, given)[0] * largest:
+        raise ValueError(
+            f"feature {feature} varies no more than rounding to float32 or float16 would explain; "
+            "leave it out if it is constant, and otherwise subtract its mean first"
         )

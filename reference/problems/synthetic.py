@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from reference.base.arrays import Floats, Signs, sign
+from reference.base.arrays import Floats, Signs, ignoring_underflow, sign
 from reference.base.inputs import MAX_CELLS, MAX_FEATURES, as_number, as_whole_number
 from reference.base.limits import refuse_above
 from reference.classes.finite import FiniteClass
@@ -57,6 +57,7 @@ class _MarginLaw:
         return self.least + (1 - self.least) * self.alpha / (self.alpha + 1)
 
 
+@ignoring_underflow
 def linear(
     size: int,
     dimension: int,

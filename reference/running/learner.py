@@ -6,10 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reference.base.arrays import NOTHING, Brief, Indices, Signs
+from reference.base.arrays import NOTHING, Brief, Indices, Signs, ignoring_underflow
+from reference.base.frames import refuse_other_order, row_keys
 from reference.base.inputs import as_indices
-from reference.base.labels import LabelCode, as_label_array
+from reference.base.labels import LabelCode, as_answer
 from reference.base.pickles import Stored
+from reference.classes.built_in import keys_of
 from reference.classes.checked import Checked
 from reference.classes.protocol import FunctionClass, Model
 from reference.classes.selection import Selector
@@ -122,7 +124,11 @@ class Learner(Stored, Brief):
                 f"indices has {len(told)} of the batch's {len(batch)} points; tell all of their "
                 "labels at once"
             )
-        signs, code = self._code.encode(as_label_array(labels, len(told), each="index"))
+        if row_keys(indices) is not None and row_keys(indices) == row_keys(labels):
+            labels = labels.to_numpy()  # two columns of one table are in step already
+        refuse_other_order(labels, "labels", row_keys(indices), "indices")
+        answer = as_answer(labels, told, keys_of(self._setup.function_class))
+        signs, code = self._code.encode(answer)
         sign_at = dict(zip(told.tolist(), signs.tolist(), strict=True))
         known = np.append(self._labels, [sign_at[point] for point in batch.tolist()]).astype(int)
         if len(known) == len(self._queried) > 0:
@@ -147,6 +153,7 @@ class _Replay(Checked):
         self.picks = [stage.queried for stage in finished] + ([queried] if len(queried) else [])
         self.labels = [stage.labels for stage in finished] + [labels]
 
+    @ignoring_underflow
     def run(self) -> tuple[Trace, Indices]:
         """The trace so far, and the picks that wait for labels. A finished run has none."""
         stages = list(self.finished)

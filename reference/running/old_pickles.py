@@ -42,4 +42,6 @@ def migrated(state: dict[str, Any]) -> dict[str, Any]:
     """A learner's attributes in today's form."""
     if (old := state.pop("_algorithm", None)) is not None:
         state["_setup"] = Setup(old.settings, old.function_class, old.select)
+        trace = vars(state["_trace"])
+        trace["column_names"] = trace.pop("_columns", None)
     return state

@@ -4,10 +4,11 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
+from reference.base.arrays import ignoring_underflow
 from reference.base.inputs import as_choice, as_choice_or_positive, as_number, as_whole_number
 from reference.base.labels import as_oracle, plain
 from reference.classes import selection
-from reference.classes.built_in import is_inherited, name_in_traces
+from reference.classes.built_in import is_inherited, keys_of, name_in_traces
 from reference.classes.checked import as_function_class
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
@@ -102,9 +103,11 @@ def run_nonlinear(
     return _run(setup, labels)
 
 
+@ignoring_underflow
 def _run(setup: Setup, labels: Any) -> Trace:
     settings = setup.settings
-    ask = as_oracle(labels, settings.size, settings.batch_size, settings.positive)
+    keys = keys_of(setup.function_class)
+    ask = as_oracle(labels, settings.size, settings.batch_size, settings.positive, keys)
     stages = list(setup.stages(ask))
     return setup.trace(stages, *setup.output(stages))
 

@@ -94,7 +94,7 @@ class Setup(Stored):
             function=model.function,
             predictions=predictions,
             _margins_at=model.margins_at,
-            _columns=getattr(self.function_class, "_column_names", None),
+            column_names=getattr(self.function_class, "_column_names", None),
         )
 
     def _is_linear(self, model: Model) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import Floats, Indices, Record, Signs, sign
+from reference.base.arrays import Floats, Indices, Record, Signs, ignoring_underflow, sign
 from reference.base.frames import ColumnNames, refuse_other_columns
 from reference.base.inputs import as_numbers, dense
 from reference.base.pickles import Stored
@@ -98,6 +98,7 @@ class Classifier(Record):
         """Whether more is known of it than its kind and its labels on the pool."""
         return any(part is not None for part in (self.weights, self.function, self._margins_at))
 
+    @ignoring_underflow
     def predict(self, points: Any) -> Signs:
         """Labels in {-1, +1} for rows that are scaled as the pool was."""
         rows = as_numbers(points, "points", axes=2)
@@ -122,7 +123,7 @@ class Trace(Settings):
     predictions: Signs | None = None
     source: Mapping[str, Any] | None = None  # how a file was read and scaled to give the pool
     _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
-    _columns: ColumnNames = field(default=None, compare=False, repr=False)
+    column_names: ColumnNames = field(default=None, compare=False, repr=False)
 
     _shown = ("algorithm", "size", "delta", "width", "stages", "label_count", "final")
 
@@ -144,4 +145,6 @@ class Trace(Settings):
             return None
         # Any other class's weights are over features of its own, which only `_margins_at` knows.
         weights = self.weights if "linear" in (self.algorithm, self.function_class) else None
-        return Classifier(self.final, weights, self.function, self._margins_at, self._columns)
+        names = self.column_names or (self.source or {}).get("columns")
+        columns = tuple(map(str, names)) if isinstance(names, list | tuple) else None
+        return Classifier(self.final, weights, self.function, self._margins_at, columns)

@@ -43,7 +43,7 @@ def test_a_learner_pickled_in_mid_stage_resumes(name):
 
 def test_a_trace_is_saved_again_as_it_was(tmp_path):
     paths = sorted(STORED.glob("**/*.trace.json"))
-    assert len(paths) == 18
+    assert len(paths) == 21
     for path in paths:
         save_trace(load_trace(path), tmp_path / "again.json")
         again = json.loads((tmp_path / "again.json").read_text())

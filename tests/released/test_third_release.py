@@ -118,7 +118,7 @@ def test_a_learner_remembers_the_names_of_its_columns():
     learner, labels, _ = stored_learner("version3/learners/algorithm-1-data-frame")
     while not learner.done:
         learner.tell(learner.ask(), labels[learner.ask()])
-    with pytest.warns(UserWarning, match="column"):
+    with pytest.raises(ValueError, match="column 0 is 'sugar'"):
         learner.trace.classifier.predict(pd.DataFrame({"sugar": [0.1], "grams": [0.2]}))
 
 

@@ -1,5 +1,6 @@
 """How a formula is declared, evaluated and printed."""
 
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 
@@ -114,3 +115,11 @@ def test_threads_neither_set_mpmaths_precision_nor_depend_on_it(monkeypatch):
             patch.setattr(mpmath.MPContext, name, spy)
         assert set(threads.map(work, range(8))) == {expected}
     assert changes == []
+
+
+def test_a_formula_and_a_claim_pickle_after_they_were_called():
+    formula, claim = bounds.formula("lemma-10"), bounds.claim("lemma-25")
+    value, report = formula(dimension=3, threshold=0.1), claim.evaluate([[1, 0], [0, 1]])
+    formula, claim = pickle.loads(pickle.dumps((formula, claim)))
+    assert formula(dimension=3, threshold=0.1) == value
+    assert claim.evaluate([[1, 0], [0, 1]]) == report

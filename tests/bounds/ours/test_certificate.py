@@ -90,6 +90,11 @@ def test_a_finite_class_against_likelihoods_in_rationals():
         kept = tenths[[one >= Fraction(sum(likelihoods), 6 * 4) for one in likelihoods]]
         wrong = np.where(kept >= 5, 1, -1) != trace.predictions
         found = bounds.certify(trace, finite)
+        assert found.model_refuted == (4 * max(likelihoods) < 5**12)  # the likelihood of a coin
+        if found.model_refuted:
+            assert (found.regret, found.wrong_points, found.excess_risk) == (None, None, None)
+            assert len(found.in_doubt) == 12
+            continue
         assert found.regret == pytest.approx((wrong * abs(kept - 5)).sum(axis=1).max() / 10)
         assert found.in_doubt.tolist() == np.flatnonzero(wrong.any(axis=0)).tolist()
         assert found.wrong_points == wrong.sum(axis=1).max()

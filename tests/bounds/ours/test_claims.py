@@ -77,7 +77,7 @@ def test_every_claim_holds_on_an_honest_run_and_can_fail():
         row.id for row in rows if row.ours and row.status == "holds" and not row.vacuous
     } == OURS
     assert {name.split(":")[0] for names in CAUGHT.values() for name in names} == OURS
-    assert {name for name, one in CLAIMS.items() if "sharper" in one.measure.__module__} == OURS
+    assert {name for name, one in CLAIMS.items() if "ours" in one.measure.__module__} == OURS
 
 
 def test_a_report_lists_and_counts_our_results_apart():

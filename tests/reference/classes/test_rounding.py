@@ -39,9 +39,9 @@ def test_short_binary_fractions_are_not_taken_for_half_precision(column, recwarn
     assert not recwarn.list
 
 
-def test_scaling_warns_before_it_magnifies_widened_rounding():
+def test_scaling_refuses_to_magnify_widened_rounding():
     constant = np.float32([0.3, 0.3, np.nextafter(np.float32(0.3), 1), 0.3, 0.3])
-    with pytest.warns(UserWarning, match="feature 1 varies no more than rounding"):
+    with pytest.raises(ValueError, match="feature 1 varies no more than rounding"):
         scale_to_unit_ball(np.column_stack([DOUBLE, constant]))
 
 
@@ -89,3 +89,25 @@ def test_it_agrees_with_exact_distances_on_repeated_and_close_points(dimension, 
 def test_an_indefinite_kernel_is_refused_there_all_the_same(kernel):
     with pytest.raises(ValueError, match=r"not (positive semidefinite|symmetric)"):
         KernelClass([[170], [171], [172]], kernel)
+
+
+@pytest.mark.parametrize("offset", [0, 10, 30, 100, 200, 1000])
+@pytest.mark.parametrize(("size", "dimension"), [(200, 1), (200, 2), (15, 2), (100, 8)])
+def test_a_noisy_kernel_is_right_to_a_percent_or_refused(size, dimension, offset):
+    def expanded(left, right):
+        left, right = np.float32(left), np.float32(right)
+        squares = (left**2).sum(axis=1)[:, None] - 2 * left @ right.T + (right**2).sum(axis=1)
+        return np.exp(-np.maximum(squares, 0) / 2)
+
+    pool = offset + np.random.default_rng(0).normal(size=(size, dimension)) / dimension**0.5
+    across = np.exp(-(cdist(pool[::2], pool) ** 2) / 2)
+    solved = np.linalg.solve(across[:, ::2] + np.eye(len(across)), across)
+    try:
+        found = squared_diversity(KernelClass(pool, expanded), range(0, size, 2))
+    except ValueError as refusal:
+        found = str(refusal)
+    if isinstance(found, str):
+        assert offset >= 30
+        assert "centre the points" in found
+    else:
+        assert found == pytest.approx(1 - np.sum(across * solved, axis=0), rel=0.01)

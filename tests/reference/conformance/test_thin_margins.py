@@ -94,3 +94,9 @@ def test_a_fit_in_the_ball_may_use_a_direction_that_is_nearly_flat():
     weights, spread = optima.in_ball(pool[:5], labels)
     assert abs(fit[0] - 3e-4 / (pool[:4, 0] ** 2).sum()) > 5e-6
     assert abs(fit[0] - weights[0]) <= np.linalg.norm(spread[0]) + 1e-12 < 1e-7
+
+
+def test_the_ridge_run_that_older_versions_of_scipy_got_wrong_conforms():
+    problem = reference.problems.linear(1500, 3, alpha=1.0, seed=11)
+    trace = reference.run_linear(problem.pool, problem.labels, width=1.0, classifier="ridge")
+    assert reference.conformance.validate(trace, problem)

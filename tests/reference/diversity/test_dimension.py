@@ -44,7 +44,7 @@ def test_greedy_is_not_the_best_order():
 @given(
     tables(functions=4, points=5) | tables(functions=3, points=5, steps=1) | tables(4, 4, steps=7)
 )
-@example([[0, 0, 0], [0.1, 0.7, 0.1 + 2**-55], [0.7, 0.1, 1e-170]])
+@example([[0, 0, 0], [1 / 9, 7 / 9, 1 / 9 + 2**-55], [7 / 9, 1 / 9, 2**-565]])
 def test_the_recursion_equals_the_orderings_and_the_bracket_holds_it(table):
     function_class = FiniteClass(table)
     dimension = diversity_dimension(function_class)
@@ -61,7 +61,7 @@ def nearly_tied(seed):
 
 
 @given(tables(functions=5, points=6) | tables(4, 7, steps=1) | seeds.map(nearly_tied))
-@example([[0, 0, 0], [0.1, 0.7, 0.1 + 2**-55], [0.7, 0.1, 1e-170]])
+@example([[0, 0, 0], [1 / 9, 7 / 9, 1 / 9 + 2**-55], [7 / 9, 1 / 9, 2**-565]])
 @example(nearly_tied(24))  # floats alone prefer the wrong ordering
 def test_the_twin_for_large_tables_equals_the_plain_file(table):
     function_class, found = FiniteClass(table), []
@@ -115,8 +115,9 @@ def test_the_bracket_is_tight_where_it_can_be():
         assert diversity_dimension_bracket(FiniteClass(table))[0] == pytest.approx(1.25)
 
 
-def test_floats_count_at_their_binary_value_and_decimals_at_their_own():
-    assert diversity_dimension(FiniteClass([[0], [0.1]])) == Fraction(0.1) ** 2
+def test_a_short_float_is_its_decimal_and_a_long_one_is_itself():
+    assert diversity_dimension(FiniteClass([[0], [0.1]])) == Fraction(1, 100)
+    assert diversity_dimension(FiniteClass([[0], [1 / 3]])) == Fraction(1 / 3) ** 2
     assert diversity_dimension(FiniteClass([[0], [Decimal("0.1")]])) == Fraction(1, 100)
     close = FiniteClass([[Fraction(1, 3)], [Fraction(1, 3) + Fraction(1, 10**30)]])
     low, high = diversity_dimension_bracket(close)
@@ -135,7 +136,7 @@ def test_repeated_points_are_only_counted():
         (np.random.default_rng(0).random((3, 18)), "262,144 subsets.*limit is 131,072"),
         (np.zeros((2, 2001)), "2,001 points.*limit is 2,000"),
         (np.random.default_rng(0).random((100, 16)), "visits to a pair"),
-        (np.repeat([[0, 0], [0.1, 0.3]], 300, axis=1), "bits of fractions"),
+        (np.repeat([[0, 0], [1 / 9, 1 / 3]], 300, axis=1), "bits of fractions"),
     ],
 )
 def test_a_search_that_is_too_large_is_refused(values, size):

@@ -119,7 +119,6 @@ def test_the_global_seed_does_not_matter():
         ([[0], [-np.inf]], "pool row 1 holds NaN or infinity"),
         ([[0], [None]], "pool row 1 holds None"),
         ([[0, 0], [0.8, 0.61]], "pool row 1 has length 1.006.*scale_to_unit_ball"),
-        ([[0], [1 + 1e-9]], "pool row 1 has length 1.000000001"),
         ([[0], [1e300]], "pool row 1 has length"),
         ([], "pool is empty"),
         (np.zeros((0, 2)), "pool is empty"),

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from reference.running.algorithms import covering_width, finite_width
 
+from reference.algorithm_2 import paper_width
 from reference.base.arrays import Floats
 from reference.files.cases import Case
+from reference.running.ours import finite_width
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, finite
 
 
@@ -116,7 +117,7 @@ def cases() -> Iterator[Case]:
 
 
 def _printed_probes(name: str, *, size: int, delta: float, dimension: int, gap: float) -> Case:
-    width = partial(covering_width, size=size, delta=delta, pseudo_dimension=dimension)
+    width = partial(paper_width, T=size, delta=delta, V=dimension)
     return finite(
         f"finite-printed-width-{name}",
         "any slip in the printed K_l, in stages 1 to 3; V not used as given",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from reference.running.algorithms import linear_width
 
+from reference.algorithm_1 import paper_width
 from reference.files.cases import Case
 from tests.reference.conformance.case_makers.parts import COARSE, NEAR, linear
 
@@ -80,7 +80,7 @@ _CORNERS = ((1, 1), (1, -1), (-1, 1), (-1, -1))
 def _width_probes(name: str, size: int, delta: float, gap: float) -> Case:
     """Two points for each of three stages, on axes of their own, just over and under eps_l."""
     lengths = [
-        2.0**-stage / linear_width(stage, size=size, delta=delta) * (1 + by)
+        2.0**-stage / paper_width(stage, size, delta) * (1 + by)
         for stage in (1, 2, 3)
         for by in (-gap, gap)
     ]
