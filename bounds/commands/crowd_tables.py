@@ -68,7 +68,8 @@ def read_crowd(arguments: argparse.Namespace) -> Crowd:
     features = read_features(tasks, columns, decimal=decimal)
     if id_column is None:
         ids = [str(row) for row in range(tasks.row_count)]
-        rows = _rows_by_number(answers, task_column, tasks, columns[0])
+        by_column = dict(zip(columns, features.T, strict=True))
+        rows = _rows_by_number(answers, task_column, tasks, by_column)
     else:
         ids = _as_ids(tasks, id_column, "task")
         _refuse_twins(tasks, id_column, ids, _as_number)
@@ -137,14 +138,13 @@ def _roles(table: Table, flags: Sequence[str | None]) -> list[int]:
 
 
 def _id_column(tasks: Table, flag: str | None, name_in_answers: str) -> int | None:
-    """By flag, else by name, else the first column if it has an empty name or holds words."""
+    """By flag, else by name, else the first column if it is an index or holds words."""
     if flag:
         return tasks.find(flag)
     shared = [name_in_answers] if name_in_answers not in ("", "0") else []  # 0 is pandas' filler
     column = _named_column(tasks, [*shared, *_USUAL_NAMES["task"]])
-    if column is None and ((tasks.names and not tasks.names[0]) or not holds_numbers(tasks, 0)):
-        return 0
-    return column
+    is_index = tasks.names and tasks.names[0] in ("", "Unnamed: 0")
+    return 0 if column is None and (is_index or not holds_numbers(tasks, 0)) else column
 
 
 def _named_column(table: Table, names: Sequence[str]) -> int | None:
@@ -203,25 +203,28 @@ def _rows_by_id(answers: Table, column: int, tasks: Table, ids: list[str]) -> In
     return np.array([known[task] for task in wanted])
 
 
-def _rows_by_number(answers: Table, column: int, tasks: Table, first_feature: int) -> Indices:
+def _rows_by_number(
+    answers: Table, column: int, tasks: Table, features: dict[int, Floats]
+) -> Indices:
     """Tasks without ids go by their rows. Only a task 0 shows that the answers count from 0."""
-    unpadded = (re.sub("^0+(?=[0-9])", "", task) for task in _as_ids(answers, column, "task"))
-    wanted = [_as_number(task) for task in unpadded]
-    numbers = [str(row) for row in range(tasks.row_count)]
-    cells = [_as_number(cell) for cell in tasks.text(first_feature)]
-    could_be_ids = len(set(cells)) == len(cells) and set(wanted) <= set(cells)
-    if could_be_ids and (cells != numbers or tasks.names is None):
+    names = [_as_number(task) for task in _as_ids(answers, column, "task")]
+    wanted = np.array([float(name) if name.isdecimal() else np.nan for name in names])
+    rows = np.arange(tasks.row_count)
+    for feature, values in features.items():
+        if tasks.names and np.array_equal(values, rows):
+            continue  # as ids, they would point to the same rows
+        if len(set(values[values % 1 == 0])) == len(rows) and np.isin(wanted, values).all():
+            raise ValueError(
+                f"{tasks.path}: column {tasks.name(feature)} may hold the task ids; name it with "
+                "--id if it does, and otherwise add a column of ids"
+            )
+    if 0 not in wanted or not np.isin(wanted, rows).all():
         raise ValueError(
-            f"{tasks.path}: column {tasks.name(first_feature)} may hold the task ids; name it with "
-            "--id if it does, and otherwise add a column of ids"
-        )
-    if "0" not in wanted or not set(wanted) <= set(numbers):
-        raise ValueError(
-            f"{tasks.path} has no column of task ids, so its rows are numbered 0 to {numbers[-1]}, "
+            f"{tasks.path} has no column of task ids, so its rows are numbered 0 to {rows[-1]}, "
             f"but the tasks in {answers.path} do not start at 0 or are not all among those; "
             "add a column of ids, and name it with --id"
         )
-    return np.array(wanted, dtype=np.int64)
+    return wanted.astype(np.int64)
 
 
 def _refuse_totals(tasks: Table, ids: list[str], features: Floats, labelled: Indices) -> None:

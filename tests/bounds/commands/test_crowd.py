@@ -137,6 +137,13 @@ def test_a_constant_feature_gets_no_weight(report):
             },
         ),
         ((), {"features": features(header=("", "x", "y"))}),
+        (
+            (),
+            {
+                "features": features(range(5, -1, -1), header=("Unnamed: 0", "x", "y")),
+                "labels": labels(tasks=range(5, -1, -1)),
+            },
+        ),
         ((), {"features": features().replace(",", ";").replace(".", ",")}),
         ((), {"features": table(None, tiny.FEATURES), "labels": labels(tasks=np.arange(6.0))}),
         (
