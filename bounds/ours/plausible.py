@@ -103,13 +103,14 @@ class Ellipsoid:
 
     def regret_bounds(self, points: Points, labels: Signs) -> tuple[Mask, float, float]:
         """The entries in doubt; R1, with a worst w* for each point; and R2, with one for all."""
-        rows = self.features[points.atoms]
-        lead, swings = labels * (rows @ self.centre), labels[:, None] * (rows @ self.axes)
-        reach = _lengths(swings)  # r, the most that w* can take from the lead a
+        lead = labels * (self.features @ self.centre)[points.atoms]
+        # r, the most that w* can take from the lead a. Blocks keep a large pool from being copied.
+        blocks = np.array_split(points.atoms, 1 + self.features.size // 2**20)
+        reach = np.concatenate([_lengths(self.features[atoms] @ self.axes) for atoms in blocks])
         entries = lead <= reach
         costly = entries & (reach >= np.finfo(float).tiny)
-        rows, copies = rows[costly], points.copies[costly]
-        lead, reach, swings = lead[costly], reach[costly], swings[costly]
+        rows, copies = self.features[points.atoms[costly]], points.copies[costly]
+        lead, reach, swings = lead[costly], reach[costly], labels[costly, None] * (rows @ self.axes)
         each_alone = copies @ np.minimum(reach - lead, _lengths(rows))
         scale = np.maximum(np.abs(lead), reach / math.sqrt(len(self.centre)))
         height, slope, divisor = parabola(lead, scale)

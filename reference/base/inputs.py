@@ -33,8 +33,8 @@ def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
     elif array.dtype.kind not in "biuf":
         raise ValueError(f"{name} holds values such as {array.flat[0].item()!r}, not real numbers")
     try:
-        is_ours = array.dtype == np.float64 and array.base is None and not array.flags.writeable
-        numbers = np.array(array, np.float64, order="C", copy=None if is_ours else True)
+        is_frozen = array.dtype == np.float64 and array.base is None and not array.flags.writeable
+        numbers = array if is_frozen else np.array(array, np.float64, order="C")
         numbers.flags.writeable = False
     except OverflowError:
         raise ValueError(f"{name} holds a number too large for floating point") from None

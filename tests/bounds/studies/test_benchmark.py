@@ -1,11 +1,10 @@
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import reference
-from bounds.studies import benchmark, benchmark_designs, benchmark_workloads
+from bounds.studies import benchmark, benchmark_memory, benchmark_workloads
 from bounds.studies.benchmark_workloads import WORKLOADS
 
 
@@ -22,8 +21,10 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
     monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
     monkeypatch.setattr(benchmark, "_EMBEDDING_SHAPE", (50, 8))
-    monkeypatch.setattr(benchmark_designs, "SIZE", 200)
-    monkeypatch.setattr(benchmark_designs, "RANK", 2)
+    monkeypatch.setattr(
+        benchmark, "measure_designs", lambda _: benchmark_memory.measure_designs(False)
+    )
+    monkeypatch.setattr(benchmark, "measure_memory", lambda _: [])
     assert benchmark.main(["--full"]) == 0
     table, notes = capsys.readouterr().out.split("\n\n")
     assert [line.split()[1] for line in table.splitlines()[2:]] == [row.name for row in WORKLOADS]
@@ -32,16 +33,12 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     assert "On linear-d10-large, fast allocates" in notes
     assert "On unit-rows-d128, validate takes" in notes
     assert "Sherman-Morrison's time to make the 5 picks" in notes
-    assert "On 200 points of rank 2, the classical design takes" in notes
+    assert "On 2,000 points of rank 10, the classical design takes" in notes
 
 
-def test_designs_are_timed_on_a_system_that_does_not_report_memory(monkeypatch):
-    monkeypatch.setitem(sys.modules, "resource", None)
-    monkeypatch.setattr(benchmark_designs, "SIZE", 200)
-    monkeypatch.setattr(benchmark_designs, "RANK", 2)
-    line = benchmark_designs.measure_designs(full=True)
-    assert "the relaxed design takes" in line
-    assert "MB" not in line
+@pytest.mark.slow
+def test_the_three_peaks_of_memory_are_measured():
+    assert [" peaks at " in line for line in benchmark_memory.measure_memory(False)] == [True] * 3
 
 
 def test_other_stages_are_marked_and_fail_the_run(monkeypatch, capsys):
