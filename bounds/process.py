@@ -6,7 +6,6 @@ import sys
 import threading
 import traceback
 import warnings
-from _thread import interrupt_main
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -17,36 +16,12 @@ _ENDING = [one for one in signal.Signals if one.name in {"SIGINT", "SIGQUIT", "S
 
 
 def interruptible(work: Callable[[], int]) -> int:
-    """The exit status of `work`. Each of the ending signals unwinds it, so that it cleans up."""
-    arrived: list[int] = []
-
-    def interrupt(number: int, _: Any) -> None:
-        arrived.append(number)
-        handled = sys.exception()
-        while handled is not None and not isinstance(handled, KeyboardInterrupt):
-            handled = handled.__context__
-        if handled is None:  # a second signal must not cut the clean-up short
-            raise KeyboardInterrupt
-
-    def repeat_if_dropped(dropped: Any) -> None:
-        """Python drops what a finalizer raises, and every import runs one."""
-        if not (arrived and isinstance(dropped.exc_value, KeyboardInterrupt)):
-            usual_hook(dropped)
-            return
-        again = threading.Timer(0.05, interrupt_main, arrived[-1:])
-        restore.callback(again.cancel)
-        again.start()
-
-    with _handled_by(interrupt), ExitStack() as restore:
-        usual_hook, sys.unraisablehook = sys.unraisablehook, repeat_if_dropped
-        restore.callback(setattr, sys, "unraisablehook", usual_hook)
+    """The exit status of `work`. Each ending signal acts as Ctrl-C does, so that it cleans up."""
+    with _handled_by(signal.default_int_handler):
         try:
             return work()
-        except BaseException as error:
-            # A library may turn the interrupt into an error of its own, as numpy's import does.
-            if not arrived and not isinstance(error, KeyboardInterrupt):
-                raise
-            _last_words("; ".join(["interrupted", *getattr(error, "__notes__", ())]))
+        except KeyboardInterrupt as interrupt:
+            _last_words("; ".join(["interrupted", *getattr(interrupt, "__notes__", ())]))
             return INTERRUPTED
 
 

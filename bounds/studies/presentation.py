@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from PIL import Image
 
 from bounds.plots import COLOURS as COLOURS
 from bounds.studies.framework import Cell, Estimate, Reading, Readings, Study, Table, typed
@@ -43,13 +42,10 @@ def read_rows(path: Path, study: Study) -> list[Reading]:
 def write_figure(path: Path, study: Study, rows: Readings) -> None:
     # No pyplot, which would choose a backend; and none of the user's own style.
     with matplotlib.style.context(["default", _STYLE]):
-        figure, drawn, packed = Figure(layout="constrained"), io.BytesIO(), io.BytesIO()
+        figure, drawn = Figure(layout="constrained"), io.BytesIO()
         study.draw(figure, rows)
         figure.savefig(drawn, format="png", dpi=130)
-    # A palette makes the file much smaller. Pillow is what matplotlib writes PNGs with.
-    image = Image.open(drawn).convert("RGB").quantize()
-    image.save(packed, format="png", optimize=True)
-    write_whole(path, packed.getvalue())
+    write_whole(path, drawn.getvalue())
 
 
 def caption(table: Table) -> str:

@@ -17,22 +17,20 @@ from bounds.process import environment, signals_held, use_default_warning_filter
 
 # Each worker holds a pool of up to a million points, so more must be asked for.
 MOST_DEFAULT_WORKERS = 8
-_ONE_THREAD = dict.fromkeys(
-    (
-        "OPENBLAS_NUM_THREADS",
-        "OMP_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "RAYON_NUM_THREADS",
-    ),
-    "1",
-)
+_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # or a select.py in the current folder would pass for Python's own
+    "MPLBACKEND": "",  # no worker needs the backend that a notebook names
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "RAYON_NUM_THREADS": "1",
+}
 
 
 class _Processes(ProcessPoolExecutor):
     def submit(self, *arguments: Any, **keywords: Any) -> Future[Any]:
-        # This is where the pool starts its processes.
-        with _deaf_to_the_terminal(), _as_a_worker_should_start():
+        with _starting_processes():
             return super().submit(*arguments, **keywords)
 
 
@@ -41,8 +39,9 @@ def local_processes(workers: int | None = None) -> Iterator[Executor]:
     """An executor whose workers stop at once, mid-run or not, when the block is left."""
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
-    count = workers or min(_cores(), MOST_DEFAULT_WORKERS)
-    with _deaf_to_the_terminal():  # this starts multiprocessing's resource tracker
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    count = workers or min(cores, MOST_DEFAULT_WORKERS)
+    with _starting_processes():  # multiprocessing's resource tracker
         executor = _Processes(count, context, _follow, (lifeline,))
     # `held` is last so that it closes first: the pool would wait for the runs under way.
     with lifeline, executor, held:
@@ -58,36 +57,17 @@ def as_completed(futures: Collection[Future[Any]]) -> Iterator[Future[Any]]:
         yield done.get()
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 @contextmanager
-def _deaf_to_the_terminal() -> Iterator[None]:
-    """A process started here starts whole, and leaves the terminal's signals to us."""
-    with signals_held(), ExitStack() as restore:
+def _starting_processes() -> Iterator[None]:
+    """A process started here leaves the terminal's signals to us, and reruns no main script."""
+    with signals_held(), environment(_ENVIRONMENT), ExitStack() as restore:
+        restore.callback(sys.modules.update, __main__=sys.modules["__main__"])
+        sys.modules["__main__"] = ModuleType("__main__")
         if sys.platform != "win32":
             from_the_terminal = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP}
             before = signal.pthread_sigmask(signal.SIG_BLOCK, from_the_terminal)
             restore.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
         yield
-
-
-@contextmanager
-def _as_a_worker_should_start() -> Iterator[None]:
-    """A BLAS reads its thread count as it loads, and matplotlib a backend that no worker needs.
-
-    A new process would also rerun the main script.
-    """
-    main = sys.modules["__main__"]
-    try:
-        sys.modules["__main__"] = ModuleType("__main__")
-        with environment({**_ONE_THREAD, "MPLBACKEND": ""}):
-            yield
-    finally:
-        sys.modules["__main__"] = main
 
 
 def _follow(lifeline: Connection) -> None:

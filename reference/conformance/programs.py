@@ -3,7 +3,6 @@
 `as_program` makes a program of a Python function, and `ExternalProgram` of a command.
 """
 
-import errno
 import itertools
 import os
 import re
@@ -118,15 +117,9 @@ def _judge_queries(trace: Trace, asked: Any) -> None:
 
 _BYTES_KEPT = 4096
 _LINES_SHOWN = 12
-_SECONDS_TO_DIE = 2
-_SECONDS_TO_DRAIN = 1.0
+_SECONDS_TO_END = 2
 # The carriage return becomes part of the interpreter's name. After an option, it may be harmless.
 _CRLF_AFTER_INTERPRETER = re.compile(rb"#![ \t]*(\S*/env[ \t]+)?[^\s-]\S*\r\n")
-_WHY_NOT_STARTED = {
-    errno.ENOENT: "the interpreter that it names is missing; check its #! line",
-    errno.ENOEXEC: "it is no program for this system; a script must start with #!, or else name "
-    "its interpreter before it",
-}
 
 
 @dataclass(frozen=True)
@@ -170,9 +163,10 @@ class ExternalProgram:
         try:
             status, stderr = self._run([*self.command, str(case_path), str(trace_path)])
         except OSError as error:
-            if (why := _WHY_NOT_STARTED.get(error.errno or 0)) and shutil.which(self.command[0]):
-                raise ValueError(f"{self.command[0]!r} cannot be started, since {why}") from None
-            raise
+            raise ValueError(
+                f"{self.command[0]!r} cannot be started ({error.strerror}); a script must start "
+                "with #! and an interpreter that exists, or else name its interpreter before it"
+            ) from None
         try:
             self._judge_status(status)
             return _read_trace(trace_path)
@@ -197,7 +191,7 @@ class ExternalProgram:
             reader = threading.Thread(target=_keep_tail, args=(process.stderr, tail), daemon=True)
             reader.start()
             status = process.wait(self.timeout)
-        reader.join(_SECONDS_TO_DRAIN)  # a child that left the group may hold the pipe open
+        reader.join(_SECONDS_TO_END)  # a child that left the group may hold the pipe open
         return status, bytes(tail).decode(errors="replace").splitlines()
 
     def _judge_status(self, status: int | None) -> None:
@@ -231,7 +225,7 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
         os.killpg(process.pid, signal.SIGKILL)
     # An interrupt inside Popen.wait can leave its lock held, and a wait with no limit would hang.
     with suppress(subprocess.TimeoutExpired):
-        process.wait(_SECONDS_TO_DIE)
+        process.wait(_SECONDS_TO_END)
 
 
 def _keep_tail(stream: IO[bytes], tail: bytearray) -> None:

@@ -178,7 +178,7 @@ def test_a_full_disk_names_the_junit_file(capsys):
     [
         (b"#!/bin/sh\r\nexit 0\r\n", "CRLF line ends"),
         (b"#! /usr/bin/env sh\r\nexit 0\r\n", "CRLF line ends"),
-        (b"#!/no/such/interpreter\n", "interpreter that it names is missing"),
+        (b"#!/no/such/interpreter\n", "an interpreter that exists"),
         (b"\xef\xbb\xbf#!/bin/sh\nexit 0\n", "must start with #!"),
         (b"exit 0\n", "must start with #!"),
     ],

@@ -5,10 +5,7 @@ import select
 import signal
 import subprocess
 import sys
-import threading
-import time
 import warnings
-import weakref
 from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -94,27 +91,6 @@ def test_a_signal_just_as_the_program_starts_leaves_no_orphan(monkeypatch):
         assert program.returncode == -signal.SIGKILL
 
 
-def test_a_signal_that_leaves_popens_lock_held_does_not_hang_the_clean_up(monkeypatch):
-    programs = []
-
-    class Signalled(subprocess.Popen):
-        def wait(self, timeout=None):
-            if not programs:  # as if between Popen's own acquire and its try
-                programs.append(self)
-                self._waitpid_lock.acquire()
-                rescue.start()
-                signal.raise_signal(signal.SIGTERM)
-            return super().wait(timeout)
-
-    rescue = threading.Timer(30, lambda: programs[0]._waitpid_lock.release())
-    monkeypatch.setattr(subprocess, "Popen", Signalled)
-    assert main(["conform", "--", "sh", "-c", "sleep 90"]) == 130
-    rescue.cancel()
-    assert programs[0]._waitpid_lock.locked(), "the command had to be rescued"
-    programs[0]._waitpid_lock.release()
-    assert programs[0].wait() == -signal.SIGKILL
-
-
 def test_sigterm_during_a_write_leaves_the_old_file_and_no_other():
     Path("trace.json").write_text('{"format": "poolproof-trace"}')
     slow_disk = "os.fsync = lambda _: (print('writing', flush=True), time.sleep(60))"
@@ -160,35 +136,16 @@ def test_a_signal_to_a_studys_whole_group_as_its_workers_start_gives_one_line(nu
     assert not list(Path().rglob("*.tmp"))
 
 
-@pytest.mark.parametrize("second", ENDING)
-def test_a_second_signal_lets_the_clean_up_finish(capsys, second):
+@pytest.mark.parametrize("number", ENDING)
+def test_each_ending_signal_lets_the_work_clean_up(capsys, number):
     def work():
         try:
-            signal.raise_signal(signal.SIGTERM)
+            signal.raise_signal(number)
         finally:
-            signal.raise_signal(second)
             print("cleaned")
 
     assert (doing(work), *capsys.readouterr()) == (130, "cleaned\n", LINE)
     assert {signal.getsignal(number) for number in ENDING} == {signal.SIG_DFL}
-
-
-def test_an_interrupt_that_a_library_turns_into_an_error_is_still_one(capsys):
-    def work():
-        with suppress(KeyboardInterrupt):
-            signal.raise_signal(signal.SIGINT)
-        raise ImportError
-
-    assert (doing(work), capsys.readouterr().err) == (130, LINE)
-
-
-def test_a_signal_that_lands_in_a_finalizer_is_not_lost(capsys):
-    def work():
-        weakref.finalize(set(), signal.raise_signal, signal.SIGTERM)
-        for _ in range(1000):
-            time.sleep(0.01)
-
-    assert (doing(work), capsys.readouterr().err) == (130, LINE)
 
 
 def test_under_nohup_a_hangup_is_ignored():

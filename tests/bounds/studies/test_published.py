@@ -154,12 +154,12 @@ def test_the_tightness_figure_shows_the_largest_ratios_that_are_not_vacuous():
 
 @each_study
 @pytest.mark.slow
-def test_the_written_figure_looks_like_the_published_one_and_is_small(name, tmp_path):
+def test_the_written_figure_looks_like_the_published_one(name, tmp_path):
     """Thumbnails, since matplotlib's releases place text a little differently."""
     thumbnails = []
     write_figure(tmp_path / "new.png", load_study(name), published(name))
     for path in (tmp_path / "new.png", DOCS / "figures" / f"study-{name}.png"):
-        assert 10_000 < path.stat().st_size < 150_000
+        assert path.stat().st_size > 10_000
         with Image.open(path) as image:
             thumbnails.append(np.ravel(image.convert("L").resize((32, 16))))
     assert np.corrcoef(thumbnails)[0, 1] > 0.9

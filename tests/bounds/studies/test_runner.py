@@ -216,14 +216,17 @@ def test_a_dask_cluster_gives_the_rows_that_local_processes_stored(tmp_path):
     assert (results.reused, results.rows) == (0, stored.rows)
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_a_script_needs_no_main_guard_and_workers_import_nothing_from_the_current_folder(tmp_path):
+    (here := tmp_path / "here").mkdir()
+    for name in ("select", "signal", "multiprocessing", "bounds"):
+        (here / f"{name}.py").write_text("raise SystemExit('a file of the user was run')")
     script = tmp_path / "script.py"
     script.write_text(
         "from bounds.studies.workers import local_processes\n"
         "with local_processes(1) as executor:\n"
         "    print(executor.submit(abs, -3).result())\n"
     )
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, script], cwd=here, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("3\n", "")
 
 
