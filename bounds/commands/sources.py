@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import replace
@@ -12,12 +11,14 @@ import numpy as np
 
 from reference.classes.linear import LinearClass
 from reference.files.cases import Case
+from reference.files.disk import quoted
 from reference.files.writing import own_descriptor
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 from reference.running.trace import Trace
 from reference.tables.pools import Reading, fingerprint
 from reference.tables.problems import Source, read_inputs, read_truth
+from reference.tables.reader import is_numpy_file
 
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}
@@ -40,8 +41,20 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
     group = parser.add_argument_group("how to read the pool", description)
     add = group.add_argument
     add("--label", metavar="COLUMN", help="the labels' column: a name, or a position (-1 is last)")
-    add("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
-    add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
+    add(
+        "--positive",
+        metavar="VALUE",
+        help="the label that means +1 (run takes the larger by default; to judge a trace "
+        "that does not "
+        "record it, give it unless the labels are 1 and 0, 1 and -1, "
+        "true and false, or yes and no)",
+    )
+    add(
+        "--ignore",
+        metavar="COLUMN",
+        action="append",
+        help="leave out a column that is no feature, such as ids or text; may be repeated",
+    )
     add_layout_arguments(group)
     add(
         "--scale",
@@ -56,11 +69,23 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
 def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
     """The flags that `layout_of` reads."""
     add = parser.add_argument
-    add("--header", choices=HEADERS, help="whether the first row holds names (default: detect)")
-    add("--decimal", choices=_DECIMALS, help="the decimal mark (default: detect)")
+    add(
+        "--header",
+        choices=HEADERS,
+        help="whether the first row of a text file holds names; "
+        "needed if it could be either, as 0,1,2",
+    )
+    add(
+        "--decimal",
+        choices=_DECIMALS,
+        help="the decimal mark of a text file; needed if no cell shows what 1,250 or 1.250 means",
+    )
 
 
-def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
+def layout_of(arguments: argparse.Namespace, path: str | None = None) -> dict[str, Any]:
+    """The layout that the flags give. They are refused if the table at `path` has no layout."""
+    if path and (flags := given_flags(arguments, ("header", "decimal"))) and is_numpy_file(path):
+        raise ValueError(f"--{min(flags)} is for text, and {path} is a numpy file; leave it out")
     return {"header": HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
 
 
@@ -88,7 +113,14 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
         if trace.positive is not None and recorded.reading.positive is None:
             reading = replace(recorded.reading, positive=str(trace.positive))
             recorded = replace(recorded, reading=reading)
-        problem = read_inputs(chosen_source(arguments, recorded), recorded).problem
+        inputs = read_inputs(chosen_source(arguments, recorded), recorded)
+        problem, words = inputs.problem, inputs.labels
+        known = inputs.source.reading.positive is not None or "labels" in recorded.fingerprints
+        if words and not known and not words.are_plain:
+            raise ValueError(
+                f"the trace does not say which label of {arguments.pool} is +1; give --positive,"
+                f" as in --positive {quoted(words.positive or words.negative)}"
+            )
         if trace.size != problem.size:
             raise ValueError(
                 f"the trace is of {trace.size:,} points, and {arguments.values or arguments.pool}"
@@ -103,18 +135,16 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
 def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     """The files and how to read them: by the flags, and as recorded where there is no flag."""
     flags = {name: getattr(arguments, name) for name in _READING_FLAGS} | {
-        **layout_of(arguments),
+        **layout_of(arguments, arguments.pool or arguments.values),
         "ignore": tuple(arguments.ignore) if arguments.ignore else None,
         "intercept": arguments.intercept or None,
     }
     defaults = Reading() if arguments.pool is None else recorded.reading
     reading = replace(defaults, **_given(flags))
     if arguments.positive is not None and reading.label is None:
-        warnings.warn("--positive has no effect without --label, so no label is read", stacklevel=2)
-    if arguments.ignore and arguments.pool is None:
-        warnings.warn(
-            "--ignore has no effect without --pool, so all columns are read", stacklevel=2
-        )
+        raise ValueError("--positive has no effect without --label; add that, or leave it out")
+    if arguments.ignore and (arguments.pool is None or arguments.values is not None):
+        raise ValueError("--ignore has no effect, since no features are read; leave it out")
     bandwidth = recorded.bandwidth if arguments.bandwidth is None else arguments.bandwidth
     before = recorded.reading.scale, recorded.reading.intercept, recorded.bandwidth
     if recorded.fingerprints and (reading.scale, reading.intercept, bandwidth) != before:

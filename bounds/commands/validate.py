@@ -13,7 +13,6 @@ from bounds.commands.sources import (
     given_flags,
     problem_for,
 )
-from reference.files.disk import note
 from reference.files.traces import load_trace
 from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import LEVELS, as_eta, validate
@@ -34,7 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--picks", metavar="FILE", help="one column or row of pool positions, from 0, in pick order"
     )
-    add("--picks-header", choices=HEADERS, help="whether the picks have a header (default: detect)")
+    add(
+        "--picks-header",
+        choices=HEADERS,
+        help="whether the picks have a header; needed if they start with 0, as pandas' files do, "
+        "and do not conform as they stand",
+    )
     add("--ridge", type=float, metavar="R", help="the A in x' A^-1 x starts as R I (default: 1)")
     add("--threshold", type=float, metavar="EPS", help="the diversity at which picking must stop")
     add_source_arguments(parser)
@@ -52,7 +56,8 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
         "--eta",
         type=_eta,
         default=0.0,
-        help="a greedy pick needs only 1 - ETA of the largest squared diversity (default: 0)",
+        help="at level greedy, a pick needs only 1 - ETA of the largest squared diversity "
+        "(default: 0)",
     )
     parser.add_argument(
         "--tolerance",
@@ -61,6 +66,11 @@ def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
         help="how much rounding error to allow: float64 (default), float32-tight, float32, or one "
         "number that serves for diversities, margins and losses",
     )
+
+
+def refuse_idle_eta(eta: float | None, level: str) -> None:
+    if eta and level == "admissible":
+        raise ValueError("--eta has no effect at level admissible; leave it out")
 
 
 def _eta(text: str) -> float:
@@ -83,6 +93,7 @@ def _tolerance(text: str) -> str | float:
 def execute(arguments: argparse.Namespace) -> int:
     if (arguments.trace is None) == (arguments.picks is None):
         raise ValueError("give either a TRACE or --picks FILE")
+    refuse_idle_eta(arguments.eta, arguments.level)
     judge = _judge_trace if arguments.picks is None else _judge_picks
     verdict = judge(arguments, given_flags(arguments, ("level", "eta", "tolerance")))
     if arguments.json:
@@ -117,12 +128,13 @@ def _judge_picks(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verd
     settings = given_flags(arguments, ("ridge", "threshold"))
     header = HEADERS.get(arguments.picks_header)
     picks, table = read_picks(arguments.picks, size, header=header)
+    if header is not None and table.lines is None:
+        raise ValueError(f"--picks-header is for text, and {arguments.picks} is not; leave it out")
     verdict = validate_picks(pool, picks, **settings, **judging)
     bare_column = table.lines is not None and table.names is None and table.row_count > 1
     if not verdict and header is None and bare_column and picks[0] == 0:
-        doubt = "took the first 0 for a pick"
-        if validate_picks(pool, picks[1:], **settings, **judging):
-            doubt = "it conforms without its first 0"
-        mend = f"if that is the name that pandas gives a column, {table.advice.names}"
-        note(arguments.picks, f"{doubt}; {mend}")
+        raise ValueError(
+            f"{arguments.picks}: the first 0 may be a pick, or the name that pandas gives a column;"
+            " use --picks-header yes if it is a name, and --picks-header no if it is a pick"
+        )
     return verdict

@@ -86,48 +86,27 @@ def _drain(stream: io.BufferedIOBase) -> bytes:
     return content.getvalue()
 
 
-def as_utf8(content: bytes, path: FilePath) -> bytes:
-    """Text in UTF-8, without a byte order mark."""
-    if content.isascii() and b"\0" not in content:
-        return content
-    if len(content) <= 4 and content.strip(b"\0") in (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"):
-        return b""  # an empty file with a mark, which the library takes for a failure
-    from bs4 import UnicodeDammit
+def as_text(content: bytes) -> str:
+    """Text in UTF-8, in what its byte order mark says, or else in Windows-1252."""
+    from bs4 import UnicodeDammit  # slow to import
 
-    # Latin-1 takes any bytes, so the library never goes on to guess. It stands for "unknown".
+    # Latin-1 takes any bytes, so the library never goes on to guess.
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"])
-    marked = decoded.detector.sniffed_encoding
-    if marked is None and (zero := content.find(b"\0")) >= 0:
-        line = content.count(b"\n", 0, zero) + 1
-        raise ValueError(f"line {line} holds a zero byte, so this is not text; save it as UTF-8")
-    if decoded.original_encoding != (expected := marked or "utf-8"):
-        line = _first_line_not_in(expected, decoded.markup)
-        if marked or decoded.original_encoding != "cp1252":
-            raise ValueError(f"line {line} is in an unknown encoding; save the file as UTF-8")
-        note(path, f"line {line} is not UTF-8, so the file was read as Windows-1252")
-    return str(decoded.unicode_markup).encode()
-
-
-def _first_line_not_in(encoding: str, content: bytes) -> int:
-    try:
-        content.decode(encoding)
-    except UnicodeDecodeError as error:
-        content = content[: error.start]
-    return content.decode(encoding).count("\n") + 1
+    return decoded.unicode_markup or ""
 
 
 def read_json(path: FilePath) -> Any:
     """The file's value. NaN, infinity and a key given twice are refused."""
-    return parse_json(read_bytes(path), path)
+    return parse_json(read_bytes(path))
 
 
-def parse_json(content: bytes, path: FilePath) -> Any:
+def parse_json(content: bytes) -> Any:
     refuse_above(content.count(b","), MOST_CELLS, of="values", instead="use a smaller pool")
-    text = as_utf8(content, path)
+    text = as_text(content)
     if not text.strip():
         raise ValueError("the file is empty; write it again")
     try:
-        return json.loads(text.decode(), parse_constant=_no_constant, object_pairs_hook=_object)
+        return json.loads(text, parse_constant=_no_constant, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise ValueError(f"not JSON, or cut short, at {where}: {error.msg}") from None

@@ -339,6 +339,7 @@ class SourceRecord(Document):
     label: str | None = None
     positive: str | None = None
     ignore: Items[str] | None = None
+    columns: Items[str] | None = None
     header: bool | None = None
     decimal: Literal[".", ","] | None = None
     scale: Literal[*METHODS] | None = None  # type: ignore[valid-type]

@@ -1,7 +1,5 @@
-"""Users' tables, as people save them, and the pools and problems that they hold.
+"""Users' tables, read by fixed rules. What the rules leave open is refused, and never guessed.
 
-In order: `reader` makes a Table (`cells`), with `delimited` for the layout of text, `gaps` for its
-blank rows and `foreign` for other formats; `columns` makes numbers and labels of it; `features`
-doubts those numbers; `pools` makes a pool of them; `problems` puts the files together. `picks`
-reads a list of picks.
+`reader` makes a Table (`cells`), with `delimited` for text. `columns` makes numbers and labels of
+it, `features` and `pools` a pool, and `picks` a list of picks. `problems` puts the files together.
 """

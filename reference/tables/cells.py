@@ -16,14 +16,13 @@ from reference.files.disk import quoted
 
 @dataclass(frozen=True)
 class Advice:
-    """How a user settles that the first row is names, data or a title, and the decimal mark.
+    """How a user settles that the first row is names or data, and the decimal mark.
 
     A flag is good advice only if it reaches this file, and no other.
     """
 
     names: str = "use --header yes"
     data: str = "use --header no"
-    title: str = "use --header no, and if not, --header yes"
     decimal: str = "use --decimal point or --decimal comma"
 
 
@@ -31,7 +30,6 @@ BY_FLAGS = Advice()
 BY_EDITING = Advice(
     names="replace them with words",
     data="put a line of names above it",
-    title="delete it",
     decimal="write the numbers as 1250 or 1.25 are written",
 )
 
@@ -47,6 +45,7 @@ class Table:
     beside: frozenset[int] = frozenset()  # the columns that a .npz holds beside its matrix
     separator: str | None = None  # of a text file
     advice: Advice = BY_FLAGS
+    trusted: bool = False  # the caller will check what was read, so a doubt is no cause to refuse
 
     @property
     def row_count(self) -> int:
@@ -55,6 +54,9 @@ class Table:
     @property
     def column_count(self) -> int:
         return len(self.columns)
+
+    def is_text(self, column: int) -> bool:
+        return self.columns[column].dtype.kind == "T"
 
     def text(self, column: int) -> list[str]:
         """A column's cells, without the spaces around them."""
@@ -95,6 +97,13 @@ class Table:
         """A column as a message calls it: by name, or else by position."""
         return quoted(self.names[column]) if self.names and self.names[column] else str(column)
 
+    def argument(self, column: int) -> str:
+        """What to type for a column. A name comes before a position, and pandas' are numbers."""
+        names = self.names or ()
+        if names and names[column] and names.count(names[column]) == 1:
+            return self.name(column)
+        return str(column - self.column_count if str(column) in names else column)
+
     def place(self, row: int, column: int | None = None) -> str:
         """Where a row or a cell is: lines count from 1, rows and columns from 0."""
         where = f"row {row}" if self.lines is None else f"line {self.lines[row]} (row {row})"
@@ -113,9 +122,10 @@ def listed(items: Sequence[str], most: int = 8) -> str:
 
 # One cell. People write numbers as 0.5, 0,5, 1/3, 1,234.5 and 1.234,5.
 
+BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _RATIO = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")
-_DRESSED = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9., ]*[^0-9]{0,8}")
+_DRESSED = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9.,; ]*[^0-9]{0,8}")
 
 
 def _pattern(mark: str, between_thousands: str) -> re.Pattern[str]:
@@ -146,7 +156,7 @@ def is_number(cell: str) -> bool:
     return bool(plain_number(cell, ".") or plain_number(cell, ",") or _NOT_FINITE.fullmatch(cell))
 
 
-def is_dressed_number(cell: str) -> bool:
+def resembles_number(cell: str) -> bool:
     """Whether the cell is a number with something around it, as in $5, 5 kg or (5)."""
     return _DRESSED.fullmatch(cell) is not None
 

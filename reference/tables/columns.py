@@ -10,86 +10,69 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reference.base.arrays import Floats, Signs
-from reference.base.missing import DASHES, is_missing
+from reference.base.missing import DASHES, first_gap, is_missing
 from reference.base.progress import report_progress
-from reference.files.disk import note, quoted
+from reference.files.disk import quoted
 from reference.tables.cells import (
+    BOOLEANS,
     Table,
     folded,
-    is_dressed_number,
     is_number,
     listed,
     plain_number,
+    resembles_number,
 )
 
-_BOOLEANS = {"true": "1", "false": "0"}
 _LABELS_AS_NUMBERS = {"true": 1, "false": 0, "+": 1} | dict.fromkeys(DASHES, -1)
 
 
 def holds_numbers(table: Table, column: int) -> bool:
     """Whether a column is meant as numbers. One is enough: the other cells are then errors."""
-    if table.columns[column].dtype.kind != "T" or is_number(table.columns[column][0]):
+    if not table.is_text(column) or is_number(table.columns[column][0]):
         return True
     cells = {cell for cell in table.text(column) if not is_missing(cell)}
-    return any(map(is_number, cells)) or (
-        bool(cells) and all(cell.lower() in _BOOLEANS or is_dressed_number(cell) for cell in cells)
+    return any(map(is_number, cells)) or all(
+        c.lower() in BOOLEANS or resembles_number(c) for c in cells
     )
 
 
-def numeric_columns(table: Table, *, without: Collection[int] = ()) -> list[int]:
-    """The columns that hold data, with a warning that names the others."""
-    kept: list[int] = []
-    left_out: dict[str, list[str]] = {}
+def numeric_columns(
+    table: Table, *, without: Collection[int] = (), skip_text: bool = False
+) -> list[int]:
+    """The columns of data: not an index, a spacer, or what a .npz holds beside its matrix."""
+    kept = []
     for column in range(table.column_count):
-        if column in without:
+        name = table.names[column] if table.names else None
+        is_index = column == 0 and name in ("", "Unnamed: 0")
+        is_spacer = not name and table.is_text(column) and not table.columns[column].any()
+        if column in without or column in table.beside or is_index or is_spacer:
             continue
-        if column in table.beside:
-            reason = "stored beside the matrix"
-        elif _is_row_index(table, column):
-            reason = "a row index without a name"
-        elif not holds_numbers(table, column):
-            reason = "no numbers"
-        else:
+        if holds_numbers(table, column):
             kept.append(column)
-            continue
-        left_out.setdefault(reason, []).append(table.name(column))
-    for reason, names in left_out.items():
-        note(table.path, f"left out column {listed(names)} ({reason})")
+        elif not skip_text:
+            raise ValueError(
+                f"{table.path}: column {table.name(column)} holds text, such as"
+                f" {quoted(table.columns[column][0])}; write it as numbers, name it with --label if"
+                f" it holds the labels, or leave it out with --ignore {table.argument(column)}"
+            )
     return kept
-
-
-def _is_row_index(table: Table, column: int) -> bool:
-    """pandas and R write the index first, under no name."""
-    if column > 0 or table.names is None or table.names[0] not in ("", "Unnamed: 0"):
-        return False
-    return all(cell.isdecimal() for cell in table.text(0))
 
 
 def as_floats(table: Table, columns: Sequence[int], *, decimal: str | None = None) -> Floats:
     """The columns as a finite matrix. `decimal` is "." or ","; by default the cells decide."""
-    values = np.empty((table.row_count, len(columns)))
-    awkward = []
+    mark = decimal or _decimal_mark(table, columns)
+    matrix = np.empty((table.row_count, len(columns)))
     for position, column in enumerate(columns):
         report_progress("reading columns", position, len(columns))
-        if not _convert_directly(table.columns[column], values[:, position]):
-            awkward.append(position)
-    mark = decimal or (_decimal_mark(table, columns) if awkward else ".")
-    if mark == ",":  # then 1.234, which converted so readily, is more than a thousand
-        awkward = [i for i, column in enumerate(columns) if table.columns[column].dtype.kind == "T"]
-    for position in awkward:
-        report_progress("reading columns", position, len(columns))
-        cells = table.columns[columns[position]]
-        ungrouped = mark == "," and (np.strings.find(cells, ".") < 0).all()
-        if not (
-            ungrouped
-            and _convert_directly(np.strings.replace(cells, ",", "."), values[:, position])
-        ):
-            plain = _plain_cells(table, columns[position], mark, chosen=bool(decimal))
-            values[:, position] = [_to_float(cell) for cell in plain]
-    if not np.isfinite(values).all():
-        row, position = np.argwhere(~np.isfinite(values))[0]
-        raise _not_a_number(table, int(row), columns[position])
-    return values
+        values = _converted_at_once(table.columns[column], mark)
+        if values is None:
+            values = np.array([_to_float(cell) for cell in _plain_cells(table, column, mark)])
+        if not np.isfinite(values).all():
+            raise _not_a_number(table, int(np.argmin(np.isfinite(values))), column)
+        if np.abs(values).max() >= 2**53 and not table.trusted:
+            _refuse_merged(table, column, values, mark)
+        matrix[:, position] = values
+    return matrix
 
 
 def as_fractions(
@@ -98,25 +81,26 @@ def as_fractions(
     """The rows, exactly: 0.1 in text is 1/10, and a binary float is its binary value."""
     exact = cache(Fraction)  # a class tends to repeat a few values
     mark = decimal or _decimal_mark(table, columns)
-    converted = [
-        list(map(exact, _plain_cells(table, column, mark, chosen=bool(decimal))))
-        if table.columns[column].dtype.kind == "T"
-        else list(map(exact, as_floats(table, [column])[:, 0].tolist()))
-        for column in columns
+    cells = [
+        _plain_cells(table, j, mark) if table.is_text(j) else as_floats(table, [j])[:, 0].tolist()
+        for j in columns
     ]
-    return [list(row) for row in zip(*converted, strict=True)]
+    return [list(map(exact, row)) for row in zip(*cells, strict=True)]
 
 
-def _convert_directly(cells: NDArray[Any], values: Floats) -> bool:
-    # Python reads 1_2 as twelve.
-    if cells.dtype.kind == "T" and (np.strings.find(cells, "_") >= 0).any():
-        return False
+def _converted_at_once(cells: NDArray[Any], mark: str) -> Floats | None:
+    if cells.dtype.kind == "T":
+        # Python reads 1_2 as twelve, and beside decimal commas 1.234 is more than a thousand.
+        if any(
+            (np.strings.find(cells, sign) >= 0).any() for sign in ("_." if mark == "," else "_")
+        ):
+            return None
+        cells = np.strings.replace(cells, ",", ".") if mark == "," else cells
     try:
         with np.errstate(over="ignore"):
-            values[:] = cells.astype(np.float64)
+            return cells.astype(np.float64)
     except ValueError:
-        return False
-    return True
+        return None
 
 
 def _to_float(plain: str) -> float:
@@ -127,52 +111,52 @@ def _to_float(plain: str) -> float:
         return np.inf
 
 
-def _marked_cells(
-    table: Table, columns: Sequence[int], mark: str
-) -> Iterator[tuple[int, int, str]]:
-    for column in columns:
-        cells = table.columns[column]
-        if cells.dtype.kind == "T":
-            for row in np.flatnonzero(np.strings.find(cells, mark) >= 0).tolist():
-                yield row, column, cells[row]
+def _refuse_merged(table: Table, column: int, values: Floats, mark: str) -> None:
+    cells = _plain_cells(table, column, mark) if table.is_text(column) else table.text(column)
+    first: dict[float, str] = {}
+    for row, (cell, value) in enumerate(zip(cells, values.tolist(), strict=True)):
+        if cell.lstrip("+-").isdecimal() and int(first.setdefault(value, cell)) != int(cell):
+            problem = f"a float cannot tell {quoted(cell)} from {quoted(first[value])}"
+            raise table.complaint(row, column, f"{problem}; subtract a constant from the column")
+
+
+def _cells_with(mark: str, table: Table, columns: Sequence[int]) -> Iterator[tuple[int, int, str]]:
+    for column in filter(table.is_text, columns):
+        for row in np.flatnonzero(np.strings.find(table.columns[column], mark) >= 0):
+            yield int(row), column, table.columns[column][row]
 
 
 def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
     """One mark serves the whole table, and a cell that allows only one reading decides it."""
-    doubtful = None
-    for row, column, cell in _marked_cells(table, columns, ","):
-        point, comma = plain_number(cell, "."), plain_number(cell, ",")
-        if point and comma:
-            doubtful = doubtful or (row, column, f"{quoted(cell)} may be {point} or {comma}")
-        elif point or comma:
-            return "." if point else ","
-    if doubtful is None:
-        return "."
-    for _, _, cell in _marked_cells(table, columns, "."):
-        point, comma = plain_number(cell, "."), plain_number(cell, ",")
-        if bool(point) != bool(comma):
-            return "." if point else ","
-    row, column, readings = doubtful
-    raise table.complaint(row, column, f"{readings}; {table.advice.decimal}")
+    doubt = None
+    for mark in ",.":
+        if mark == "." and not doubt and (table.separator in (",", None) or table.trusted):
+            break
+        for row, column, cell in _cells_with(mark, table, columns):
+            point, comma = plain_number(cell, "."), plain_number(cell, ",")
+            if bool(point) != bool(comma):
+                return "." if point else ","
+            if point and not doubt and (mark == "," or _may_group_thousands(table, column, cell)):
+                problem = f"{quoted(cell)} may be {point} or {comma}; {table.advice.decimal}"
+                doubt = table.complaint(row, column, problem)
+    if doubt:
+        raise doubt
+    return "."
 
 
-def _plain_cells(table: Table, column: int, mark: str, *, chosen: bool) -> list[str]:
+def _may_group_thousands(table: Table, column: int, cell: str) -> bool:
+    """Semicolons go with decimal commas. And what pads 1.25 to 1.250 would not write a bare 950."""
+    first = table.columns[column][:100].tolist() if cell.endswith("0") else []
+    return table.separator == ";" or any("." not in other for other in first)
+
+
+def _plain_cells(table: Table, column: int, mark: str) -> list[str]:
     cells = table.text(column)
-    if all(cell.lower() in _BOOLEANS for cell in cells):
-        note(table.path, f"read true and false in column {table.name(column)} as 1 and 0")
-        return [_BOOLEANS[cell.lower()] for cell in cells]
-    plain = []
-    for row, cell in enumerate(cells):
-        if (number := plain_number(cell, mark)) is None:
-            raise _not_a_number(table, row, column)
-        plain.append(number)
-    other_mark = "," if mark == "." else "."
-    grouped = next((row for row, cell in enumerate(cells, 1) if other_mark in cell), None)
-    if grouped and not chosen:
-        example = f"{quoted(cells[grouped - 1])} as {plain[grouped - 1]}"
-        doubt = f"read {example}, and so on, in column {table.name(column)}"
-        note(table.path, f"{doubt}; if that is wrong, {table.advice.decimal}")
-    return plain
+    words = all(cell.lower() in BOOLEANS or is_missing(cell) for cell in cells)
+    plain = [BOOLEANS.get(cell.lower()) if words else plain_number(cell, mark) for cell in cells]
+    if None in plain:
+        raise _not_a_number(table, plain.index(None), column)
+    return list(filter(None, plain))
 
 
 def _not_a_number(table: Table, row: int, column: int) -> ValueError:
@@ -196,63 +180,42 @@ class Labels:
     positive: str | None
     negative: str | None
 
+    @property
+    def are_plain(self) -> bool:
+        """Whether the words themselves say which is +1, as 1, true and yes do."""
+        words = filter(None, (self.positive, self.negative))
+        meanings = set(map(_meaning, words))
+        return meanings <= {1, 0} or meanings <= {1, -1} or meanings <= {"yes", "no"}
+
 
 def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
     """+1 for `positive`, by default the larger value. Case does not count, and 1.0 is 1."""
-    cells = table.text(column)
-    meanings: dict[str, Fraction | str] = {}
-    first_rows: dict[Fraction | str, int] = {}
-    wanted = None if positive is None else _meaning(positive)
-    for row, cell in enumerate(cells):
-        if cell not in meanings:
-            meanings[cell] = _meaning(cell)
-            first_rows.setdefault(meanings[cell], row)
-            if len(first_rows) > 1000:
-                break
-    _refuse_gaps(table, column, meanings, wanted)
-    spellings = {meaning: cells[row] for meaning, row in first_rows.items()}
-    values = listed([quoted(spelling) for spelling in spellings.values()])
-    if len(spellings) > 2:
-        rows = sorted(first_rows.values())
-        alone = [row for row in rows[:3] if cells.count(cells[row]) == 1]
-        problem = f"labels must have two values, but there are {values}; check the column"
-        raise table.complaint(alone[0] if len(alone) == 1 else rows[2], column, problem)
-
-    if wanted is None:
-        wanted = _larger(list(spellings))
-        if wanted in spellings and not set(spellings) <= {-1, 0, 1}:
-            reason = f"the larger of {values}" if len(spellings) == 2 else "the only label"
-            note(
-                table.path, f"took {quoted(spellings[wanted])} for +1, as {reason}; see --positive"
-            )
-    elif wanted not in spellings:
-        problem = f"no label is {quoted(positive)}: column {table.name(column)} holds {values}"
-        if len(spellings) == 2:
-            raise ValueError(f"{table.path}: {problem}; give one of those as --positive")
-        note(table.path, f"{problem}, so every label is -1")
-    signs = {cell: 1 if meaning == wanted else -1 for cell, meaning in meanings.items()}
-    negative = next((text for meaning, text in spellings.items() if meaning != wanted), None)
-    return Labels(np.array([signs[cell] for cell in cells]), spellings.get(wanted), negative)
-
-
-def _refuse_gaps(
-    table: Table, column: int, meanings: dict[str, Fraction | str], wanted: Fraction | str | None
-) -> None:
-    """A dash or "none" can be a label, but only as the one way to write one of two classes."""
-    written = {meaning for cell, meaning in meanings.items() if not is_missing(cell)}
-    for cell, meaning in meanings.items():
-        if not is_missing(cell) or (meaning == -1 and "+" in map(folded, meanings)):
-            continue
-        row = table.text(column).index(cell)
-        if meaning not in (-1, "none", wanted) or len(written) > 1 or meaning in written:
-            problem = f"the label is missing ({quoted(cell)}); fill it in or remove the row"
-            raise table.complaint(row, column, problem)
-        if wanted is None:
-            doubt = (
-                f"{quoted(cell)} may be a gap, but was taken for a label; if it is one, give "
-                "--positive to confirm that"
-            )
-            note(table.path, f"{table.place(row, column)}: {doubt}")
+    cells = table.columns[column]
+    rows: dict[str, int] = {}  # where each spelling first occurs
+    words: dict[Fraction | str, str] = {}
+    codes = np.full(len(cells), -1, dtype=np.int8)
+    while len(words) <= 2 and codes[row := int(codes.argmin())] < 0:
+        rows[word := str(cells[row])] = row
+        words.setdefault(_meaning(word), word)
+        same = np.isnan(cells) if cells[row] != cells[row] else cells == cells[row]
+        codes[same] = list(words).index(_meaning(word))
+    wanted = _larger(list(words)) if positive is None else _meaning(positive)
+    gap = first_gap(rows, None if positive is None else words.get(wanted, positive))
+    if isinstance(gap, str) and not table.trusted:
+        problem = f"the label is missing ({quoted(gap)}); fill it in or remove the row"
+        raise table.complaint(rows[gap], column, f"{problem}, or if it is a class, rename it")
+    shown = listed([quoted(word) for word in words.values()])
+    if len(words) > 2:
+        problem = f"labels must have two values, but there are {shown}; check the column"
+        raise table.complaint(max(rows.values()), column, problem)
+    if positive is not None and wanted not in words and not (table.trusted and len(words) == 1):
+        raise ValueError(
+            f"{table.path}: no label is {quoted(positive)}: column {table.name(column)} holds"
+            f" {shown}; give --positive a label that occurs, or write the labels as 1 and -1"
+        )
+    signs = np.array([1 if meaning == wanted else -1 for meaning in words])[codes]
+    negative = next((word for meaning, word in words.items() if meaning != wanted), None)
+    return Labels(signs, words.get(wanted), negative)
 
 
 def _meaning(cell: str) -> Fraction | str:

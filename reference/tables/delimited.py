@@ -1,336 +1,301 @@
-"""Splits delimited text into rows, and tells its separator, title and header from the first."""
+"""Delimited text: its separator, its header and its rows. The first lines settle the layout."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from reference.base.missing import is_missing
-from reference.tables.cells import folded, is_number
+from reference.files.disk import MOST_BYTES, quoted, refuse_shape
+from reference.tables.cells import BOOLEANS, Advice, folded, is_number, resembles_number
 
-SPACES = " "
-ONE_COLUMN = "\0"  # a separator that no text holds
-_SEPARATORS = "\t;,|"
-_DECLARED = re.compile(rb'"?sep=([\t;,| ])"?[\t;,]*(?=[\r\n])', re.IGNORECASE)
-_SAMPLE_ROWS, _SAMPLE_CELLS, _LEAST_SAMPLE_ROWS = 200, 20_000, 12
-# A header shows in its first columns as well as in all of them.
+_ONE_COLUMN = "\0"  # a separator that no text holds
+_DECLARED = re.compile(r'"?sep=([\t;,| ])"?[\t;,]*(?=\r?\n)', re.IGNORECASE)
+_COMMENT = re.compile(r"#(?![0-9])|```")  # but #7 is an id
+_SAMPLE_LINES, _SAMPLE_CHARACTERS, _LEAST_SAMPLE_LINES = 200, 200_000, 12
 _COLUMNS_EXAMINED = 200
-_ROWS_TO_SHOW_A_FORMAT = 5
 
 
-class TextRow(NamedTuple):
+class Row(NamedTuple):
     line: int
     cells: list[str]
+    written: list[str]  # its lines in the file
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith(("#", "```"))
+        return _COMMENT.match(self.cells[0]) is not None
 
     @property
-    def is_numbered(self) -> bool:
-        """Whether it starts with an id such as #7, which only looks like a comment."""
-        return len(self.cells) > 1 and re.fullmatch(r"#[0-9]\w*", self.cells[0]) is not None
+    def is_blank(self) -> bool:
+        """In a table of one column, pandas writes a missing value as two quotes."""
+        return not any(self.cells) and self.written[0].strip() != '""'
+
+    def fits(self, width: int) -> bool:
+        return len(self.cells) >= width and not any(self.cells[width:])
 
 
-def split_rows(text: bytes, separator: str, blanks: list[int] | None = None) -> Iterator[TextRow]:
-    """The rows that are not blank, each with its first line. The others' lines go in `blanks`."""
-    lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=None)
-    if separator == SPACES:
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    # Strict, or a quote that is never closed would swallow the rest of the file.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = offset = 1
-    if _DECLARED.match(text):
-        next(lines)
-        line = offset = 2
-    try:
-        for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield TextRow(line, cells)
-            elif blanks is not None:
-                blanks.append(line)
-            line = reader.line_num + offset
-    except csv.Error as error:
-        raise ValueError(f"line {line} cannot be split ({error}); check its quotes") from None
-
-
-def first_rows(text: bytes, separator: str) -> list[TextRow]:
-    """Enough rows to tell the layout from. A broken row ends them, and is reported later."""
-    rows: list[TextRow] = []
-    cell_count = 0
-    try:
-        for row in split_rows(text, separator):
-            rows.append(row)
-            cell_count += len(row.cells)
-            enough_cells = cell_count > _SAMPLE_CELLS and len(rows) >= _LEAST_SAMPLE_ROWS
-            if enough_cells or len(rows) == _SAMPLE_ROWS:
-                break
-    except ValueError:
-        pass
-    return rows
-
-
-def body(rows: list[TextRow]) -> list[TextRow]:
-    """The later half of the rows, which is clear of any title."""
-    rows = [row for row in rows if row.is_numbered or not row.is_comment] or rows
-    return rows[len(rows) // 2 :]
-
-
-def find_separator(text: bytes, header: bool | None) -> str:
-    """Of the separators that split most rows, the header's, or else the best for numbers."""
-    if declared := _DECLARED.match(text):
-        return declared[1].decode()
-    shares = {}
-    for separator in _SEPARATORS:
-        rows = body(first_rows(text, separator)) if separator.encode() in text else []
-        if rows and 2 * sum(len(row.cells) > 1 for row in rows) >= len(rows):
-            cells = [cell for row in rows for cell in row.cells[:100] if cell]
-            shares[separator] = sum(map(is_number, cells)) / max(1, len(cells))
-    best = max(shares, key=lambda separator: shares[separator], default=SPACES)
-    if best in ",;|" and _is_only_inside_cells(text, best):
-        best = SPACES
-    rivals = sorted((each for each in shares if each != best), key=lambda each: each == ",")
-    if best == "," and not rivals:
-        return ONE_COLUMN if header is not False and _is_one_named_column(text) else best
-    headed = [each for each in (best, *rivals) if rivals and _has_header(text, each)]
-    best, *rivals = headed or (best, *rivals)
-    if best == ",":  # cutting 0,5 in two makes more numbers, so their count proves nothing
-        return next((rival for rival in rivals if _has_decimal_commas(text, rival)), best)
-    return best
-
-
-def _has_header(text: bytes, separator: str) -> bool:
-    """Whether several names stand above columns, some of which hold numbers."""
-    if not (rows := first_rows(text, separator)):
-        return False
-    layout = find_layout(rows, None, ())
-    if layout.header is None or layout.width == 1 or layout.doubtful:
-        return False
-    # Split at the wrong place, a row of data can look like names, and so can a comment.
-    written = next(row for row in rows if row.line == layout.header.line)
-    pieces = filter(None, re.split(f"[{_SEPARATORS}]", ",".join(written.cells)))
-    return not written.is_comment and all(
-        any(map(str.isalpha, piece)) and not is_number(piece) for piece in pieces
+def lines_of(text: str) -> Iterator[str]:
+    """The lines, with one that declares the separator left empty."""
+    declared = _DECLARED.match(text)
+    return map(
+        re.Match.group, re.compile(r".*\n|.+").finditer(text, declared.end() if declared else 0)
     )
 
 
-def _has_decimal_commas(text: bytes, separator: str) -> bool:
-    """Whether `separator` makes several columns, and leaves every comma inside a number."""
-    rows = body(first_rows(text, separator))
-    cells = [cell for row in rows for cell in row.cells[:100] if "," in cell]
-    return all(map(is_number, cells)) and all(_used_width(row.cells) > 1 for row in rows)
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    csv.field_size_limit(MOST_BYTES)
+    written: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            written.append(line)
+            yield line.replace("\t", " ").strip() + "\n" if separator == " " else line
+
+    line = 1
+    for cells in csv.reader(noted(), delimiter=separator, skipinitialspace=True):
+        yield Row(line, list(map(str.strip, cells)), written)
+        line, written = line + len(written), []
 
 
-def _is_one_named_column(text: bytes) -> bool:
-    """Whether a name with no comma stands above numbers such as 0,49."""
-    rows = first_rows(text, ONE_COLUMN)
-    cells = [row.cells[0] for row in rows if "," in row.cells[0] and not row.is_comment]
-    # A 0 or a 1 after every comma is a second column, under a title.
-    if not all(map(is_number, cells)) or all(cell.endswith((",0", ",1")) for cell in cells):
-        return False
-    names = find_layout(rows, None, ()).header
-    return names is not None and names in rows and "," not in names.cells[0]  # and is no comment
+class Sample:
+    """The first rows under one separator. Their later half, the body, is clear of any title."""
+
+    def __init__(self, text: str, separator: str) -> None:
+        lines, size = [], 0
+        for line in lines_of(text):
+            refuse_shape(0, line.count(separator))
+            lines.append(line)
+            size += len(line)
+            count = len(lines) if line.strip() else 0
+            if count >= (_LEAST_SAMPLE_LINES if size > _SAMPLE_CHARACTERS else _SAMPLE_LINES):
+                break
+        self.separator = separator
+        self.rows = [row for row in split_rows(lines, separator) if not row.is_blank]
+        plain = [row for row in self.rows if not row.is_comment] or self.rows
+        body = plain[len(plain) // 2 :]
+        widths = Counter(len(row.cells) for row in reversed(body)).most_common(1)
+        self.cut = widths[0][0] if widths else 1
+        # A separator at the end of each line makes a column that is not there.
+        ends = (j for row in self.rows for j, cell in enumerate(row.cells[: self.cut]) if cell)
+        self.width = max(ends, default=0) + 1
+        self.body = [row for row in body if row.fits(self.width)]
+        examined = range(min(self.width, _COLUMNS_EXAMINED))
+        self.columns = [[row.cells[j] for row in self.body] for j in examined]
+        self.kinds = [_kind_of_most(cells) for cells in self.columns]
+
+    def merit(self) -> tuple[bool, int, int]:
+        """The right separator splits the names, or else leaves the most text in numbers."""
+        rows = [row for row in self.rows if len(row.cells) == self.cut and not row.is_comment]
+        pieces = (re.split("[\t;,| ]", row.written[0].strip(), maxsplit=100) for row in rows)
+        named = "number" in self.kinds and any(not any(map(is_number, each)) for each in pieces)
+        numbers = "".join(cell for cells in self.columns for cell in cells if is_number(cell))
+        return named, sum(map(str.isdecimal, numbers)), len(rows)
+
+    def recurs(self, row: Row, column: int) -> bool:
+        """Whether a different row has the same word in this column."""
+        others = (each for each in self.rows if each.fits(self.width) and each.cells != row.cells)
+        word = folded(row.cells[column])
+        return bool(word) and any(folded(each.cells[column]) == word for each in others)
+
+    def is_data(self, row: Row) -> bool:
+        """Whether the row holds a value, and so must not be taken for names or a title."""
+        if not row.fits(self.width) or (self.width == 1 and resembles_number(row.cells[0])):
+            return is_number(row.cells[0]) or self.width == len(row.cells)
+        values = [(row.cells[j], kind) for j, kind in enumerate(self.kinds) if kind]
+        if values and all(is_missing(cell) for cell, _ in values):
+            return any(row.cells[1:]) or is_missing(row.cells[0])
+        return row.cells[0] != "#" and any(
+            _kind(row.cells[j]) == kind if kind else self.recurs(row, j)
+            for j, kind in enumerate(self.kinds)
+        )
 
 
-def _is_only_inside_cells(text: bytes, mark: str) -> bool:
-    """Whether spaces split the rows, with `mark` only in numbers or quotes: `0,5 "a, b"`."""
-    rows = body(first_rows(text, SPACES))
-    return bool(rows) and all(
-        len(row.cells) > 1
-        and all(is_number(cell) or " " in cell for cell in row.cells if mark in cell)
-        for row in rows
+def _kind(cell: str) -> str | None:
+    return "number" if is_number(cell) else "boolean" if cell.lower() in BOOLEANS else None
+
+
+def _kind_of_most(cells: list[str]) -> str | None:
+    kinds = Counter(_kind(cell) for cell in cells if not is_missing(cell))
+    return max(kinds, key=lambda kind: (kinds[kind], bool(kind)), default=None)
+
+
+def find_sample(text: str, header: bool | None, expected: Collection[str]) -> Sample:
+    """The sample under the separator: the declared one, or the best of those that split rows."""
+    if declared := _DECLARED.match(text):
+        return Sample(text, declared[1])
+    samples = [each for mark in "\t;|," if (each := Sample(text, mark)).cut > 1]
+    if not samples:
+        return Sample(text, " ")
+    best = max(samples, key=Sample.merit)
+    if best.separator != "\t" and (spaced := Sample(text, " ")).width > 1:
+        marked = [cell for cells in spaced.columns for cell in cells if best.separator in cell]
+        if all(is_number(cell) or " " in cell for cell in marked):  # as in: 0,5 "a, b"
+            return max(best, spaced, key=Sample.merit)
+    if (best.separator, best.cut) != (",", 2) or header is False:
+        return best
+    single = Sample(text, _ONE_COLUMN)
+    name, *cells = [row.cells[0] for row in single.rows if not row.is_comment] or [","]
+    if "," in name or is_number(name) or not all(map(is_number, cells)):
+        return best
+    if header or folded(name) in expected or not all("," in cell for cell in cells):
+        return single
+    raise ValueError(
+        f"{quoted(name)} may name one column with decimal commas, or be a title above two columns;"
+        " make the first line sep=; if it is a name, and delete it if it is a title"
     )
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`first_line` is where the data starts; `doubtful` says that the header, or that there
-    is none, was a guess."""
-
-    width: int
-    header: TextRow | None
-    first_line: int
-    doubtful: bool = False
+    names: tuple[str, ...] | None
+    first_line: int  # of the data
+    doubt: str | None = None  # why the first row may be something else
 
 
-def fits(row: TextRow, width: int) -> bool:
-    """Whether the row has `width` cells, apart from empty ones after them."""
-    return len(row.cells) >= width and not any(row.cells[width:])
-
-
-def find_layout(rows: list[TextRow], header: bool | None, expected: Collection[str]) -> Layout:
-    """`header` settles whether there is one; a name in `expected` gives it away."""
-    sample = _Sample(rows, {folded(name) for name in expected if not is_number(name)})
+def find_layout(
+    sample: Sample, header: bool | None, expected: Collection[str], advice: Advice
+) -> Layout:
+    """The header is the fullest row of words above the data. Other lines there are titles."""
+    rows = sample.rows
     start = next((i for i, row in enumerate(rows) if sample.is_data(row)), len(rows))
-    candidates = [row for row in map(sample.as_header, rows[:start]) if row is not None]
-    if candidates and not sample.numeric:
-        # Among nothing but text, a later row that looks like names may well be data.
-        candidates = [row for row in candidates if sample.is_expected(row)][:1] or candidates[:1]
-    if candidates:
-        names = max(candidates, key=sample.merit)
-        if header is False:
-            first = next((row for row in candidates if row.cells[0] != "#"), None)
-            return Layout(sample.width, None, first.line if first else names.line + 1)
-        doubtful = header is None and not sample.numeric and not sample.is_expected(names)
-        return Layout(sample.width, names, names.line + 1, doubtful)
-    first = rows[min(start, len(rows) - 1)]
-    if header is not False and fits(first, sample.width):
-        certain = header or sample.is_expected(first)
-        if certain or sample.numbers_the_columns(first):
-            names = TextRow(first.line, first.cells[: sample.width])
-            return Layout(sample.width, names, first.line + 1, doubtful=not certain)
-        return Layout(sample.width, None, first.line, sample.may_name_the_columns(first))
-    return Layout(sample.width, None, first.line)
+    above = rows[: start if any(sample.kinds) or start < len(rows) else len(rows) // 2 + 1]
+    headers = [(row, names) for row in above if (names := _as_names(sample, row))]
 
+    def is_expected(cells: Iterable[str]) -> bool:
+        return any(folded(cell) in expected for cell in cells)
 
-class _Sample:
-    """What the first rows say about the columns."""
+    def merit(candidate: tuple[Row, tuple[str, ...]]) -> tuple[bool, bool, int, int]:
+        row, names = candidate
+        # Of two rows of words the second may be damaged data, unless the first is set apart.
+        apart = sample.separator == " " or all(each.line != row.line - 1 for each in above)
+        order = row.line if apart and any(sample.kinds) else 0
+        return is_expected(names), not row.is_comment, sum(map(bool, names)), order
 
-    def __init__(self, rows: list[TextRow], expected: set[str]) -> None:
-        self.expected = expected
-        self.body = body(rows)
-        width = Counter(len(row.cells) for row in reversed(self.body)).most_common(1)[0][0]
-        # A separator at the end of each line makes a column that is not there.
-        self.width = max(_used_width(row.cells[:width]) for row in rows)
-        self.body = [row for row in self.body if fits(row, self.width)]
-        examined = range(min(self.width, _COLUMNS_EXAMINED))
-        self.numeric = {j for j in examined if self._mostly_numbers(j)}
-        self.whole = whole = [row for row in rows if fits(row, self.width)]
-        self.counts = {j: Counter(folded(row.cells[j]) for row in whole) for j in examined}
-
-    def _mostly_numbers(self, column: int) -> bool:
-        cells = [row.cells[column] for row in self.body if not is_missing(row.cells[column])]
-        return bool(cells) and 2 * sum(map(is_number, cells)) >= len(cells)
-
-    def _recurs(self, row: TextRow, column: int) -> bool:
-        return bool(row.cells[column]) and self.counts[column][folded(row.cells[column])] > 1
-
-    def is_data(self, row: TextRow) -> bool:
-        """Whether the row must not be skipped, even if it is incomplete."""
-        first = row.cells[0]
-        if self.width == 1 and _is_several_numbers(first):
-            return True
-        if not fits(row, self.width):
-            return is_number(first) or (len(row.cells) > 2 and all(map(is_number, row.cells[1:])))
-        if self.numeric and all(is_missing(row.cells[j]) for j in self.numeric):
-            return any(row.cells[j] for j in self.numeric) or not first
-        if self._starts_with_an_id(row) and (row.is_numbered or self._shares_a_word(row)):
-            return True
-        return any(
-            is_number(row.cells[j]) if j in self.numeric else self._recurs(row, j)
-            for j in self.counts
-        ) and not (first == "#" or self._repeats_whole(row))
-
-    def _starts_with_an_id(self, row: TextRow) -> bool:
-        """Whether a leading # may belong to the cell. Above numbers, it mostly marks a header."""
-        if not re.match(r"#[^\s#]", row.cells[0]) or not fits(row, self.width):
-            return False
-        if self.is_expected(TextRow(row.line, [row.cells[0][1:], *row.cells[1:]])):
-            return False
-        return not self.numeric or self._shares_a_word(row)
-
-    def _shares_a_word(self, row: TextRow) -> bool:
-        """Whether other rows have one of its words, and are not just this row again."""
-        again = sum(other.cells == row.cells for other in self.whole)
-        words = [j for j in self.counts if j not in self.numeric and row.cells[j]]
-        return any(self.counts[j][folded(row.cells[j])] > again for j in words)
-
-    def _repeats_whole(self, row: TextRow) -> bool:
-        """Files joined end to end repeat their header."""
-        return bool(self.numeric) and not any(is_number(row.cells[j]) for j in self.numeric)
-
-    def as_header(self, row: TextRow) -> TextRow | None:
-        """The row as one name for each column, or None if it is only a title."""
-        cells = row.cells
-        if row.is_comment and cells[0] != "#":  # numpy.savetxt writes "# x,y"
-            if not self._starts_with_an_id(row):
-                cells = [cells[0].lstrip("# "), *cells[1:]]
-        elif cells[0] == "#" and len(cells) == self.width + 1:
-            cells = cells[1:]
-        elif len(cells) == self.width - 1 > 1 and self._starts_with_row_numbers():
-            cells = ["", *cells]  # R's write.table gives those no name
-        named = 2 * sum(map(bool, cells)) > self.width or not cells[0]
-        if named and fits(TextRow(row.line, cells), self.width) and not cells[0].startswith("```"):
-            return TextRow(row.line, cells[: self.width])
-        return None
-
-    def _starts_with_row_numbers(self) -> bool:
-        cells = [row.cells[0] for row in self.body]
-        if not cells or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
-            return False
-        return [int(cell) - int(cells[0]) for cell in cells] == list(range(len(cells)))
-
-    def is_expected(self, row: TextRow) -> bool:
-        return any(
-            folded(cell) in self.expected and not (j in self.counts and self._recurs(row, j))
-            for j, cell in enumerate(row.cells[: self.width])
+    either = f"if it holds names, {advice.names}, and if not, {advice.data}"
+    if headers and header is not False:
+        row, names = max(headers, key=merit)
+        ids = sample.columns[0]
+        if len(row.cells) < sample.width and not (
+            header or is_expected(names) or _are_row_names(sample)
+        ):
+            doubt = f"line {row.line} may be a title, or R's names above row names such as {ids[0]}"
+            return Layout(None, row.line + 1, f"{doubt}; {either}")
+        return Layout(names, row.line + len(row.written))
+    words = [row for row, _ in headers if len(row.cells) >= sample.width]
+    kept = (row for row in above if row in words or any(map(is_number, row.cells)))
+    first = next((row for row in kept if not row.is_comment), rows[min(start, len(rows) - 1)])
+    if header is False or not first.fits(sample.width):
+        return Layout(None, first.line)
+    names = tuple(first.cells[: sample.width])
+    named = is_expected(names[j] for j in range(sample.width) if _is_name(sample, first, j))
+    numbered = _may_number_the_columns(sample, first)
+    unlike = [j for j, cell in enumerate(names[:_COLUMNS_EXAMINED]) if not is_number(cell)]
+    if header or named or (numbered and unlike and all(_is_name(sample, first, j) for j in unlike)):
+        return Layout(names, first.line + len(first.written))
+    if numbered and not any(_kind(names[j]) or sample.recurs(first, j) for j in unlike):
+        return Layout(
+            None, first.line, f"line {first.line} may be data, or number the columns; {either}"
         )
-
-    def merit(self, row: TextRow) -> tuple[bool, int, int]:
-        names = {cell for cell in row.cells if not is_missing(cell)}
-        is_name = not any(self._recurs(row, j) for j in self.counts)
-        return self.is_expected(row), len(names) * is_name, row.line
-
-    def numbers_the_columns(self, row: TextRow) -> bool:
-        """Whether the row is 0, 1, 2, ..., as pandas writes for columns without names."""
-        cells = row.cells[: self.width]
-        numbers = [cell for cell in cells if is_number(cell)]
-        if not numbers or numbers != [str(j) for j in range(len(numbers))]:
-            return False
-        if len(numbers) > 1 and not cells[0]:
-            return True
-        below = [cell for other in self.body if other.line > row.line for cell in other.cells]
-        fractional = any(is_number(cell) and not cell.lstrip("-").isdecimal() for cell in below)
-        if len(numbers) == len(cells):
-            return fractional and len(numbers) > 2
-        # The rest must be names, and not one of the two labels.
-        words = [j for j in self.counts if not is_number(cells[j])]
-        return fractional and len(numbers) > 1 and all(self._is_name(row, j) for j in words)
-
-    def may_name_the_columns(self, row: TextRow) -> bool:
-        """Whether a first row with whole numbers in it could be a header, and not data.
-
-        It could if the numbers count up from 0, as pandas names columns. It could also if they
-        rise from left to right, and every cell below them is written with decimals.
-        """
-        cells = row.cells[: len(self.counts)]
-        numbers = {j: int(cell) for j, cell in enumerate(cells) if re.fullmatch("[0-9]{1,9}", cell)}
-        others = [j for j in self.counts if j not in numbers]
-        if any(is_number(cells[j]) or self._recurs(row, j) for j in others):
-            return False
-        if _counts_up(list(numbers.values()), least=2):
-            return True
-        below = [other.cells for other in self.whole if other.line > row.line]
-        names = [n for j, n in numbers.items() if all(_has_decimals(each[j]) for each in below)]
-        if self.width == 1:
-            return names == [0]
-        rising = len(names) > 1 and all(a < b for a, b in pairwise(names))
-        return (rising or _counts_up(names, least=1)) and len(below) >= _ROWS_TO_SHOW_A_FORMAT
-
-    def _is_name(self, row: TextRow, column: int) -> bool:
-        alone = not is_missing(row.cells[column]) and not self._recurs(row, column)
-        return alone and (column in self.numeric or len(self.counts[column]) > 2)
+    return Layout(None, first.line)
 
 
-def _counts_up(numbers: list[int], least: int) -> bool:
-    """From 0 to `least` or beyond. It starts again where pandas has joined two frames."""
-    steps = pairwise([-1, *numbers])
-    return least in numbers and numbers.count(0) <= 2 and all(b in (0, a + 1) for a, b in steps)
+def _as_names(sample: Sample, row: Row) -> tuple[str, ...] | None:
+    """The row as one name for each column, or None if it can only be a title."""
+    cells, width = row.cells, sample.width
+    if cells[0] == "#" and len(cells) == width + 1:  # numpy.savetxt writes "# x y" or "# x,y"
+        cells = cells[1:]
+    elif row.is_comment and cells[0] != "#":
+        cells = [cells[0].lstrip("# "), *cells[1:]]
+    elif len(cells) == width - 1 and not any(map(is_number, cells)):  # R leaves row names unnamed
+        ids = sample.columns[0]
+        distinct = len(set(ids)) == len(ids) > 0 and all(
+            c.isdecimal() or not is_number(c) for c in ids
+        )
+        cells = ["", *cells] if distinct and (width > 2 or _quotes_only_text(sample)) else cells
+    full = 2 * sum(map(bool, cells)) > width or not cells[0]
+    fits = row._replace(cells=cells).fits(width) and not cells[0].startswith("```")
+    return tuple(cells[:width]) if full and fits else None
 
 
-def _is_several_numbers(cell: str) -> bool:
-    """Such a cell is a row that is longer than the rest, and not the name of a column."""
-    pieces = re.split(f"[{_SEPARATORS}]", cell.rstrip(_SEPARATORS))
-    return all(is_number(piece.strip()) for piece in pieces)
+def _quotes_only_text(sample: Sample) -> bool:
+    line = sample.body[0].written[0]
+    return line.startswith('"') and line.count('"') < 2 * sample.width
 
 
-def _has_decimals(cell: str) -> bool:
-    return "." in cell or "," in cell or "e-" in cell
+def _are_row_names(sample: Sample) -> bool:
+    ids = sample.columns[0]
+    in_order = all((len(a), a) < (len(b), b) for a, b in pairwise(ids))
+    return in_order or sample.kinds[0] is None or _quotes_only_text(sample)
 
 
-def _used_width(cells: list[str]) -> int:
-    return max((j + 1 for j, cell in enumerate(cells) if cell), default=1)
+def _is_name(sample: Sample, row: Row, column: int) -> bool:
+    """Whether this cell of the first row can be neither a value nor one of the two labels."""
+    cell = row.cells[column]
+    if is_missing(cell) or _kind(cell) or sample.recurs(row, column):
+        return column == 0 and not cell  # pandas gives its index no name
+    below = {other.cells[column] for other in sample.rows if other.fits(sample.width)} - {cell}
+    return len(below) > 1 or all(map(_kind, below))
+
+
+def _may_number_the_columns(sample: Sample, row: Row) -> bool:
+    """Whether its numbers count from 0, as pandas' names do, or rise above nothing but decimals."""
+    below = [each.cells for each in sample.rows if each.line > row.line and each.fits(sample.width)]
+    cells = {j: c for j, c in enumerate(row.cells[:_COLUMNS_EXAMINED]) if is_number(c)}
+    if not below or not all(cell.isdecimal() for cell in cells.values()):
+        return False
+    numbers = [int(cell) for cell in cells.values()]
+    odd = [int(c) for j, c in cells.items() if all(re.search("[.,]|e-", each[j]) for each in below)]
+    if len(numbers) == 1:
+        return numbers == [0] and (not row.cells[0] or (sample.width == 1 and bool(odd)))
+    # The count starts again where pandas has joined two frames.
+    counts = all(b in (0, a + 1) for a, b in pairwise([-1, *numbers])) and 1 in numbers
+    if counts and (numbers.count(0) == 1 or (numbers.count(0) == 2 and (2 in numbers or odd))):
+        return True
+    return len(odd) > 1 and len(below) >= 5 and all(a < b for a, b in pairwise(odd))
+
+
+def data_rows(text: str, sample: Sample, first_line: int, *, trusted: bool) -> Iterator[Row]:
+    """Every row from `first_line` on, but for comments, empty lines, and empty rows at the end."""
+    width, gap = sample.width, None
+    for row in split_rows(lines_of(text), sample.separator):
+        if len(row.written) > 1:
+            _refuse_stray_quote(row, sample)
+        if row.line < first_line:
+            continue
+        if row.is_blank:
+            gap = gap or (row.line if width == 1 or len(row.cells) > 1 else None)
+        elif gap and not trusted and not row.is_comment:
+            raise ValueError(f"line {gap} is a row with no values; fill it in or remove it")
+        elif len(row.cells) == width:
+            yield row
+        elif row.fits(width):
+            yield row._replace(cells=row.cells[:width])
+        elif not row.is_comment:
+            raise ValueError(
+                f"line {row.line} has {len(row.cells)} cells where the table has {width};"
+                " complete or remove it, and put quotes around a cell that holds the separator"
+            )
+
+
+def _refuse_stray_quote(row: Row, sample: Sample) -> None:
+    """A cell of several lines must be closed properly, and must not have swallowed rows."""
+    split = [line.split(sample.separator.strip(" ") or None) for line in row.written]
+    numeric = [j for j, kind in enumerate(sample.kinds) if kind == "number"]
+    whole = [
+        len(cells) >= sample.width and all(is_number(cells[j].strip(' "\r\n')) for j in numeric)
+        for cells in split
+    ]
+    try:
+        list(
+            csv.reader(row.written, delimiter=sample.separator, skipinitialspace=True, strict=True)
+        )
+    except csv.Error:
+        whole = [True, True]
+    if whole[0] and any(whole[1:]):
+        raise ValueError(
+            f"line {row.line} opens a quote that runs over the rows below;"
+            " close it on that line, or remove it"
+        )

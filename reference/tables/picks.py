@@ -14,6 +14,7 @@ from reference.tables.reader import parse_table
 
 _ADVICE = replace(BY_EDITING, names="use --picks-header yes", data="use --picks-header no")
 _ONE_LIST = "give the picks alone, in one column or one row"
+_WRAPPED = f"as if the picks were wrapped; {_ONE_LIST}"
 _WHOLE_NUMBERS = re.compile(rb" *[0-9][0-9,;|\s]*")
 
 
@@ -25,16 +26,16 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
     table = parse_table(content, path, header=header, advice=_ADVICE)
     if table.row_count == 1 and not table.names:
         _refuse_lost_picks(table)
-    columns = numeric_columns(table)
+    columns = numeric_columns(table, skip_text=True)
     if min(table.row_count, len(columns)) != 1:
-        unnamed = header is None and table.names is None and table.text(0)[0] == ""
-        mend = f". If the first line holds names, {_ADVICE.names}" if unnamed else ""
         raise ValueError(
             f"{path} has {table.row_count:,} rows and {len(columns):,} columns of numbers; "
-            f"{_ONE_LIST}{mend}"
+            f"{_ONE_LIST}"
         )
     if table.separator not in (";", "\t"):  # the only files in which 5,0 is surely one pick
-        _refuse_commas(table, columns)
+        for column in columns:
+            if cell := next((cell for cell in table.text(column) if "," in cell), None):
+                raise ValueError(f"{path}: {quoted(cell)} holds a comma, {_WRAPPED}")
     picks = as_floats(table, columns)
     for row, column in np.argwhere((picks % 1 != 0) | (picks < 0) | (picks >= size))[:1].tolist():
         problem = f"a pick is a position from 0 to {size - 1}, not {picks[row, column]:.10g}"
@@ -62,13 +63,5 @@ def _refuse_wrapped(content: bytes) -> None:
     if len(counts) > 1:
         raise ValueError(
             f"line {counts[max(counts)]} holds {max(counts)} numbers and line "
-            f"{counts[min(counts)]} holds {min(counts)}, as if the picks were wrapped; {_ONE_LIST}"
+            f"{counts[min(counts)]} holds {min(counts)}, {_WRAPPED}"
         )
-
-
-def _refuse_commas(table: Table, columns: list[int]) -> None:
-    for column in columns:
-        for row, cell in enumerate(table.text(column)):
-            if "," in cell:
-                problem = f"{quoted(cell)} holds a comma, as if the picks were wrapped; {_ONE_LIST}"
-                raise table.complaint(row, column, problem)

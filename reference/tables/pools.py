@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from reference.base.arrays import Floats
 from reference.base.inputs import as_unit_ball_pool
 from reference.base.limits import TooLargeError
-from reference.files.disk import FilePath, naming, note
+from reference.files.disk import FilePath, naming
 from reference.problems.scaling import Scaling, scale_to_unit_ball
 from reference.tables.cells import Table
 from reference.tables.columns import Labels, as_labels, numeric_columns
@@ -24,7 +24,10 @@ _CELLS_EXAMINED = 2_000
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """The user's choices, named as their flags are. None leaves a choice to the content."""
+    """The user's choices, named as their flags are. None leaves a choice to the content.
+
+    `columns` is given only by a trace's record: it names the features that the run had.
+    """
 
     label: str | None = None
     positive: str | None = None
@@ -33,6 +36,7 @@ class Reading:
     decimal: str | None = None
     scale: str | None = None
     intercept: bool = False
+    columns: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +57,18 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     table = _table(path, reading)
     label = [] if reading.label is None else [table.find(reading.label)]
     labels = as_labels(table, label[0], reading.positive) if label else None
-    columns = numeric_columns(table, without={*label, *map(table.find, reading.ignore)})
+    names = table.names or tuple(map(str, range(table.column_count)))
+    without, recorded = {*label, *map(table.find, reading.ignore)}, set(reading.columns or ())
+    columns = [j for j, name in enumerate(names) if name in recorded and j not in without]
+    if not columns or len(columns) != len(reading.columns or ()):
+        columns = numeric_columns(table, without=without, skip_text=table.trusted)
     if not columns:
         raise ValueError(f"{path}: no column of numbers is left to be a feature; add one")
     try:
         features = read_features(table, columns, decimal=reading.decimal)
     except ValueError as error:
-        raise ValueError(f"{error}; --ignore leaves out a column that is not a feature") from None
+        mend = "" if "--" in str(error) else "; --ignore leaves out a column that is not a feature"
+        raise ValueError(f"{error}{mend}") from None
 
     points, scaling = features, None
     if reading.scale is not None:
@@ -71,8 +80,7 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
         mend = "use --scale longest or --scale rows"
         mend += "" if label else ", and --label if a column holds labels"
         points = _within_unit_ball(table, columns, features, mend)
-    names = tuple(table.names[j] if table.names else str(j) for j in columns)
-    return Pool(names, features, points, scaling, labels)
+    return Pool(tuple(names[j] for j in columns), features, points, scaling, labels)
 
 
 def read_labels(path: FilePath, reading: Reading) -> Labels:
@@ -85,15 +93,17 @@ def read_labels(path: FilePath, reading: Reading) -> Labels:
 
 def fingerprint(numbers: ArrayLike) -> str:
     """A hash of the numbers and their shape, so that it outlasts saving in another format."""
-    array = np.ascontiguousarray(np.asarray(numbers, dtype=np.float64) + 0.0, dtype="<f8")  # no -0
+    array = np.asarray(numbers)
     digest = hashlib.sha256(f"{'x'.join(map(str, array.shape))}:".encode())
-    digest.update(array.data)
+    for block in np.array_split(array, 1 + array.size // 2**16):  # a pool is too large to copy
+        digest.update((block.astype(np.float64) + 0.0).astype("<f8").tobytes())  # no -0
     return f"sha256:{digest.hexdigest()}"
 
 
 def _table(path: FilePath, reading: Reading) -> Table:
     expected = [name for name in (reading.label, *reading.ignore) if name]
-    return read_table(path, header=reading.header, expected=expected)
+    trusted = reading.columns is not None
+    return read_table(path, header=reading.header, expected=expected, trusted=trusted)
 
 
 def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:
@@ -112,11 +122,6 @@ def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend
     if (too_long := np.flatnonzero(shortest > allowed)).size:
         problem = f"it has length {lengths[too_long[0]]:.10g}, and no row may be longer than 1"
         raise table.complaint(too_long[0], None, f"{problem}; {mend}")
-    note(
-        table.path,
-        f"rounding left {np.sum(lengths > 1):,} rows up to {lengths.max() - 1:.1g} longer than 1;"
-        " they were shortened to 1",
-    )
     return as_unit_ball_pool(points / np.maximum(lengths, 1)[:, None])
 
 

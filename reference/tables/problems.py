@@ -1,6 +1,7 @@
 """A problem from the user's files (a pool, a class's values, a truth), and the record of them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +16,7 @@ from reference.classes.kernel_features import GaussianKernel
 from reference.files.disk import FilePath, naming, parse_json, quoted, read_bytes
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import Scaling
-from reference.tables.cells import BY_EDITING, BY_FLAGS, Advice, Table, folded
+from reference.tables.cells import BY_EDITING, BY_FLAGS, Table, folded
 from reference.tables.columns import Labels, as_floats, as_fractions, numeric_columns
 from reference.tables.pools import Pool, Reading, fingerprint, read_labels, read_pool
 from reference.tables.reader import parse_table, read_table
@@ -62,7 +63,8 @@ class Source:
         given = record.model_dump(exclude_none=True)
         files, fingerprints = given.pop("files"), given.pop("fingerprints")
         bandwidth, ignore = given.pop("bandwidth", None), tuple(given.pop("ignore", ()))
-        return cls(Reading(**given, ignore=ignore), bandwidth, files, fingerprints)
+        reading = Reading(**given | {"ignore": ignore, "columns": tuple(given.get("columns", ()))})
+        return cls(reading, bandwidth, files, fingerprints)
 
     def confirm(self, found: Mapping[str, str], path: FilePath, role: str) -> None:
         """Refuse a file if one of its fingerprints is not the recorded one."""
@@ -87,7 +89,17 @@ class Inputs:
 
 def read_inputs(chosen: Source, recorded: Source) -> Inputs:
     """Read the files as `chosen` says, and refuse any that differs from the `recorded` one."""
-    return (_finite if "values" in chosen.files else _points)(chosen, recorded)
+    read = _finite if "values" in chosen.files else _points
+    try:
+        return read(chosen, recorded)
+    except ValueError:
+        # A record may leave the header open, and then its fingerprints settle it.
+        if recorded.fingerprints and all(Path(path).is_file() for path in chosen.files.values()):
+            for header in (True, False) if chosen.reading.header is None else ():
+                reading = replace(chosen.reading, header=header)
+                with suppress(ValueError):
+                    return read(replace(chosen, reading=reading), recorded)
+        raise
 
 
 def _points(chosen: Source, recorded: Source) -> Inputs:
@@ -114,8 +126,8 @@ def _finite(chosen: Source, recorded: Source) -> Inputs:
         reading, advice = Reading(), BY_EDITING  # --header and --decimal describe the pool
     elif reading.label is not None:
         raise ValueError("--label names a column of the pool; give --pool too")
-    values = read_values(path, header=reading.header, decimal=reading.decimal, advice=advice)
-    finite = FiniteClass(values)
+    layout: dict[str, Any] = {"header": reading.header, "advice": advice}
+    finite = FiniteClass(_recorded_values(path, reading.decimal, layout, recorded))
     fingerprints = {"values": fingerprint(finite.values)} | _label_fingerprint(labels)
     recorded.confirm(fingerprints, path, "values")
     if labels and len(labels.signs) != finite.size:
@@ -131,16 +143,25 @@ def _label_fingerprint(labels: Labels | None) -> dict[str, str]:
     return {"labels": fingerprint(labels.signs)} if labels else {}
 
 
+def _recorded_values(
+    path: str, decimal: str | None, layout: dict[str, Any], recorded: Source
+) -> list[list[Fraction]]:
+    """Where the first row may be names or values, a recorded fingerprint says which it was."""
+    wanted = recorded.fingerprints.get("values")
+    if wanted and Path(path).is_file():
+        with suppress(ValueError):
+            values = read_values(path, decimal=decimal, header=True, trusted=True)
+            if fingerprint(np.array(values, dtype=float)) == wanted:
+                return values
+    return read_values(path, decimal=decimal, trusted=bool(wanted), **layout)
+
+
 def read_values(
-    path: FilePath,
-    *,
-    header: bool | None = None,
-    decimal: str | None = None,
-    advice: Advice = BY_FLAGS,
+    path: FilePath, *, decimal: str | None = None, **options: Any
 ) -> list[list[Fraction]]:
     """values[f][x], exactly as written. A column of the functions' names is left out."""
-    table = read_table(path, header=header, advice=advice)
-    columns = numeric_columns(table)
+    table = read_table(path, **options)
+    columns = numeric_columns(table, skip_text=True)
     if not columns:
         raise ValueError(f"{path}: no column holds numbers; give one function's values to a row")
     values = as_fractions(table, columns, decimal=decimal)
@@ -158,8 +179,9 @@ def read_truth(path: FilePath) -> Truth:
         content = read_bytes(path)
         # Without zero bytes and a byte order mark, UTF-16 begins as UTF-8 does.
         if content.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith((b"{", b"[")):
-            return _truth_from_json(parse_json(content, path))
-    table = parse_table(content, path, expected=_TRUTH_COLUMNS, advice=BY_EDITING)
+            return _truth_from_json(parse_json(content))
+    # It is trusted because a row too many or too few will not match the pool.
+    table = parse_table(content, path, expected=_TRUTH_COLUMNS, advice=BY_EDITING, trusted=True)
     probabilities = _probabilities(table)
     with naming(path):
         return Truth(probabilities)
@@ -170,6 +192,9 @@ def _truth_from_json(document: object) -> Truth:
 
     document = {"probabilities": document} if isinstance(document, list) else document
     given = TruthFile.check(document, "the truth")
+    if isinstance(document, dict) and (unknown := document.keys() - TruthFile.model_fields.keys()):
+        keys = ", ".join(TruthFile.model_fields)
+        raise ValueError(f"a truth has no key {quoted(min(unknown))}; its keys are {keys}")
     return Truth(
         np.array(given.probabilities),
         weights=None if given.weights is None else np.array(given.weights),
@@ -180,7 +205,7 @@ def _truth_from_json(document: object) -> Truth:
 
 def _probabilities(table: Table) -> Floats:
     named = [j for j, name in enumerate(table.names or ()) if folded(name) in _TRUTH_COLUMNS]
-    columns = named or numeric_columns(table)
+    columns = named or numeric_columns(table, skip_text=True)
     if len(columns) == 1:
         return as_floats(table, columns)[:, 0]
     if columns and table.row_count == 1:  # as a function is written in a table of values

@@ -1,72 +1,66 @@
-"""The one table reader: delimited text, .npy and .npz, known by content and not by suffix."""
+"""The one table reader: delimited text, ARFF, .npy and .npz, known by content and not by suffix."""
 
 import io
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import islice
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from reference.base.limits import refuse_above
+from reference.base.limits import TooLargeError
 from reference.base.progress import report_progress
 from reference.files.disk import (
     FilePath,
-    as_utf8,
+    as_text,
     naming,
-    note,
     quoted,
     read_bytes,
     refuse_bytes,
     refuse_shape,
 )
-from reference.tables.cells import BY_FLAGS, Advice, Table, listed
-from reference.tables.delimited import (
-    ONE_COLUMN,
-    Layout,
-    TextRow,
-    find_layout,
-    find_separator,
-    first_rows,
-    fits,
-    split_rows,
-)
-from reference.tables.foreign import refuse_other_format, split_arff
-from reference.tables.gaps import point_out_gaps, refuse_empty_cells
+from reference.tables.cells import BY_FLAGS, Advice, Table, folded, is_number, listed
+from reference.tables.delimited import data_rows, find_layout, find_sample
 
 Array = NDArray[Any]
 
-_NPY, _ZIP = b"\x93NUMPY", (b"PK\x03\x04", b"PK\x05\x06")
-# What zipfile and numpy's header parser raise on damaged input, besides ValueError.
+_NUMPY = (b"\x93NUMPY", b"PK\x03\x04")
+# What zipfile and numpy raise on damaged input.
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-    *(SyntaxError, TokenError, TypeError, OverflowError),
+    *(ValueError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(SyntaxError, TokenError, TypeError, OverflowError, MemoryError),
 )
-_CELLS_AT_A_TIME = 50_000
 _MOST_HEADER_BYTES = 2**20  # numpy's own limit stops at some 500 named fields
+_CELLS_AT_A_TIME = 50_000
+_MARKUP = re.compile(r'(?i)\s*+(\{\s*"|\[\s*[\[{]|<(\?xml|!doctype|html|table)|%%MatrixMarket)')
+_ARFF = re.compile(r"(?is)(%[^\n]*\n|\s)*+@relation\b.*?\n[ \t]*@data\b")
+_ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""")
 
 
-def read_table(
-    path: FilePath,
-    *,
-    header: bool | None = None,
-    expected: Collection[str] = (),
-    advice: Advice = BY_FLAGS,
-) -> Table:
-    """Read a table, with a warning for whatever is skipped or guessed.
+def is_numpy_file(path: FilePath) -> bool:
+    """A pipe does not count, since it can be read only once."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(6).startswith(_NUMPY)
 
-    `header` says whether the first row holds names; by default the content decides. Names that
-    the caller will look for go in `expected`, and settle a doubtful header.
-    """
+
+def read_table(path: FilePath, **options: Any) -> Table:
+    """The table in a file. The options are those of `parse_table`."""
     with naming(path):
+        if is_numpy_file(path):
+            refuse_bytes(Path(path).stat().st_size)
+            return _numpy_table(path, str(path), trusted=options.get("trusted", False))
         content = read_bytes(path)
-    return parse_table(content, path, header=header, expected=expected, advice=advice)
+    return parse_table(content, path, **options)
 
 
 def parse_table(
@@ -76,143 +70,99 @@ def parse_table(
     header: bool | None = None,
     expected: Collection[str] = (),
     advice: Advice = BY_FLAGS,
+    trusted: bool = False,
 ) -> Table:
-    """`read_table`, for a file that has been read already."""
+    """`header` says whether the first row holds names. A name in `expected` shows that it does."""
     with naming(path):
-        if content.startswith((_NPY, *_ZIP)):
-            return replace(_numpy_table(content, str(path)), advice=advice)
-        refuse_other_format(content, decoded=False)
-        text = as_utf8(content, path)
-        refuse_other_format(text, decoded=True)
-        if (arff := split_arff(text)) is None:
-            return _text_table(text, str(path), header, expected, advice)
-        names, table = arff[0], _text_table(arff[1], str(path), False, (), advice)
-        if len(names) != table.column_count:
+        if content.startswith(_NUMPY):
+            return _numpy_table(io.BytesIO(content), str(path), trusted=trusted)
+        text = re.sub(r"\r(?!\r?\n)", "\n", as_text(content))
+        if "\0" in text or _MARKUP.match(text):
             raise ValueError(
-                f"this ARFF file declares {len(names)} columns, and has {table.column_count}"
+                "this is not a table in plain text; save it as CSV in UTF-8, or as .npy"
             )
-        return replace(table, names=names)
+        declared = None
+        if head := _ARFF.match(text):
+            declared = tuple("".join(forms) for forms in _ATTRIBUTE.findall(head[0]))
+            text = "\n" * head[0].count("\n") + re.sub(r"(?m)^[ \t]*%.*", "", text[head.end() :])
+            header = False
+        wanted = {folded(name) for name in expected if not is_number(name)}
+        table = _text_table(text, str(path), header, wanted, advice, trusted)
+        if declared is not None and (len(declared) != table.column_count or "\n{" in text):
+            raise ValueError(
+                f"each row of this ARFF file must be dense, with {len(declared)} cells"
+            )
+        return replace(table, names=declared or table.names)
 
 
 def _text_table(
-    text: bytes, path: str, header: bool | None, expected: Collection[str], advice: Advice
+    text: str, path: str, header: bool | None, expected: set[str], advice: Advice, trusted: bool
 ) -> Table:
-    separator = find_separator(text, header)
-    refuse_shape(0, text.count(separator.encode()) // _line_count(text))
-    sample = first_rows(text, separator) or list(islice(split_rows(text, separator), 1))
-    if not sample:
+    sample = find_sample(text, header, expected)
+    if not sample.rows:
         raise ValueError("the file is empty; it needs at least one row")
-    layout = find_layout(sample, header, expected)
-    refuse_shape(_line_count(text) - layout.first_line + 1, layout.width)
-
-    skipped: list[TextRow] = []
-    blanks: list[int] = []
-    rows = _data_rows(split_rows(text, separator, blanks), layout, skipped)
+    layout = find_layout(sample, header, expected, advice)
+    refuse_shape(text.count("\n", 0, -1) + 2 - layout.first_line, sample.width)
+    if layout.doubt and not trusted:
+        raise ValueError(layout.doubt)
+    rows = data_rows(text, sample, layout.first_line, trusted=trusted)
     blocks, lines = [], []
-    while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // layout.width)):
+    while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // sample.width)):
         # numpy's strings take a quarter of the memory of Python's.
         blocks.append(np.array([row.cells for row in block], dtype=np.dtypes.StringDType()))
         lines.append(np.array([row.line for row in block]))
         report_progress("reading lines", block[-1].line)
-    if layout.width == 1:
-        # Told that there is a header, the reader would look past an empty name, and take a value.
-        above = layout.header.line if layout.header and not header else 0
-        refuse_empty_cells(text, [line for line in blanks if line > above])
     if not blocks:
         raise ValueError("there is a header but no row under it; the table is empty")
-
-    if skipped:
-        shown = listed([f"{row.line} ({quoted(row.cells[0])})" for row in skipped], most=3)
-        note(path, f"skipped as a title or a comment: line {shown}")
-    start = layout.header.line if layout.header else 0
-    point_out_gaps(text, path, [n for n in blanks if start < n < lines[-1][-1]], layout.width)
     columns = tuple(np.concatenate(blocks).T)
-    names = tuple(layout.header.cells) if layout.header else None
-    if layout.header and layout.doubtful:
-        note(path, f"took line {layout.header.line} for the header; if it is data, {advice.data}")
-    elif layout.doubtful and len(columns[0]) > 1:
-        note(path, f"took line {layout.first_line} for data; if it holds names, {advice.names}")
-    elif separator == ONE_COLUMN and header is None and names and _all_have_commas(columns[0]):
-        note(
-            path,
-            f"took {quoted(names[0])} for the name of one column with decimal commas; "
-            f"if it is a title above two columns, {advice.title}",
-        )
-    return Table(path, columns, names, np.concatenate(lines), separator=separator, advice=advice)
+    table = Table(path, columns, layout.names, np.concatenate(lines), separator=sample.separator)
+    return replace(table, advice=advice, trusted=trusted)
 
 
-def _all_have_commas(cells: Array) -> bool:
-    return bool((np.strings.count(cells, ",") > 0).all())
-
-
-def _line_count(text: bytes) -> int:
-    return max(text.count(b"\n"), text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
-
-
-def _data_rows(
-    rows: Iterator[TextRow], layout: Layout, skipped: list[TextRow]
-) -> Iterator[TextRow]:
-    for row in rows:
-        if row.line < layout.first_line:
-            if layout.header is None or row.line != layout.header.line:
-                skipped.append(row)
-        elif len(row.cells) == layout.width:
-            yield row
-        elif fits(row, layout.width):
-            yield TextRow(row.line, row.cells[: layout.width])
-        elif row.is_comment:
-            skipped.append(row)
-        else:
-            raise ValueError(
-                f"line {row.line} has {len(row.cells)} cells where the table has {layout.width};"
-                " complete or remove it, and put quotes around a cell that holds the separator"
-            )
-
-
-def _numpy_table(content: bytes, path: str) -> Table:
+def _numpy_table(source: FilePath | io.BytesIO, path: str, *, trusted: bool) -> Table:
     """A .npy holds the table. A .npz holds at most one matrix, and columns to go beside it."""
-    try:
-        arrays = {"": _array(content)} if content.startswith(_NPY) else _archive(content)
-    except _DAMAGE as error:
-        raise ValueError(f"the file is damaged ({error}); save it again") from None
-    if len(arrays) > 1:
-        return _joined(arrays, path)
-    [(name, array)] = arrays.items()
-    if array.dtype.names and array.size and array.shape[:1] == (array.size,):
-        names, fields = zip(*_fields(array.ravel()), strict=True)
-        return Table(path, tuple(c for field in fields for c in _columns(field, path)), names)
-    columns = _columns(array, path)
-    return Table(path, columns, (name,) if name and len(columns) == 1 else None)
-
-
-def _fields(array: Array, name: str = "") -> Iterator[tuple[str, Array]]:
-    """The columns of records, whose fields may be vectors or records themselves."""
-    if array.ndim == 2 and name:
-        for j in range(array.shape[1]):
-            yield from _fields(array[:, j], f"{name}[{j}]")
-    elif array.dtype.names:
-        for field in array.dtype.names:
-            yield from _fields(array[field], f"{name}.{field}" if name else field)
-    else:
-        yield name, array
-
-
-def _array(content: bytes) -> Array:
-    stream = io.BytesIO(content)
-    old = npy.read_magic(stream) == (1, 0)
-    length = int.from_bytes(content[8 : 10 if old else 12], "little")
-    refuse_above(length, _MOST_HEADER_BYTES, of="bytes of field names", instead="save a matrix")
-    read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-    shape, _, dtype = read_header(stream, max_header_size=_MOST_HEADER_BYTES)
-    if dtype.hasobject:
-        raise ValueError("it holds pickled objects, which are never loaded; save plain numbers")
-    refuse_shape(math.prod(shape[:1]), math.prod(shape[1:]) * _width(dtype))
-    if math.prod(shape) * dtype.itemsize > len(content) - stream.tell():
-        raise ValueError(f"the file ends before its array of shape {shape} does; save it again")
-    array: Array = np.load(
-        io.BytesIO(content), allow_pickle=False, max_header_size=_MOST_HEADER_BYTES
+    arrays = _load(source)
+    if not arrays or not all(isinstance(array, np.ndarray) for array in arrays.values()):
+        raise ValueError("this is a spreadsheet or a zip file, not a .npz; save it as CSV")
+    if {"format", "shape", "data"} <= arrays.keys():
+        raise ValueError("this is a sparse matrix; save its .toarray() with numpy.save")
+    matrices = [key for key, array in arrays.items() if math.prod(array.shape[1:]) > 1]
+    if len(matrices) > 1:
+        shown = listed([quoted(key) for key in matrices])
+        raise ValueError(f"it holds several matrices ({shown}); keep one, with its labels")
+    main = matrices[0] if matrices else max(arrays, key=lambda key: arrays[key].shape[:1])
+    shape = arrays[main].shape
+    if len(shape) not in (1, 2) or 0 in shape:
+        raise ValueError(f"the array has shape {shape}; it must be rows by columns, and not empty")
+    keys = [
+        key for key in dict.fromkeys([*matrices, *arrays]) if arrays[key].shape[:1] == shape[:1]
+    ]
+    refuse_shape(shape[0], sum(arrays[key][:1].size * _width(arrays[key].dtype) for key in keys))
+    nameless = len(arrays) == 1 and (arrays[main].dtype.names or matrices or not main)
+    names, columns = zip(
+        *(pair for key in keys for pair in _columns(arrays[key], "" if nameless else key)),
+        strict=True,
     )
-    return array
+    beside = frozenset(range(shape[1], len(columns)) if matrices and len(arrays) > 1 else ())
+    named = arrays[main].dtype.names or not nameless
+    return Table(path, columns, names if named else None, beside=beside, trusted=trusted)
+
+
+def _load(source: FilePath | io.BytesIO) -> dict[str, Any]:
+    """A .npy on disk is mapped, so that the features are the only copy of it."""
+    mode: Any = None if isinstance(source, io.BytesIO) else "r"
+    try:
+        loaded = np.load(source, mode, allow_pickle=False, max_header_size=_MOST_HEADER_BYTES)
+        if isinstance(loaded, np.ndarray):
+            return {"": np.asarray(loaded)}
+        with loaded:
+            refuse_bytes(sum(member.file_size for member in loaded.zip.infolist()))
+            return dict(loaded)
+    except TooLargeError:
+        raise
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0]
+        raise ValueError(f"numpy cannot load it ({cause}); save plain numbers again") from None
 
 
 def _width(dtype: np.dtype[Any]) -> int:
@@ -221,59 +171,22 @@ def _width(dtype: np.dtype[Any]) -> int:
     return math.prod(dtype.shape) * (sum(_width(dtype.base[name]) for name in fields) or 1)
 
 
-def _archive(content: bytes) -> dict[str, Array]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        members = archive.infolist()
-        if not members or not all(member.filename.endswith(".npy") for member in members):
-            raise ValueError("this is a spreadsheet or a zip file, not a .npz; save it as CSV")
-        refuse_bytes(sum(member.file_size for member in members))
-        arrays = {member.filename[:-4]: _array(archive.read(member)) for member in members}
-    if {"format", "shape", "data"} <= arrays.keys():
-        raise ValueError("this is a sparse matrix; save its .toarray() with numpy.save")
-    return arrays
-
-
-def _joined(arrays: dict[str, Array], path: str) -> Table:
-    matrices = [name for name, array in arrays.items() if math.prod(array.shape[1:]) > 1]
-    if len(matrices) > 1:
-        shown = listed([quoted(name) for name in matrices])
-        raise ValueError(f"it holds several matrices ({shown}); keep one, with its labels")
-    length = (
-        arrays[matrices[0]].shape[:1] if matrices else max(a.shape[:1] for a in arrays.values())
-    )
-    columns: list[Array] = []
-    names: list[str] = []
-    for name in [*matrices, *(name for name in arrays if name not in matrices)]:
-        if arrays[name].shape[:1] != length:
-            note(path, f"left out {quoted(name)}, which does not have one entry for each row")
-            continue
-        found = _columns(arrays[name], path)
-        columns += found
-        names += [name] if len(found) == 1 else [f"{name}[{j}]" for j in range(len(found))]
-    beside = range(arrays[matrices[0]].shape[1], len(columns)) if matrices else ()
-    return Table(path, tuple(columns), tuple(names), beside=frozenset(beside))
-
-
-def _columns(array: Array, path: str) -> tuple[Array, ...]:
-    if array.size == 0:
-        raise ValueError(f"the array of shape {array.shape} is empty; it needs at least one row")
-    if array.dtype.names and array.ndim == 1:
-        columns = [field for _, field in _fields(array)]
+def _columns(array: Array, name: str) -> Iterator[tuple[str, Array]]:
+    """The named columns of a matrix, or of records whose fields may be vectors or records."""
+    if array.ndim == 2:
+        for j, column in enumerate(array.T):
+            yield from _columns(column, f"{name}[{j}]" if array.shape[1] > 1 else name)
+    elif array.dtype.names:
+        for field in array.dtype.names:
+            yield from _columns(array[field], f"{name}.{field}" if name else field)
+    elif array.ndim != 1 or array.dtype.kind not in "biufSUM":
+        raise ValueError(
+            f"it holds {array.dtype} of shape {array.shape}; save real numbers or text"
+        )
+    elif array.dtype.kind in "SUM":
+        cells = (
+            map(cache(as_text), array.tolist()) if array.dtype.kind == "S" else array.astype(str)
+        )
+        yield name, np.array([cell.strip() for cell in cells], dtype=np.dtypes.StringDType())
     else:
-        columns = list(array.T) if array.ndim == 2 else [array]
-    if any(column.ndim != 1 for column in columns):
-        raise ValueError(f"the array has shape {array.shape}; reshape it to rows by columns")
-    for column in columns:
-        if column.dtype.kind not in "biufSUM":
-            raise ValueError(f"the array holds {column.dtype}; save real numbers or text")
-    return tuple(_as_text(c, path) if c.dtype.kind in "SUM" else c for c in columns)
-
-
-def _as_text(column: Array, path: str) -> Array:
-    if column.dtype.kind == "S":
-        try:
-            column = np.strings.decode(column, "utf-8")
-        except UnicodeDecodeError:
-            note(path, "some bytes are not UTF-8, so their column was read as Windows-1252")
-            column = np.strings.decode(column, "cp1252", "backslashreplace")
-    return np.strings.strip(np.array(column.astype(str).tolist(), dtype=np.dtypes.StringDType()))
+        yield name, array

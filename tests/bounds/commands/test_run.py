@@ -141,7 +141,7 @@ def test_batches_keep_positions_in_the_original_pool(capsys, size, batches):
 def test_the_larger_label_is_positive_and_the_command_says_so(capsys):
     assert run(CLEAN).positive == "yes"
     out, err = capsys.readouterr()
-    assert "took 'yes' for +1" in err
+    assert err == ""
     assert "'yes' is +1, 'no' is -1" in out
     same_run(run(CLEAN, "--width 1 --positive NO"), reference.run_linear(POOL, -SIGNS, width=1))
     assert capsys.readouterr().err == ""

@@ -15,8 +15,9 @@ from bounds.commands.sources import add_source_arguments, problem_for
 from reference.base.labels import LabelCode
 from reference.files.traces import load_trace
 from reference.problems.problem import class_of_run
+from reference.tables.pools import fingerprint
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 POOL = np.round(np.random.default_rng(2).uniform(-0.7, 0.7, (30, 2)), 3)
 SIGNS = np.where(POOL[:, 0] > 0, 1, -1)
@@ -37,7 +38,8 @@ def _files(tmp_path, monkeypatch):
 
 
 def made(flags=""):
-    line = f"run pool.csv --label kind --positive a --ignore age --width 1 --trace t {flags}"
+    flags += "" if "--values" in flags else " --ignore age"
+    line = f"run pool.csv --label kind --positive a --width 1 --trace t {flags}"
     assert dispatch([run], line.split()) == 0
     return load_trace("t")
 
@@ -134,14 +136,42 @@ def test_flags_that_contradict_the_trace_are_refused(flags, later, cause):
         find(made(flags), later)
 
 
-@pytest.mark.parametrize(
-    ("flag", "needs"), [("--positive a", "--label"), ("--ignore age", "--pool")]
-)
-def test_a_flag_of_the_run_that_is_no_longer_needed_gets_a_warning(flag, needs):
-    trace = made("--values values.csv")
-    with pytest.warns(UserWarning, match=f"has no effect without {needs}"):
-        problem, _ = find(trace, f"--values values.csv {flag}")
-    assert problem.function_class.values.tolist() == VALUES.tolist()
+@pytest.mark.parametrize("flag", ["--positive a", "--ignore age", "--ignore age --pool pool.csv"])
+def test_a_flag_without_effect_is_refused(flag):
+    with pytest.raises(ValueError, match=f"{flag.split()[0]} has no effect"):
+        find(made("--values values.csv"), f"--values values.csv {flag}")
+
+
+@pytest.mark.parametrize("flag", ["--header yes", "--decimal point"])
+def test_only_a_layout_that_is_typed_now_is_refused_for_an_array(flag):
+    trace = made(flag)
+    np.save(
+        "a.npy",
+        np.rec.fromarrays([np.where(SIGNS > 0, "a", "b"), *POOL.T, SIGNS], names="kind,x,y,age"),
+    )
+    assert find(trace, "--pool a.npy")[0].pool.tolist() == POOL.tolist()
+    with pytest.raises(ValueError, match="is a numpy file"):
+        find(trace, f"--pool a.npy {flag}")
+
+
+def test_which_word_is_positive_is_not_guessed_for_a_trace():
+    trace = reference.run_linear(POOL, SIGNS)
+    with pytest.raises(ValueError, match="give --positive"):
+        find(trace, "--pool pool.csv --label kind --ignore age")
+    Path("plain").write_text(TEXT.replace("\na,", "\nyes,").replace("\nb,", "\nno,"))
+    assert (
+        find(trace, "--pool plain --label kind --ignore age")[0].labels.tolist() == SIGNS.tolist()
+    )
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_record_settles_what_is_refused_without_one(header):
+    rows = [[0, 1, 2], [0.5, 0.25, 0.1], [0.1, 0.2, 0.3]][header:]
+    Path("old.csv").write_text("0,1,2\n.5,.25,.1\n,,\n.1,.2,.3\n")
+    source = {"scale": "rows", "files": {}, "fingerprints": {"features": fingerprint(rows)}}
+    pool = reference.scale_to_unit_ball(rows, "rows")[0]
+    trace = replace(reference.run_linear(pool, [1] * len(rows)), source=source)
+    assert find(trace, "--pool old.csv")[0].pool.tolist() == pool.tolist()
 
 
 def test_another_programs_trace_works_with_a_plain_table_or_with_flags():
@@ -150,7 +180,7 @@ def test_another_programs_trace_works_with_a_plain_table_or_with_flags():
     assert (problem.pool.tolist(), problem.labels) == (POOL.tolist(), None)
     problem, _ = find(trace, "--pool pool.csv --label kind --positive a --ignore age")
     assert (problem.pool.tolist(), problem.labels.tolist()) == (POOL.tolist(), SIGNS.tolist())
-    with pytest.raises(ValueError, match="--label if a column holds labels"):
+    with pytest.raises(ValueError, match="with --label if it holds the labels"):
         find(trace, "--pool pool.csv")
     with pytest.raises(ValueError, match=r"of 29 points, and plain\.csv has 30"):
         find(replace(trace, size=29), "--pool plain.csv")
@@ -213,6 +243,7 @@ def test_json_can_give_more_of_the_truth(written, alpha):
         ("0.5\n0.5\n", "has 2 probabilities; it needs 30"),
         ("0.5\n1.5\n", r"probabilities\[1\] is 1.5"),
         ("0,5\n0,25\n", "2 columns of numbers"),
+        ('{"probabilities": [1], "wieghts": [1]}', "no key 'wieghts'"),
         ('{"weights": [1]}', "probabilities: Field required"),
     ],
 )

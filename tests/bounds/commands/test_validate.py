@@ -84,11 +84,16 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
             (picks, "--picks picks --pool pool", "as if the picks were wrapped")
             for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "0, 2\n1", "0 2\n1", "pick\n1,2\n0,2")
         ),
-        ('pick\n0\n""\n2\n', "--picks picks --pool pool", "line 3: the cell is empty"),
+        (
+            'pick\n0\n""\n2\n',
+            "--picks picks --pool pool",
+            "line 3 (row 1), column 'pick': the cell is empty",
+        ),
         ("0,,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
         ("0,nan,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
         ("about 0,1,2\n", "--picks picks --pool pool", "'about 0' is not a position"),
         ("0\n", "trace --pool pool --picks-header no", "goes with --picks"),
+        ("0\n", "--picks picks --pool pool --level admissible --eta 0.1", "--eta has no effect"),
         ("0\n", "--picks picks", "needs --pool"),
         ("0\n", "--pool pool", "either a TRACE or --picks"),
         ("0\n", "trace --pool pool --ridge 2", "go with --picks"),
@@ -101,21 +106,18 @@ def test_picks_that_cannot_be_judged_are_refused(picks, flags, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("picks", "warned"), [("0\n0\n2\n", True), ("0\n1\n", False)])
-def test_pandas_header_above_the_picks_is_named_as_the_cause(picks, warned, capsys):
+@pytest.mark.parametrize(("picks", "statuses"), [("0\n0\n2\n", [2, 0, 1]), ("0\n2\n", [0, 1, 0])])
+def test_picks_under_a_lone_0_conform_as_they_stand_or_need_the_flag(picks, statuses):
     Path("picks").write_text(picks)
     Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
-    assert poolproof("validate --picks picks --pool pool") == 1
-    assert ("without its first 0" in capsys.readouterr().err) == warned
+    flags = ["", "--picks-header yes", "--picks-header no"]
+    assert [poolproof(f"validate --picks picks --pool pool {flag}") for flag in flags] == statuses
 
 
-@pytest.mark.parametrize("index", [False, True])
-def test_the_picks_of_pandas_are_read_with_their_own_flag(index, capsys):
-    pd.Series([1, 2, 0]).to_csv("picks", index=index)
+def test_the_picks_of_pandas_are_read_beside_their_index(capsys):
+    pd.Series([1, 2, 0]).to_csv("picks")
     Path("pool").write_text("20,0\n30,0\n0,2\n")
-    assert poolproof("validate --picks picks --pool pool") != 0
-    assert "--picks-header yes" in capsys.readouterr().err
-    assert poolproof("validate --picks picks --pool pool --picks-header yes") == 0
+    assert poolproof("validate --picks picks --pool pool") == 0
     assert "3 picks" in capsys.readouterr().out
 
 

@@ -7,8 +7,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, seed
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -17,7 +18,7 @@ from reference.files.traces import load_trace, trace_from_json, trace_to_json
 from reference.tables.pools import Reading, read_pool
 from reference.tables.problems import Source, read_truth, read_values
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 DOCUMENTS = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("version1/*.json"))]
 READERS = [
@@ -151,3 +152,34 @@ def test_a_written_table_is_read_back_exactly_or_called_ambiguous(
 
     message = complaint(read, path)
     assert message is None or "use --decimal" in message
+
+
+@seed(0)
+@given(
+    pool=arrays(
+        int, st.tuples(st.integers(3, 8), st.integers(1, 3)), elements=st.integers(0, 1300)
+    ),
+    unit=st.sampled_from([1, 8, 1000]),
+    names=st.booleans(),
+    index=st.sampled_from(["none", "pandas", "R"]),
+    marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", " .", "|."]),
+    texts=st.lists(st.text('ab ,;"\n1#', max_size=6), min_size=8, max_size=8) | st.none(),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_an_export_gives_the_same_numbers_or_is_refused(
+    path, pool, unit, names, index, marks, texts, encoding
+):
+    frame = pd.DataFrame(pool / unit if unit > 1 else pool, index=2 * np.arange(len(pool)) + 1)
+    frame = frame.add_prefix("é") if names else frame
+    frame = frame.assign(text=texts[: len(pool)]) if texts else frame
+    frame["y"] = np.arange(len(pool)) % 2
+    rows = {"index": index != "none", "index_label": False if index == "R" else None}
+    frame.to_csv(path, sep=marks[0], decimal=marks[1], encoding=encoding, **rows)
+
+    def read(path):
+        reading = Reading(label="y", ignore=("text",) if texts else ())
+        found = read_pool(path, reading, unit_ball=False)
+        assert found.features.tolist() == (pool / unit).tolist()
+        assert found.labels.signs.tolist() == ([-1, 1] * 4)[: len(pool)]
+
+    complaint(read, path)

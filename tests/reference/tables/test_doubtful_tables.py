@@ -5,7 +5,6 @@ import gzip
 import io
 import pickle
 import tarfile
-import warnings
 from fractions import Fraction
 from pathlib import Path
 
@@ -13,10 +12,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reference.base.limits import TooLargeError
 from reference.tables.pools import Reading, read_pool
 from reference.tables.problems import read_truth, read_values
 from reference.tables.reader import parse_table
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 DECIMALS = np.random.default_rng(0).uniform(-1, 1, (12, 3)).round(4)
 WHOLE = np.random.default_rng(0).integers(3, 90, (12, 3))
@@ -30,12 +30,16 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def read(content, label="-1", **flags):
-    """The features, the signs and the warnings."""
+    """The features and the signs."""
     Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        pool = read_pool("t", Reading(label=label, **flags), unit_ball=False)
-    notes = " ".join(str(each.message) for each in caught if "for +1" not in str(each.message))
-    return pool.features.tolist(), pool.labels and pool.labels.signs.tolist(), notes
+    pool = read_pool("t", Reading(label=label, **flags), unit_ball=False)
+    return pool.features.tolist(), pool.labels and pool.labels.signs.tolist()
+
+
+def refusal(content, label="-1", **flags):
+    with pytest.raises(ValueError, match=r"^t: ") as error:
+        read(content, label, **flags)
+    return str(error.value)
 
 
 def table(header, *columns, separator=","):
@@ -51,6 +55,7 @@ def saved(array):
 @pytest.mark.parametrize(
     ("header", "values"),
     [
+        ("0,1", DECIMALS[:2, :2]),
         ("0,1,2", WHOLE),
         ("0,1,2,0", np.c_[DECIMALS, LABELS]),
         ("0,0,1,2", np.c_[LABELS, WHOLE]),
@@ -61,10 +66,10 @@ def saved(array):
 )
 def test_numbers_that_may_be_a_header_name_the_flag(header, values):
     text = table(header, *values.T)
-    assert "line 1 for data; if it holds names, use --header yes" in read(text, None)[2]
-    assert read(text, None, header=True) == (values.tolist(), None, "")
+    assert "if it holds names, use --header yes" in refusal(text, None)
+    assert read(text, None, header=True) == (values.tolist(), None)
     first = list(map(float, header.split(",")))
-    assert read(text, None, header=False) == ([first, *values.tolist()], None, "")
+    assert read(text, None, header=False) == ([first, *values.tolist()], None)
 
 
 @pytest.mark.parametrize(
@@ -73,34 +78,56 @@ def test_numbers_that_may_be_a_header_name_the_flag(header, values):
         ("id", WHOLE[:, 0] + np.array(SHUFFLED) * 100, "'id'"),
         ("PassengerId", WHOLE[:, 0], "'PassengerId'"),
         ("user_id", WHOLE[:, 0], "'user_id'"),
-        ("sample", SHUFFLED, "'sample'"),
-        ("", ['"1"', '"1.1"', *range(5, 25, 2)], "0"),
+        ("farm", ["mill", "river"] * 6, "'farm'"),
         ("Unnamed: 0.1", WHOLE[:, 0], "'Unnamed: 0.1'"),
         ("month", ["12/2020", "1/2021"] * 6, "'month'"),
         ("day", ["03/14", "11/25"] * 6, "'day'"),
         ("season", ["2019/20", "2021/22"] * 6, "'season'"),
-        ("pressure", ["120/80", "131/85"] * 6, "'pressure'"),
     ],
 )
-def test_a_column_that_may_be_no_feature_is_used_and_named(name, cells, argument):
+def test_a_column_that_may_be_no_feature_needs_the_flag(name, cells, argument):
     text = table(f"{name},a,b,c,y", cells, *DECIMALS.T, LABELS)
-    features, _, notes = read(text)
-    assert np.shape(features) == (12, 4)
-    assert f"column {argument} " in notes
-    assert notes.endswith(f"--ignore {argument}")
-    assert read(text, ignore=(argument.strip("'"),))[::2] == (DECIMALS.tolist(), "")
+    assert refusal(text).endswith(f"--ignore {argument}")
+    assert read(text, ignore=(argument.strip("'"),))[0] == DECIMALS.tolist()
 
 
-def test_an_index_saved_twice_is_named_twice():
-    text = table("index,Unnamed: 0,a,y", WHOLE[:, 0], WHOLE[:, 1], DECIMALS[:, 0], LABELS)
-    assert "--ignore 'index'" in read(text)[2]
-    assert "--ignore 'Unnamed: 0'" in read(text)[2]
+def test_a_feature_may_count_the_rows():
+    assert np.ravel(read(table("x,y", range(1, 13), LABELS))[0]).tolist() == list(range(1, 13))
+
+
+@pytest.mark.parametrize("words", [("yes", "no"), ("Yes", "NO"), ("TRUE", "false")])
+@pytest.mark.parametrize("header", ["waxed,y", ""])
+def test_yes_and_no_are_a_feature(header, words):
+    assert read(table(header, words * 2, "abba"))[0] == [[1], [0], [1], [0]]
+    assert "'NA' is not a finite number" in refusal(table(header, [*words, "NA"], "aba"))
 
 
 def test_the_advised_position_is_not_the_name_of_another_column():
-    text = pd.DataFrame(DECIMALS, index=np.arange(12) / 8).assign(y=LABELS).to_csv()
-    assert "--ignore -5" in read(text, "y")[2]
-    assert read(text, "y", ignore=("-5",))[::2] == (DECIMALS.tolist(), "")
+    text = pd.DataFrame(DECIMALS, index=[SHUFFLED, SHUFFLED]).assign(y=LABELS).to_csv()
+    assert "--ignore -5" in refusal(text, "y")
+    assert read(text, "y", ignore=("-5",))[0] == DECIMALS.tolist()
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (1, 2, 0)])
+def test_a_stray_quote_swallows_no_rows(separator, order):
+    def written(*texts):
+        columns = [["text", *texts], ["x", 1, 2, 3, 4, 5], ["y", 1, 0, 1, 0, 1]]
+        return table("", *(columns[j] for j in order), separator=separator)
+
+    for closing in ('it ended"', "never"):
+        text = written("a", '"so it began', "c", closing, "e")
+        assert "line 3 opens a quote" in refusal(text, "y", ignore=("text",))
+    for cell in ('"Dune" is long', f'"two\nlines{separator} ""quoted"""', "w" * 140_000):
+        found = read(written("a", cell, "c", "d", "e"), "y", ignore=("text",))
+        assert found == ([[1], [2], [3], [4], [5]], [1, -1, 1, -1, 1])
+
+
+def test_whole_numbers_are_not_rounded_into_one():
+    times = [1_700_000_000_000_000_000 + k for k in (0, 1, 2048)]
+    for content in (table("t", times), saved(np.array(times))):
+        assert "a float cannot tell '1700000000000000001' from" in refusal(content, None)
+    assert read(table("t", times[::2]), None)[0] == [[times[0]], [times[2]]]
 
 
 @pytest.mark.parametrize(
@@ -113,15 +140,16 @@ def test_the_advised_position_is_not_the_name_of_another_column():
 )
 def test_points_that_may_separate_thousands_name_the_flag(separator, cells, point, comma):
     text = table(f"x{separator}y", cells, "aba", separator=separator)
-    assert np.ravel(read(text)[0]).tolist() == point
-    assert "column 'x' it may separate thousands; use --decimal" in read(text)[2]
-    assert read(text, decimal=".")[::2] == ([[x] for x in point], "")
-    assert read(text, decimal=",")[::2] == ([[x] for x in comma], "")
+    assert "use --decimal point or --decimal comma" in refusal(text)
+    assert read(text, decimal=".")[0] == [[x] for x in point]
+    assert read(text, decimal=",")[0] == [[x] for x in comma]
 
 
-def test_a_last_row_that_adds_up_the_others_is_pointed_out():
+def test_a_last_row_that_adds_up_the_others_is_refused():
     text = table("a,b,c", *np.vstack([WHOLE, WHOLE.sum(axis=0)]).T)
-    assert "line 14 (row 12) is the sum of the rows above" in read(text, None)[2]
+    assert "line 14 (row 12): it is the sum of the other rows" in refusal(text, None)
+    assert "line 4 (row 2): it is the sum" in refusal(",a\np,2\nq,3\nTotal,5\n", None)
+    assert read("a\n2\n3\n5\n", None)[0] == [[2], [3], [5]]
 
 
 @pytest.mark.parametrize(
@@ -146,12 +174,22 @@ def test_a_last_row_that_adds_up_the_others_is_pointed_out():
     ],
     ids=range(16),
 )
-def test_an_ordinary_table_draws_no_warning(text):
-    assert read(text)[2] == ""
+def test_an_ordinary_table_keeps_every_row(text):
+    has_header = any(map(str.isalpha, text.split()[0]))
+    assert len(read(text)[0]) == text.count("\n") - has_header
 
 
 @pytest.mark.parametrize(
-    "cells", ["1 -1 - 1", "-1 -1 - -1", "1 0 - 1", "yes no \N{EM DASH} no", "1 0 None 1", r"1 1 \N"]
+    "cells",
+    [
+        "1 -1 - 1",
+        "-1 -1 - -1",
+        "1 0 - 1",
+        "yes no \N{EM DASH} no",
+        "1 1 ? 1",
+        "1 1 null 1",
+        r"1 1 \N",
+    ],
 )
 @pytest.mark.parametrize("positive", [None, "1"])
 def test_a_mark_for_a_missing_label_names_its_line(cells, positive):
@@ -159,17 +197,16 @@ def test_a_mark_for_a_missing_label_names_its_line(cells, positive):
         read(table("x,y", WHOLE[: len(cells.split()), 0], cells.split()), positive=positive)
 
 
-@pytest.mark.parametrize("mark", ["-", "none"])
-def test_a_mark_that_may_be_the_second_label_names_the_flag(mark):
-    text = table("x,y", [5, 3, 8], ["yes", mark, "yes"])
-    assert f"line 3 (row 1), column 'y': '{mark}' may be a gap" in read(text)[2]
-    assert read(text, positive="yes")[1:] == ([1, -1, 1], "")
+def test_none_is_a_class_and_so_is_a_dash_beside_a_plus():
+    assert read(table("x,y", [5, 3, 8], ["some", "none", "some"]))[1] == [1, -1, 1]
+    assert read(table("x,y", [5, 3, 8], "+-+"))[1] == [1, -1, 1]
+    assert "missing ('-')" in refusal(table("x,y", [5, 3], ["spam", "-"]), positive="spam")
 
 
 @pytest.mark.parametrize(
     ("text", "label"),
     [
-        ("x0\n0,49\n-1,10\n", None),
+        ("sep=;\nx0\n0,49\n-1,10\n", None),
         ("x|y\n0,49|a\n-1,10|b\n", "y"),
         ("# a note, with a comma\n0,49;a\n-1,10;b\n", "1"),
         ("0,49|a\n-1,10|b\n", "1"),
@@ -178,7 +215,7 @@ def test_a_mark_that_may_be_the_second_label_names_the_flag(mark):
     ],
 )
 def test_a_decimal_comma_is_not_the_separator(text, label):
-    assert read(text, label)[0] == [[0.49], [-1.1]]
+    assert read(text, label, ignore=("name",) * ("name" in text))[0] == [[0.49], [-1.1]]
 
 
 def test_a_row_split_at_its_decimal_comma_is_no_header():
@@ -189,12 +226,11 @@ def test_one_column_of_decimal_commas_is_told_from_a_title_above_two():
     Path("f").write_text("probability\n0,5\n0,25\n1\n")
     assert read_truth("f").probabilities.tolist() == [0.5, 0.25, 1]
     Path("f").write_text("Thresholds\n0,1\n1,1\n")
-    with pytest.warns(UserWarning, match="title"):
-        assert read_values("f") == [[Fraction(0), 1], [1, 1]]
-    assert read("x\n3,7\n4\n", None) == ([[3.7], [4]], None, "")
+    assert read_values("f", header=False) == [[Fraction(0), 1], [1, 1]]
+    assert read("x\n3,7\n4\n", None) == ([[3.7], [4]], None)
     text = "Numbers\n3,7\n4,9\n"
-    assert "--header no" in read(text, None)[2]
-    assert read(text, None, header=True) == ([[3.7], [4.9]], None, "")
+    assert "or be a title above two columns" in refusal(text, None)
+    assert read(text, None, header=True) == ([[3.7], [4.9]], None)
     assert read(text, None, header=False)[0] == [[3, 7], [4, 9]]
 
 
@@ -213,22 +249,18 @@ def test_a_header_is_found_above_ids_that_start_with_a_hash(mark):
     assert (found.names, found.text(0)) == (("task", "who", "label"), ["#1", "#2"])
 
 
-def test_records_of_many_fields_are_read(monkeypatch):
+def test_records_of_many_fields_are_read():
     values = np.random.default_rng(0).random((3, 501))
     content = saved(np.rec.fromarrays(values.T, names=[f"feature_{j}" for j in range(501)]))
-    assert read(content, None) == (values.tolist(), None, "")
-    monkeypatch.setattr("reference.tables.reader._MOST_HEADER_BYTES", 999)
-    with pytest.raises(TooLargeError, match="field names"):
-        read(content)
+    assert read(content, None) == (values.tolist(), None)
 
 
 @pytest.mark.parametrize("shape", [(2,), (2, 1)])
 def test_records_may_hold_vectors_records_dates_and_either_byte_order(shape):
     fields = [("x", ">f8", 2), ("more", [("z", "i2")]), ("day", "M8[D]"), ("y", ">U3")]
     rows = [([1, 2], (3,), "2020-01-02", "yes"), ([4, 5], (6,), "2020-01-03", "no")]
-    features, signs, notes = read(saved(np.array(rows, fields).reshape(shape)), positive="yes")
-    assert (features, signs) == ([[1, 2, 3], [4, 5, 6]], [1, -1])
-    assert "left out column 'day'" in notes
+    found = read(saved(np.array(rows, fields).reshape(shape)), positive="yes", ignore=("day",))
+    assert found == ([[1, 2, 3], [4, 5, 6]], [1, -1])
 
 
 @pytest.mark.parametrize("labels", [[b"\xe9", b"e"], [b"\xc3\xa9", b"e"], [b"\xe9", b"\x81"]])
@@ -240,7 +272,7 @@ ARFF = "% a, b\n@RELATION r\n@attribute 'x 1' real\n@attribute y {a,b}\n\n@data\
 
 
 def test_arff_is_read_with_its_names_and_lines():
-    assert read(ARFF, "y") == ([[0.5], [2]], [1, -1], "")
+    assert read(ARFF, "y") == ([[0.5], [2]], [1, -1])
     with pytest.raises(ValueError, match=r"line 9 \(row 1\), column 'x 1'"):
         read(ARFF.replace("2,a", "?,a"))
 
@@ -271,9 +303,8 @@ OTHERS = [
 
 
 @pytest.mark.parametrize(("kind", "content"), OTHERS, ids=range(len(OTHERS)))
-def test_another_format_is_refused_by_name(kind, content):
-    with pytest.raises(ValueError, match=f"^t: this .*{kind}"):
-        read(content)
+def test_another_format_is_refused_whole(kind, content):
+    assert refusal(content, None), kind
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -284,28 +315,26 @@ def test_another_format_is_refused_by_name(kind, content):
         ('x\n""\n0.1\n0.2\n', None, 2),
         ('x\n0.1\n0.2\n""\n', None, 4),
         ('""\n0.1\n0.2\n', None, 1),
-        ('""\n0.1\n0.2\n', True, 1),
         ('x\n0,1\n" "\n0,2\n0,3\n', None, 3),
         ('label\nspam\n""\nham\n', None, 3),
     ],
 )
 def test_an_empty_cell_in_the_only_column_is_no_empty_line(text, header, line, ending):
-    with pytest.raises(ValueError, match=f"t: line {line}: the cell is empty"):
-        parse_table(text.replace("\n", ending).encode(), "t", header=header)
+    said = refusal(text.replace("\n", ending), "0" if "spam" in text else None, header=header)
+    assert said.startswith(f"t: line {line} ")
 
 
 @pytest.mark.parametrize(
     ("text", "line"),
     [
         ("x,y\n1,2\n,\n3,4\n", "3"),
-        ("x\ty\n\t\n\t\n1\t2\n3\t4\n", "2, 3"),
+        ("x\ty\n\t\n\t\n1\t2\n3\t4\n", "2"),
         ('1;2\n"";""\n3;4\n', "2"),
         ("x\n1\n\n3\n", "3"),
     ],
 )
-def test_a_blank_row_that_may_be_a_point_without_values_draws_a_warning(text, line):
-    with pytest.warns(UserWarning, match=f"skipped as blank: line {line};"):
-        assert parse_table(text.encode(), "t").text(0) == ["1", "3"]
+def test_a_blank_row_that_may_be_a_point_without_values_is_refused(text, line):
+    assert f"line {line} is a row with no values" in refusal(text, None)
 
 
 @pytest.mark.parametrize("first", ["0.5,0.2", "0.5;0.2;0.1", "0.5,0.2,"])
@@ -316,6 +345,5 @@ def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
 
 def test_the_name_that_pandas_gives_a_single_column_names_the_flag():
     text = pd.Series([0.5, 1, 1e-5]).to_csv(index=False)
-    features, _, notes = read(text, label=None)
-    assert (len(features), "use --header yes" in notes) == (4, True)
-    assert read(text, label=None, header=True) == ([[0.5], [1], [1e-5]], None, "")
+    assert "use --header yes" in refusal(text, None)
+    assert read(text, label=None, header=True) == ([[0.5], [1], [1e-5]], None)

@@ -2,7 +2,7 @@ import gzip
 import io
 import os
 import threading
-import warnings
+import tracemalloc
 import zipfile
 from fractions import Fraction
 from pathlib import Path
@@ -13,8 +13,11 @@ import pytest
 
 from reference.base.limits import TooLargeError
 from reference.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
+from reference.tables.pools import Reading, fingerprint, read_pool
 from reference.tables.problems import read_values
 from reference.tables.reader import parse_table, read_table
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 ROWS = "0.5,-1250,yes\n0.25,3,no\n-0.125,4000,yes\n1.5,7,no\n"
 CLEAN = "x,y,label\n" + ROWS
@@ -28,16 +31,12 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def read(content, label=-1, decimal=None, **options):
-    """The names, features and labels of a pool, and the warnings given on the way."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_table("t", **options)
-        column = table.find(label)
-        features = as_floats(table, numeric_columns(table, without=[column]), decimal=decimal)
-        signs = as_labels(table, column).signs
-    notes = [str(note.message) for note in caught if "for +1" not in str(note.message)]
-    return table.names, features.tolist(), signs.tolist(), " ".join(notes)
+    """The names, features and labels of a pool."""
+    Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
+    table = read_table("t", **options)
+    column = table.find(label)
+    features = as_floats(table, numeric_columns(table, without=[column]), decimal=decimal)
+    return table.names, features.tolist(), as_labels(table, column).signs.tolist()
 
 
 def saved(save, *arrays, **named):
@@ -46,6 +45,12 @@ def saved(save, *arrays, **named):
     return stream.getvalue()
 
 
+def from_r(*row_names):
+    rows = (f"{name},{row}\n" for name, row in zip(row_names, ROWS.split(), strict=True))
+    return '"x" "y" "label"\n' + "".join(rows).replace(",", " ")
+
+
+FRAME = pd.DataFrame(FEATURES, index=[7, 2, 9, 0]).assign(label=["yes", "no"] * 2)
 SAME = {
     "clean": CLEAN,
     "no header": ROWS,
@@ -65,7 +70,9 @@ SAME = {
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
-    "blank rows": "\n" + CLEAN.replace("\n", "\n \n,,\n"),
+    "empty lines": "\n" + CLEAN.replace("\n", "\n \n\n"),
+    "empty rows at the end": CLEAN + ",,\n,,\n",
+    "a space after a quote": CLEAN.replace("0.5,", '"0.5" ,'),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "trailing separator on data": "x,y,label\n" + ROWS.replace("\n", ",\n"),
     "declared separator": "sep=;\n" + EUROPEAN,
@@ -87,47 +94,50 @@ SAME = {
     "npy": saved(np.save, np.column_stack([FEATURES, [1, 0, 1, 0]])),
     "npz": saved(np.savez_compressed, y=["b", "a", "b", "a"], X=np.float32(FEATURES)),
     "records": saved(np.save, np.rec.fromarrays([*np.transpose(FEATURES), [True, False] * 2])),
+    "title": "My pool\n\n" + CLEAN,
+    "padded title": "My pool,,\n,,\n" + CLEAN,
+    "title with a year": "Survey,2024\n" + CLEAN,
+    "title, no header": "My pool\n" + ROWS,
+    "title as wide as the table": "My first pool\n" + CLEAN.replace(",", " "),
+    "comments": "# a\n" + CLEAN.replace("no\n", "no\n# b\n", 1),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "pandas index": FRAME.to_csv(),
+    "pandas index of words": FRAME.set_axis(list("pqrs")).to_csv(),
+    "pandas names beside a word": FRAME.to_csv(index=False),
+    "R row names": from_r('"1"', '"2"', '"3"', '"4"'),
+    "R row names with gaps": from_r('"1"', '"3"', '"4"', '"9"'),
+    "R row names with gaps, unquoted": from_r(1, 3, 4, 10),
+    "R row names, shuffled": from_r('"7"', '"3"', '"4"', '"1"'),
+    "R row names that are words": from_r('"Fiat 128"', '"Valiant"', '"Merc 230"', '"Volvo"'),
+    "thousands commas": CLEAN.replace("4000", '"4,000"'),
+    "thousands points": EUROPEAN.replace("4000", "4.000"),
+    "windows-1252": CLEAN.replace("x", "größe").encode("cp1252"),
+    "npz extras": saved(np.savez, X=FEATURES, f=[0.1] * 4, y=[1, 0] * 2, seed=1),
 }
 
 
 @pytest.mark.parametrize("form", SAME)
 def test_every_ordinary_form_reads_like_the_clean_file(form):
-    assert read(SAME[form])[1:] == (FEATURES, [1, -1, 1, -1], "")
+    assert read(SAME[form])[1:] == (FEATURES, [1, -1, 1, -1])
 
 
-FRAME = pd.DataFrame(FEATURES, index=[7, 2, 9, 0]).assign(label=["yes", "no"] * 2)
-NOTED = {
-    "title": ("My pool\n\n" + CLEAN, "line 1 ('My pool')"),
-    "padded title": ("My pool,,\n,,\n" + CLEAN, "line 1 ('My pool')"),
-    "title with a year": ("Survey,2024\n" + CLEAN, "line 1 ('Survey')"),
-    "title, no header": ("My pool\n" + ROWS, "line 1 ('My pool')"),
-    "title as wide as the table": ("My first pool\n" + CLEAN.replace(",", " "), "line 1 ('My')"),
-    "comments": ("# a\n" + CLEAN.replace("no\n", "no\n# b\n", 1), "line 1 ('# a'), 5 ('# b')"),
-    "code fence": (f"```csv\n{CLEAN}```\n", "line 1 ('```csv'), 7"),
-    "text column": (
-        "".join(f"p{c},{r}\n" for c, r in zip("abcde", CLEAN.split(), strict=True)),
-        "'pa'",
-    ),
-    "pandas index": (FRAME.to_csv(), "row index"),
-    "pandas names": (FRAME.to_csv(index=False), "took line 1 for the header"),
-    "R row names": (
-        "x y label\n"
-        + "".join(f'"{i}" {r}\n' for i, r in enumerate(ROWS.split(), 1)).replace(",", " "),
-        "row index",
-    ),
-    "thousands commas": (CLEAN.replace("4000", '"4,000"'), "'4,000' as 4000"),
-    "thousands points": (EUROPEAN.replace("4000", "4.000"), "'4.000' as 4000"),
-    "windows-1252": (CLEAN.replace("x", "größe").encode("cp1252"), "Windows-1252"),
-    "npz extras": (saved(np.savez, X=FEATURES, f=[0.1] * 4, y=[1, 0] * 2, seed=1), "'f'"),
-}
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_keep_their_letters(encoding):
+    assert read(CLEAN.replace("x", "größe €").encode(encoding))[0] == ("größe €", "y", "label")
 
 
-@pytest.mark.parametrize("form", NOTED)
-def test_whatever_is_skipped_or_converted_is_said(form):
-    content, said = NOTED[form]
-    _, features, signs, notes = read(content)
-    assert (features, signs) == (FEATURES, [1, -1, 1, -1])
-    assert said in notes
+def test_a_large_array_is_copied_once():
+    array = np.random.default_rng(0).random((200_000, 11)).round()
+    np.save("a.npy", array)
+    tracemalloc.start()
+    try:
+        pool = read_pool("a.npy", Reading(label="-1"), unit_ball=False)
+        fingerprint(pool.features)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert np.array_equal(pool.features, array[:, :10])
+    assert peak < 1.5 * pool.features.nbytes
 
 
 def zipped(name):
@@ -147,7 +157,7 @@ REFUSED = [
     (CLEAN + "0,5,1,no\n", "line 6 has 4 cells"),
     (CLEAN + CLEAN, "line 6"),
     ("x,y,label\ncm,kg,\n" + ROWS, "line 2"),
-    (CLEAN.replace("0.25", '"0.25'), "line 3 cannot be split"),
+    (CLEAN.replace("0.25", '"0.25'), "line 3 opens a quote"),
     (CLEAN.replace("no", "", 1), "line 3 (row 1), column 'label': the label is missing"),
     (CLEAN + "1,2,maybe\n", "line 6 (row 4), column 'label': labels must have two values, but"
      " there are 'yes', 'no', 'maybe'"),
@@ -157,20 +167,18 @@ REFUSED = [
     ("", "empty"),
     (" \n\n", "empty"),
     ("x,y,label\n", "no row under it"),
-    (CLEAN.encode("utf-16-le"), "not text"),
+    (CLEAN.encode("utf-16-le"), "not a table in plain text"),
     *(("".encode(name), "empty") for name in ("utf-8-sig", "utf-16", "utf-32")),
-    (CLEAN.encode() + b"\x81", "line 6 is in an unknown encoding"),
-    (CLEAN.encode("utf-8-sig") + b"\xe9", "line 6 is in an unknown encoding"),
-    (CLEAN.encode("utf-16") + b"1", "line 6 is in an unknown encoding"),
-    (b'<?xml version="1.0" encoding="koi8-r"?>\n\x81', "line 2 is in an unknown encoding"),
+    (CLEAN.encode("utf-16") + b"1", "not a table in plain text"),
+    (from_r(7, 3, 4, 1), "may be a title, or R's names"),
     (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
     (zipped("xl/workbook.xml"), "spreadsheet"),
-    ('{"pool": []}', "JSON"),
-    (saved(np.save, np.array([{}, {}])), "pickled"),
+    ('{"pool": []}', "not a table"),
+    (saved(np.save, np.array([{}, {}])), "numpy cannot load it"),
     (saved(np.save, np.zeros((2, 2, 2))), "shape (2, 2, 2)"),
     (saved(np.save, np.zeros((0, 2))), "empty"),
     (saved(np.save, np.ones((2, 2)) * 1j), "complex"),
-    (saved(np.save, np.ones((9, 2)))[:-8], "ends before"),
+    (saved(np.save, np.ones((9, 2)))[:-8], "numpy cannot load it"),
     (saved(np.save, [[0, 1], [np.nan, 0]]), "row 1, column 0"),
     (saved(np.savez, a=FEATURES, b=FEATURES), "several matrices"),
 ]  # fmt: skip
@@ -199,7 +207,7 @@ def test_a_comma_inside_quotes_is_no_separator():
 
 
 def test_a_first_row_that_happens_to_count_is_data():
-    assert read("0,1,yes\n0.6,0.8,no\n") == (None, [[0, 1], [0.6, 0.8]], [1, -1], "")
+    assert read("0,1,yes\n0.6,0.8,no\n") == (None, [[0, 1], [0.6, 0.8]], [1, -1])
 
 
 def test_a_column_is_found_by_name_or_position():
@@ -218,7 +226,6 @@ def test_a_column_is_found_by_name_or_position():
         table.find("Lable")
 
 
-@pytest.mark.filterwarnings("ignore:.*header")
 @pytest.mark.parametrize("header", ["task,labeller,label\n", ""])
 def test_a_table_of_text_keeps_every_row_as_written(header):
     table = parse_table(f'{header}007 a,Ann Lee,yes\n#2,"Bo, Jr",no\n007 a,=1,no\n'.encode(), "t")
@@ -226,7 +233,6 @@ def test_a_table_of_text_keeps_every_row_as_written(header):
     assert table.text(1) == ["Ann Lee", "Bo, Jr", "=1"]
 
 
-@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("cells", "positive", "signs"),
     [
@@ -234,7 +240,6 @@ def test_a_table_of_text_keeps_every_row_as_written(header):
         ("False FALSE", None, [-1, -1]),
         ("1 1", None, [1, 1]),
         ("g g", None, [1, 1]),
-        ("g g", "h", [-1, -1]),
         ("g h", "G", [1, -1]),
         ("0 1", "0.0", [1, -1]),
         ("none some", None, [-1, 1]),
@@ -245,7 +250,9 @@ def test_which_label_is_positive(cells, positive, signs):
     assert as_labels(table, 1, positive).signs.tolist() == signs
 
 
-def test_a_positive_label_that_is_neither_of_the_two_is_refused():
+def test_a_positive_label_that_never_occurs_is_refused():
+    with pytest.raises(ValueError, match="no label is 'spma': column 1 holds 'spam'"):
+        as_labels(parse_table(b"1,spam\n2,spam\n", "t"), 1, "spma")
     with pytest.raises(ValueError, match="no label is 'ja': column 'label' holds 'yes', 'no'"):
         as_labels(parse_table(CLEAN.encode(), "t"), 2, "ja")
 
@@ -268,7 +275,7 @@ def test_binary_floats_count_at_their_binary_value():
 
 @pytest.mark.parametrize("bad", ["1.5", "-1/3", "1e-999999999", "nan"])
 def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
-    (tmp_path / "f").write_text(f"0,1\n0.5,{bad}\n1,1\n")
+    (tmp_path / "f").write_text(f"1,0\n0.5,{bad}\n1,1\n")
     with pytest.raises(ValueError, match=r"line 2 \(row 1\), column 1"):
         read_values(tmp_path / "f")
 
@@ -289,10 +296,7 @@ def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, content):
     (tmp_path / "f").write_bytes(content)
     read_table(tmp_path / "f")
-    user = "disk" if limit == "MOST_BYTES" else "tables.cells"
-    monkeypatch.setattr(
-        f"reference.files.{user}.{limit}", 300 if content.startswith(b"PK") else 200
-    )
+    monkeypatch.setattr(f"reference.files.disk.{limit}", 300 if content.startswith(b"PK") else 200)
     with pytest.raises(TooLargeError, match="the limit is"):
         read_table(tmp_path / "f")
 
