@@ -66,6 +66,8 @@ def read_bytes(path: FilePath) -> bytes:
     with Path(path).open("rb") as file:
         refuse_bytes(os.fstat(file.fileno()).st_size)
         content = _drain(file)
+    if len(content) <= 4 and not content.strip(b"\0\xef\xbb\xbf\xfe\xff"):  # at most a mark
+        raise ValueError("the file is empty; write it again")
     if not content.startswith(b"\x1f\x8b"):
         return content
     try:

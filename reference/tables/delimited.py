@@ -74,6 +74,8 @@ class Sample:
                 break
         self.separator = separator
         self.rows = [row for row in split_rows(lines, separator) if not row.is_blank]
+        if len(self.rows) > 1 and len(self.rows[-1].written) > 1:
+            self.rows.pop()  # its quote may never close, or close beyond the sample
         plain = [row for row in self.rows if not row.is_comment] or self.rows
         body = plain[len(plain) // 2 :]
         widths = Counter(len(row.cells) for row in reversed(body)).most_common(1)
@@ -104,8 +106,8 @@ class Sample:
         """Whether the row holds a value, and so must not be taken for names or a title."""
         if not row.fits(self.width) or (self.width == 1 and resembles_number(row.cells[0])):
             return is_number(row.cells[0]) or self.width == len(row.cells)
-        values = [(row.cells[j], kind) for j, kind in enumerate(self.kinds) if kind]
-        if values and all(is_missing(cell) for cell, _ in values):
+        values = [row.cells[j] for j, kind in enumerate(self.kinds) if kind == "number"]
+        if values and all(map(is_missing, values)):
             return any(row.cells[1:]) or is_missing(row.cells[0])
         return row.cells[0] != "#" and any(
             _kind(row.cells[j]) == kind if kind else self.recurs(row, j)
@@ -252,7 +254,7 @@ def _may_number_the_columns(sample: Sample, row: Row) -> bool:
         return numbers == [0] and (not row.cells[0] or (sample.width == 1 and bool(odd)))
     # The count starts again where pandas has joined two frames.
     counts = all(b in (0, a + 1) for a, b in pairwise([-1, *numbers])) and 1 in numbers
-    if counts and (numbers.count(0) == 1 or (numbers.count(0) == 2 and (2 in numbers or odd))):
+    if counts and (numbers.count(0) == 1 or (numbers.count(0) == 2 and (2 in numbers or odd[1:]))):
         return True
     return len(odd) > 1 and len(below) >= 5 and all(a < b for a, b in pairwise(odd))
 

@@ -148,9 +148,9 @@ def _recorded_values(
 ) -> list[list[Fraction]]:
     """Where the first row may be names or values, a recorded fingerprint says which it was."""
     wanted = recorded.fingerprints.get("values")
-    if wanted and Path(path).is_file():
+    for header in (True, False) if wanted and Path(path).is_file() else ():
         with suppress(ValueError):
-            values = read_values(path, decimal=decimal, header=True, trusted=True)
+            values = read_values(path, decimal=decimal, header=header, trusted=True)
             if fingerprint(np.array(values, dtype=float)) == wanted:
                 return values
     return read_values(path, decimal=decimal, trusted=bool(wanted), **layout)

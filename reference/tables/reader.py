@@ -98,7 +98,7 @@ def parse_table(
 def _text_table(
     text: str, path: str, header: bool | None, expected: set[str], advice: Advice, trusted: bool
 ) -> Table:
-    sample = find_sample(text, header, expected)
+    sample = find_sample(text, True if trusted and header is None else header, expected)
     if not sample.rows:
         raise ValueError("the file is empty; it needs at least one row")
     layout = find_layout(sample, header, expected, advice)

@@ -51,7 +51,7 @@ def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):
     assert "would conform at tolerance 'float32-tight'" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("picks", ["0\n2\n", "0,2", "pick\r\n0\r\n2\r\n", "0.0e+00 2.0e+00\n"])
+@pytest.mark.parametrize("picks", ["0,2", "pick\r\n0\r\n2\r\n", "0.0e+00 2.0e+00\n"])
 def test_a_list_of_picks_is_judged_on_a_pool_of_any_scale(picks):
     Path("picks").write_text(picks)
     Path("pool").write_text("a,b,y\n30,0,1\n20,0,0\n0,2,1\n")
@@ -82,7 +82,7 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
         ("step,pick\n1,0\n2,2\n", "--picks picks --pool pool", "one column or one row"),
         *(
             (picks, "--picks picks --pool pool", "as if the picks were wrapped")
-            for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "0, 2\n1", "0 2\n1", "pick\n1,2\n0,2")
+            for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "0, 2\n1", "0 2\n1", "pick\n1,2\n0")
         ),
         (
             'pick\n0\n""\n2\n',

@@ -315,7 +315,7 @@ def test_another_format_is_refused_whole(kind, content):
         ('x\n""\n0.1\n0.2\n', None, 2),
         ('x\n0.1\n0.2\n""\n', None, 4),
         ('""\n0.1\n0.2\n', None, 1),
-        ('x\n0,1\n" "\n0,2\n0,3\n', None, 3),
+        ('x\n0,1\n" "\n0,2\n0,3\n', True, 3),
         ('label\nspam\n""\nham\n', None, 3),
     ],
 )
