@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from
-from bounds.commands.validate import add_judging_arguments
+from bounds.commands.validate import add_judging_arguments, refuse_idle_eta
 from bounds.process import signals_held
 from reference.base.inputs import as_number
 from reference.base.progress import report_progress
@@ -66,6 +66,7 @@ def add_case_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    refuse_idle_eta(arguments.eta, arguments.level)
     cases = _chosen_cases(arguments)
     timeout = arguments.timeout
     if timeout is None:

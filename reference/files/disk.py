@@ -4,7 +4,6 @@ import gzip
 import io
 import json
 import os
-import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -48,11 +47,6 @@ def writing_to(name: FilePath) -> Iterator[None]:
         yield
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(name)) from None
-
-
-def note(path: FilePath, message: str) -> None:
-    """Say what was skipped, guessed or converted, since none of that may be silent."""
-    warnings.warn(f"{path}: {message}", stacklevel=2)
 
 
 def quoted(value: object) -> str:

@@ -4,10 +4,9 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from reference.base.arrays import Indices
@@ -61,10 +60,6 @@ class Table:
     def text(self, column: int) -> list[str]:
         """A column's cells, without the spaces around them."""
         return [str(cell) for cell in self.columns[column].tolist()]
-
-    def without_rows(self, rows: Sequence[int]) -> Self:
-        lines = None if self.lines is None else np.delete(self.lines, rows)
-        return replace(self, columns=tuple(np.delete(c, rows) for c in self.columns), lines=lines)
 
     def find(self, wanted: str | int) -> int:
         """The column with this name, in any letter case, or else at this position."""

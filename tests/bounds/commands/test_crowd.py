@@ -223,9 +223,9 @@ def test_a_task_that_is_only_called_a_total_is_kept(report):
     assert weights(found) == weights(report())
 
 
-def test_ids_among_the_features_are_pointed_out(report):
+def test_ids_among_the_features_are_refused(run, report):
     given = features(values=np.c_[tiny.FEATURES, [7, 3, 9, 4, 1, 8]], header=("task", *"xy", "id"))
-    assert "--ignore 'id'" in report(features=given)["stderr"]
+    assert "--ignore 'id'" in run(features=given)[2]
     assert report("--ignore", "id", features=given) == report()
 
 
@@ -321,7 +321,7 @@ def test_too_many_pairs_are_refused_before_any_sampling(run, monkeypatch):
         ((), {"labels": table("abcd", ([*row, 9] for row in answers()))}, "--task"),
         ((), {"features": features() + "t1,0,0\n"}, "'t1' is also on line 2"),
         ((), {"features": features() + "t7,nan,0\n"}, "line 8"),
-        ((), {"features": "task,colour\nt1,red\n"}, "no feature holds numbers"),
+        ((), {"features": "task,colour\nt1,red\n"}, "column 'colour' holds text"),
         (
             (),
             {"features": table(None, tiny.FEATURES), "labels": labels(tasks=range(1, 7))},
@@ -385,12 +385,10 @@ def test_tasks_with_rows_of_their_own_are_two_tasks(report, pair):
     assert (weights(found), found["stderr"]) == (weights(report()), "")
 
 
-def test_advice_on_one_table_does_not_cost_the_other_its_first_row(report):
-    said = report(
-        labels=labels(("a", "b", "c"), words=("no", "yes")), features=features(header=None)
-    )
-    assert "took line 1 for the header; if it is data, put a line of names" in said["stderr"]
-    assert "--header" not in said["stderr"]
+def test_only_one_of_the_tables_may_have_a_header(report):
+    given = labels(("a", "b", "c"), words=("no", "yes"))
+    found = report(labels=given, features=features(header=None))
+    assert found == report(labels=labels(words=("no", "yes")), features=features(header=None))
 
 
 def test_tasks_without_features_are_told_what_would_do(run, report):

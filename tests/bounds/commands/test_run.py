@@ -52,7 +52,7 @@ def refusal(capsys, content, flags=""):
     out, err = capsys.readouterr()
     assert out == ""
     assert not Path("t").exists()
-    [line] = [line for line in err.splitlines() if not line.startswith("poolproof: warning")]
+    [line] = err.splitlines()
     return line
 
 
@@ -264,10 +264,9 @@ def test_the_summary_counts_what_the_trace_holds(capsys):
     assert summary["stages"][-1]["remaining"] == 80 - trace.label_count - pseudo_labelled
 
 
-def test_a_column_can_be_ignored_and_a_row_counter_is_pointed_out(capsys):
+def test_a_column_can_be_ignored_and_one_of_ids_must_be(capsys):
     content = table(np.column_stack([np.arange(80), POOL]), SIGNS, "id,x,y,label\n")
-    run(content, "--scale rows")
-    assert "column 'id' counts the rows" in capsys.readouterr().err
+    assert "use --ignore 'id'" in refusal(capsys, content, "--scale rows")
     same_run(run(content, "--ignore ID --width 1"), reference.run_linear(POOL, SIGNS, width=1))
 
 
