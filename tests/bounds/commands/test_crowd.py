@@ -339,6 +339,8 @@ def test_too_many_pairs_are_refused_before_any_sampling(run, monkeypatch):
         (("--utility", "entropy"), {}, "--utility needs --target"),
         (("--target", "ann", "--queries", "0", "--ask", "bob"), {}, "--ask has no effect"),
         (("--positive", "spma"), {"labels": labels(words=("ham", "spam"))}, "'spma'"),
+        (("--positive", "spma"), {"labels": labels(words=("spam", "spam"))}, "'spma'"),
+        (("--positive", "spam"), {"labels": labels(words=("-", "spam"))}, "missing"),
         (("--positive", "spam"), {"labels": labels(words=("NA", "spam"))}, "missing"),
         ((), {"features": features() + "Total,50,60\n"}, "'Total' seems to sum up"),
         ((), {"features": features([*TASKS[:5], "NA"])}, "task is missing ('NA')"),
