@@ -108,7 +108,7 @@ class Sample:
             return is_number(row.cells[0]) or self.width == len(row.cells)
         values = [row.cells[j] for j, kind in enumerate(self.kinds) if kind == "number"]
         if values and all(map(is_missing, values)):
-            return any(row.cells[1:]) or is_missing(row.cells[0])
+            return any(row.cells[1:]) or (bool(row.cells[0]) and is_missing(row.cells[0]))
         return row.cells[0] != "#" and any(
             _kind(row.cells[j]) == kind if kind else self.recurs(row, j)
             for j, kind in enumerate(self.kinds)
@@ -128,7 +128,8 @@ def find_sample(text: str, header: bool | None, expected: Collection[str]) -> Sa
     """The sample under the separator: the declared one, or the best of those that split rows."""
     if declared := _DECLARED.match(text):
         return Sample(text, declared[1])
-    samples = [each for mark in "\t;|," if (each := Sample(text, mark)).cut > 1]
+    samples = [Sample(text, mark) for mark in "\t;|," if mark in text]
+    samples = [sample for sample in samples if sample.cut > 1]
     if not samples:
         return Sample(text, " ")
     best = max(samples, key=Sample.merit)
@@ -187,7 +188,9 @@ def find_layout(
             return Layout(None, row.line + 1, f"{doubt}; {either}")
         return Layout(names, row.line + len(row.written))
     words = [row for row, _ in headers if len(row.cells) >= sample.width]
-    kept = (row for row in above if row in words or any(map(is_number, row.cells)))
+    kept = (
+        row for row in above if row in words or any(map(is_number, row.cells)) or row.cells == [""]
+    )
     first = next((row for row in kept if not row.is_comment), rows[min(start, len(rows) - 1)])
     if header is False or not first.fits(sample.width):
         return Layout(None, first.line)
@@ -217,7 +220,7 @@ def _as_names(sample: Sample, row: Row) -> tuple[str, ...] | None:
             c.isdecimal() or not is_number(c) for c in ids
         )
         cells = ["", *cells] if distinct and (width > 2 or _quotes_only_text(sample)) else cells
-    full = 2 * sum(map(bool, cells)) > width or not cells[0]
+    full = 2 * sum(map(bool, cells)) > width or (any(cells) and not cells[0])
     fits = row._replace(cells=cells).fits(width) and not cells[0].startswith("```")
     return tuple(cells[:width]) if full and fits else None
 
@@ -254,7 +257,7 @@ def _may_number_the_columns(sample: Sample, row: Row) -> bool:
         return numbers == [0] and (not row.cells[0] or (sample.width == 1 and bool(odd)))
     # The count starts again where pandas has joined two frames.
     counts = all(b in (0, a + 1) for a, b in pairwise([-1, *numbers])) and 1 in numbers
-    if counts and (numbers.count(0) == 1 or (numbers.count(0) == 2 and (2 in numbers or odd[1:]))):
+    if counts and (numbers.count(0) == 1 or (numbers.count(0) == 2 and (2 in numbers or 1 in odd))):
         return True
     return len(odd) > 1 and len(below) >= 5 and all(a < b for a, b in pairwise(odd))
 
@@ -265,7 +268,7 @@ def data_rows(text: str, sample: Sample, first_line: int, *, trusted: bool) -> I
     for row in split_rows(lines_of(text), sample.separator):
         if len(row.written) > 1:
             _refuse_stray_quote(row, sample)
-        if row.line < first_line:
+        if row.line < first_line or row.cells == ["```"]:
             continue
         if row.is_blank:
             gap = gap or (row.line if width == 1 or len(row.cells) > 1 else None)

@@ -1,25 +1,19 @@
 """A pool from a table: which columns are features and labels, and how the rows are scaled."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reference.base.arrays import Floats
-from reference.base.inputs import as_unit_ball_pool
-from reference.base.limits import TooLargeError
+from reference.base.inputs import LONGEST_ROW
 from reference.files.disk import FilePath, naming
 from reference.problems.scaling import Scaling, scale_to_unit_ball
 from reference.tables.cells import Table
 from reference.tables.columns import Labels, as_labels, numeric_columns
 from reference.tables.features import read_features
 from reference.tables.reader import read_table
-
-_LEAST_DIGITS = 3  # 0.8 or 0.75 is more likely meant than rounded
-_FLOAT32_DIGITS = 9
-_CELLS_EXAMINED = 2_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +71,7 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
                 features, reading.scale, intercept=reading.intercept
             )
     elif unit_ball:
-        mend = "use --scale longest or --scale rows"
-        mend += "" if label else ", and --label if a column holds labels"
-        points = _within_unit_ball(table, columns, features, mend)
+        _refuse_long_rows(table, features, labelled=bool(label))
     return Pool(tuple(names[j] for j in columns), features, points, scaling, labels)
 
 
@@ -106,38 +98,11 @@ def _table(path: FilePath, reading: Reading) -> Table:
     return read_table(path, header=reading.header, expected=expected, trusted=trusted)
 
 
-def _within_unit_ball(table: Table, columns: Sequence[int], points: Floats, mend: str) -> Floats:
-    """`points`, read from these columns. `mend` is the advice for a row that is too long."""
-    try:
-        return as_unit_ball_pool(points)
-    except TooLargeError:
-        raise
-    except ValueError:
-        pass  # it knows the rounding of binary floats, and not that of decimals
-    arithmetic, printing = _rounding(table, columns)
-    with np.errstate(over="ignore"):
-        lengths = np.linalg.norm(points, axis=1)
-        shortest = np.linalg.norm(np.maximum(np.abs(points) - printing, 0), axis=1)
-    allowed = 1 + arithmetic * (2 + np.sqrt(len(columns)))
-    if (too_long := np.flatnonzero(shortest > allowed)).size:
-        problem = f"it has length {lengths[too_long[0]]:.10g}, and no row may be longer than 1"
-        raise table.complaint(too_long[0], None, f"{problem}; {mend}")
-    return as_unit_ball_pool(points / np.maximum(lengths, 1)[:, None])
-
-
-def _rounding(table: Table, columns: Sequence[int]) -> tuple[float, float]:
-    """The precision in which the rows may have been computed, and the error of printing them."""
-    types = {table.columns[column].dtype for column in columns}
-    if floats := [float(np.finfo(kind).eps) for kind in types if kind.kind == "f"]:
-        return max(floats), 0.0
-    rows = 1 + _CELLS_EXAMINED // len(columns)
-    digits = max(_digits(str(cell)) for j in columns for cell in table.columns[j][:rows].tolist())
-    arithmetic = float(np.finfo(np.float32 if digits <= _FLOAT32_DIGITS else float).eps)
-    return arithmetic, 0.5 * 10.0**-digits if digits >= _LEAST_DIGITS else 0.0
-
-
-def _digits(cell: str) -> int:
-    """To how many places the cell's format would give a number just below 1."""
-    mantissa, _, exponent = cell.lower().replace(",", ".").partition("e")
-    significant = len("".join(filter(str.isdecimal, mantissa)).lstrip("0"))
-    return significant if exponent else min(significant, len(mantissa.partition(".")[2]))
+def _refuse_long_rows(table: Table, points: Floats, *, labelled: bool) -> None:
+    with np.errstate(over="ignore", under="ignore"):
+        lengths = np.sqrt(np.einsum("ij,ij->i", points, points))
+    if (long := np.flatnonzero(lengths > LONGEST_ROW)).size:
+        problem = f"it has length {lengths[long[0]]:.10g}, and no row may be longer than 1"
+        mend = "use --scale longest or --scale rows"
+        mend += "" if labelled else ", and --label if a column holds labels"
+        raise table.complaint(long[0], None, f"{problem}; {mend}")

@@ -63,8 +63,8 @@ class Source:
         given = record.model_dump(exclude_none=True)
         files, fingerprints = given.pop("files"), given.pop("fingerprints")
         bandwidth, ignore = given.pop("bandwidth", None), tuple(given.pop("ignore", ()))
-        reading = Reading(**given | {"ignore": ignore, "columns": tuple(given.get("columns", ()))})
-        return cls(reading, bandwidth, files, fingerprints)
+        columns = tuple(given.pop("columns", ()))
+        return cls(Reading(**given, ignore=ignore, columns=columns), bandwidth, files, fingerprints)
 
     def confirm(self, found: Mapping[str, str], path: FilePath, role: str) -> None:
         """Refuse a file if one of its fingerprints is not the recorded one."""
@@ -107,6 +107,11 @@ def _points(chosen: Source, recorded: Source) -> Inputs:
     pool = read_pool(path, chosen.reading, unit_ball=bandwidth is None)
     fingerprints = {"features": fingerprint(pool.features)} | _label_fingerprint(pool.labels)
     recorded.confirm(fingerprints, path, "pool")
+    before = recorded.fingerprints.get("points", fingerprints["features"])
+    if pool.scaling is None and before != fingerprints["features"]:
+        # Unscaled points differ from the features only if the run cut rounded rows to length 1.
+        lengths = np.linalg.norm(pool.points, axis=1, keepdims=True)
+        pool = replace(pool, points=pool.points / np.maximum(lengths, 1))
     # Scaling may round differently on another machine, so this one is only for telling cases apart.
     fingerprints["points"] = fingerprint(pool.points)
     kernel = None if bandwidth is None else KernelClass(pool.points, GaussianKernel(bandwidth))

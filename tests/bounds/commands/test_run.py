@@ -186,7 +186,7 @@ def test_the_global_seed_does_not_matter():
         ("0.1,1\nnan,0\n", "", "line 2 (row 1), column 0: 'nan'"),
         ("0.1,1\n-inf,0\n", "--scale rows", "line 2 (row 1), column 0: '-inf'"),
         ("0,0,1\n0.8,0.7,0\n", "", "(row 1): it has length 1.063014581, and no row may be longer"),
-        ("0,0,1\n1.0001,0,0\n", "", "--scale longest"),
+        ("0,0,1\n1.02,0,0\n", "", "--scale longest"),
         ("0.1,a\n0.2,b\n0.3,c\n", "--positive a", "'a', 'b', 'c'"),
         ("0.1,-1\n0.2,0\n0.3,1\n", "", "'-1', '0', '1'"),
         ("", "", "empty"),

@@ -253,6 +253,16 @@ def test_a_truth_that_does_not_fit_is_refused(text, cause):
         find(made(), "--pool pool.csv --truth truth")
 
 
+def test_rows_that_the_recorded_run_shortened_are_shortened_again():
+    Path("old.csv").write_text("1.001,0\n0,0.5\n")
+    pool = [[1, 0], [0, 0.5]]
+    found = {"features": fingerprint([[1.001, 0], [0, 0.5]]), "points": fingerprint(pool)}
+    trace = replace(
+        reference.run_linear(pool, [1, -1]), source={"files": {}, "fingerprints": found}
+    )
+    assert find(trace, "--pool old.csv")[0].pool.tolist() == pool
+
+
 def test_a_version_1_record_keeps_finding_its_file():
     def digest(shape, *numbers):
         packed = struct.pack(f"<{len(numbers)}d", *numbers)
