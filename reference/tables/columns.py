@@ -44,7 +44,7 @@ def numeric_columns(
     for column in range(table.column_count):
         name = table.names[column] if table.names else None
         is_index = column == 0 and name in ("", "Unnamed: 0")
-        is_spacer = not name and table.is_text(column) and not table.columns[column].any()
+        is_spacer = not name and table.is_text(column) and not any(table.columns[column])
         if column in without or column in table.beside or is_index or is_spacer:
             continue
         if holds_numbers(table, column):
@@ -130,7 +130,7 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
     """One mark serves the whole table, and a cell that allows only one reading decides it."""
     doubt = None
     for mark in ",.":
-        if mark == "." and not doubt and (table.separator in (",", None) or table.trusted):
+        if mark == "." and not doubt and table.separator in (",", None):
             break
         for row, column, cell in _cells_with(mark, table, columns):
             point, comma = plain_number(cell, "."), plain_number(cell, ",")
@@ -147,7 +147,7 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
 def _may_group_thousands(table: Table, column: int, cell: str) -> bool:
     """Semicolons go with decimal commas. And what pads 1.25 to 1.250 would not write a bare 950."""
     first = table.columns[column][:100].tolist() if cell.endswith("0") else []
-    return table.separator == ";" or any("." not in other for other in first)
+    return not table.trusted and (table.separator == ";" or any("." not in each for each in first))
 
 
 def _plain_cells(table: Table, column: int, mark: str) -> list[str]:

@@ -266,7 +266,7 @@ def data_rows(text: str, sample: Sample, first_line: int, *, trusted: bool) -> I
     """Every row from `first_line` on, but for comments, empty lines, and empty rows at the end."""
     width, gap = sample.width, None
     for row in split_rows(lines_of(text), sample.separator):
-        if len(row.written) > 1:
+        if len(row.written) > 1 and not trusted:
             _refuse_stray_quote(row, sample)
         if row.line < first_line or row.cells == ["```"]:
             continue

@@ -76,7 +76,7 @@ def parse_table(
     with naming(path):
         if content.startswith(_NUMPY):
             return _numpy_table(io.BytesIO(content), str(path), trusted=trusted)
-        text = re.sub(r"\r(?!\r?\n)", "\n", as_text(content))
+        text = re.sub(r"\r(?!\r?\n)", "\n", as_text(content))  # old Macs end lines so
         if "\0" in text or _MARKUP.match(text):
             raise ValueError(
                 "this is not a table in plain text; save it as CSV in UTF-8, or as .npy"
