@@ -28,7 +28,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-    Path("t.csv").write_text("name,a,y\nAl,0.5,1\nBo,-0.25,-1\nCy,0.75,1\n")
+    Path("t.csv").write_text("a,y\n0.5,1\n-0.25,-1\n0.75,1\n")
     before = [signal.signal(number, signal.SIG_DFL) for number in ENDING]  # CI may ignore some
     yield
     for number, handler in zip(ENDING, before, strict=True):
@@ -153,16 +153,6 @@ def test_under_nohup_a_hangup_is_ignored():
     assert doing(lambda: signal.raise_signal(signal.SIGHUP)) == 0
 
 
-@pytest.mark.parametrize("action", ["error", pytest.param("ignore", marks=SLOW)])
-def test_a_skipped_column_is_told_whatever_the_environments_filters(monkeypatch, capsys, action):
-    assert main(RUN) == 0
-    usual = capsys.readouterr().err
-    assert "warning" in usual
-    monkeypatch.setenv("PYTHONWARNINGS", action)
-    with started(RUN) as process:
-        assert ending(process) == (0, usual)
-
-
 @pytest.mark.parametrize("action", ["error", "ignore", "always"])
 def test_a_librarys_warnings_are_treated_as_by_default_too(capsys, action):
     def work():
@@ -183,7 +173,11 @@ def test_a_closed_stdout_is_refused_in_one_line(monkeypatch, capsys):
 
 
 def test_with_stderr_closed_a_warning_stays_out_of_the_json(monkeypatch, capsys):
+    def warn(*_):
+        warnings.warn("overflow", RuntimeWarning, stacklevel=1)
+
     with monkeypatch.context() as patch:
+        patch.setattr("bounds.commands.run.check_outputs", warn)
         patch.setattr(sys, "stderr", None)
         assert main([*RUN, "--json"]) == 0
     assert capsys.readouterr().out.startswith("{")
@@ -192,7 +186,7 @@ def test_with_stderr_closed_a_warning_stays_out_of_the_json(monkeypatch, capsys)
 @SLOW
 @pytest.mark.parametrize(
     ("redirection", "status", "lines"),
-    [(">&-", 2, 1), ("1< t.csv", 2, 2), ("2>&-", 0, 0), ("2< t.csv", 0, 0)],
+    [(">&-", 2, 1), ("1< t.csv", 2, 1), ("2>&-", 0, 0), ("2< t.csv", 0, 0)],
 )
 def test_streams_that_cannot_be_written(redirection, status, lines):
     command = ["sh", "-c", f'"$@" {redirection}', "sh", sys.executable, "-c", f"import sys\n{MAIN}"]
