@@ -3,39 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from difflib import get_close_matches
 from statistics import mean
 from types import ModuleType
 from typing import Any, TypeVar
 
-from bounds.claims.claims import Claim
-from bounds.claims.explanation import Explanation, explanation
-from bounds.claims.formulas import Formula
+from bounds.claims.claim import Claim, report_on
+from bounds.claims.formula import Formula
+from bounds.claims.proof import Explanation
 from bounds.claims.report import Report
-from bounds.claims.runs import DELTA_PRIME, RunClaim, report_on
-from bounds.claims.views import view
-from bounds.ours import forecast, plausible, risk, settings
+from bounds.claims.run import DELTA_PRIME, consistent_view
+from bounds.ours import forecast, greedy, plausible, risk, settings
 from bounds.pac import chosen as pac_chosen
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.paper import (
-    algorithm_1,
-    algorithm_1_fits,
-    algorithm_1_rates,
-    algorithm_1_regret,
-    algorithm_1_risk,
-    algorithm_2,
-    algorithm_2_fits,
-    algorithm_2_rates,
     batches,
     capacity,
     concentration,
     errata,
     final_model,
+    general_fits,
+    general_labels,
+    general_rates,
+    general_regret,
+    linear_fits,
+    linear_labels,
+    linear_rates,
+    linear_regret,
+    linear_risk,
 )
+from bounds.proofs.chains import CHAINS, explained
 from bounds.random_walk import claims as walk
 from reference.base.arrays import ignoring_underflow
 from reference.base.inputs import as_number
+from reference.base.text import show_number, table_text
 
 Entry = TypeVar("Entry", Claim, Formula)
 
@@ -45,21 +47,16 @@ def _claims_in(*modules: ModuleType) -> dict[str, Claim]:
     return {value.id: value for value in values if isinstance(value, Claim)}
 
 
-_ALGORITHM_1 = (
-    algorithm_1_fits,
-    algorithm_1,
-    algorithm_1_regret,
-    algorithm_1_rates,
-    algorithm_1_risk,
-)
-_ALGORITHM_2 = (algorithm_2_fits, algorithm_2, algorithm_2_rates)
+_ALGORITHM_1 = (linear_fits, linear_labels, linear_regret, linear_rates, linear_risk)
+_ALGORITHM_2 = (general_fits, general_labels, general_regret, general_rates)
 _PAPER = (*_ALGORITHM_1, *_ALGORITHM_2, batches, final_model, capacity, concentration)
-_OURS = (settings, plausible, risk, forecast)
+_OURS = (greedy, settings, plausible, risk, forecast)
 _COMPANIONS = (finite, pac_chosen, rectangles, conjunctions, universal, normal_forms, walk)
 CLAIMS = _claims_in(*_PAPER, *_OURS, *_COMPANIONS)
+ABOUT_RUNS = [one for one in CLAIMS.values() if one.takes_run]
 ERRATA = _claims_in(errata)
 FORMULAS = {one.id: one for owner in CLAIMS.values() for one in owner.formulas}
-_RATES = (*algorithm_1_risk.RATES, algorithm_2_rates.REMARK_5, capacity.RATE_DIMENSION)
+_RATES = (*linear_risk.RATES, general_rates.remark_5_rate, capacity.rate_of_dimension)
 FORMULAS |= {one.id: one for one in _RATES}
 
 
@@ -116,9 +113,7 @@ def check(trace: Any, problem: Any, *, delta_prime: float = DELTA_PRIME) -> Repo
     >>> report.ok, row.observed, round(row.bound)
     (True, 15.0, 177)
     """
-    run = view(trace, problem, delta_prime)
-    about_runs = [one for one in CLAIMS.values() if isinstance(one, RunClaim)]
-    return report_on(run, about_runs)
+    return report_on(consistent_view(trace, problem, delta_prime), ABOUT_RUNS)
 
 
 @ignoring_underflow
@@ -146,15 +141,14 @@ def explain(
     >>> found.ok, found.observed, [round(link.value) for link in found.links]
     (True, 15.0, [46, 89, 89, 177])
     """
-    return explanation(claim_with_chain(id), view(trace, problem, delta_prime), stage)
+    return explained(claim_with_chain(id), consistent_view(trace, problem, delta_prime), stage)
 
 
-def claim_with_chain(id: str | Claim) -> RunClaim:
+def claim_with_chain(id: str | Claim) -> Claim:
     chosen = id if isinstance(id, Claim) else claim(id)
-    if not chosen.chains:
-        others = ", ".join(one.id for one in CLAIMS.values() if one.chains)
+    if chosen.id not in CHAINS:
+        others = ", ".join(CHAINS)
         raise ValueError(f"{chosen.id} has no chain of links to explain; these have one: {others}")
-    assert isinstance(chosen, RunClaim)
     return chosen
 
 
@@ -175,9 +169,21 @@ class FailureRate:
         return self.low <= self.allowed
 
 
+class FailureRates(list[FailureRate]):
+    """A list that prints as a table."""
+
+    def __repr__(self) -> str:
+        headers = ["claim", "runs", "failures", "low", "high", "allowed", "status"]
+        rows = [
+            [rate.id, *map(show_number, astuple(rate)[1:]), "ok" if rate.ok else "TOO OFTEN"]
+            for rate in self
+        ]
+        return table_text(headers, rows, numeric=headers[1:6]) if rows else "No claim was decided."
+
+
 def failure_rates(
     reports: Iterable[Report], *, delta: float | None = None, delta_prime: float | None = None
-) -> list[FailureRate]:
+) -> FailureRates:
     """Returns a rate for each likely claim, from the reports of independent runs.
 
     A likely claim is one that may fail by chance. A run counts towards its rate if the claim was
@@ -209,7 +215,7 @@ def failure_rates(
         for claim_id, failed in _sure_outcomes(report).items():
             sure.setdefault(claim_id, []).append((failed, 0.0))
     violated = {name: runs for name, runs in sure.items() if any(failed for failed, _ in runs)}
-    rates = []
+    rates = FailureRates()
     for claim_id, runs in [*likely.items(), *violated.items()]:
         failures, chances = zip(*runs, strict=True)
         rates.append(failure_rate(claim_id, sum(failures), len(runs), mean(chances)))

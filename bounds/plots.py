@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from bounds.claims.explanation import Explanation
+from bounds.claims.proof import Explanation
 from bounds.claims.report import Report, Row
 from reference.base.arrays import Floats
 from reference.base.inputs import as_indices

@@ -1,1 +1,1 @@
-"""What claims are made of: formulas, measurements, reports, and the view of a run."""
+"""What results are written in: a `formula` is a bound, and a `claim` yields a `Check` of it."""

@@ -49,13 +49,12 @@ class Row:
 class Report(Brief):
     """`delta` and `delta_prime` are those at which the rows were made, where there are any.
 
-    `notes` are about the run as a whole. `allowed` has a likely conjecture's chance of failure.
+    `allowed` has a likely conjecture's chance of failure.
     """
 
     rows: tuple[Row, ...]
     delta: float | None = None
     delta_prime: float | None = None
-    notes: tuple[str, ...] = ()
     allowed: float | None = None
 
     _shown = ("ok", "rows")
@@ -118,7 +117,7 @@ def _details(report: Report) -> _Parts:
         if row.observed is not None
     ]
     headers = ["claim", "quantity", "stage", "kind", *_OUTCOME]
-    return _table_and_notes(headers, cells, report.rows, report.notes)
+    return _table_and_notes(headers, cells, report.rows)
 
 
 def closest(reports: Mapping[str, Report]) -> str:
@@ -138,9 +137,8 @@ def closest(reports: Mapping[str, Report]) -> str:
         for row in report
         if row.status != "not-applicable" or (row.id, row.quantity) not in shown
     ]
-    of_runs = [note for report in reports.values() for note in report.notes]
     headers = ["claim", "quantity", *_OUTCOME, *["run"] * named]
-    return _as_text(*_table_and_notes(headers, cells, noted, of_runs))
+    return _as_text(*_table_and_notes(headers, cells, noted))
 
 
 def _closeness(row: Row) -> tuple[bool, bool, bool, float]:
@@ -153,7 +151,9 @@ def _outcome(row: Row) -> list[str]:
 
 
 def _table_and_notes(
-    headers: list[str], cells: list[list[str]], rows: Sequence[Row], of_runs: Sequence[str]
+    headers: list[str],
+    cells: list[list[str]],
+    rows: Sequence[Row],
 ) -> _Parts:
     notes = []
     for key in dict.fromkeys(map(_NOTE, sorted(rows, key=attrgetter("ours")))):
@@ -164,7 +164,7 @@ def _table_and_notes(
     our_ids = {row.id for row in rows if row.ours}
     if our_cells := [line for line in cells if line[0] in our_ids]:
         cells = [*(line for line in cells if line[0] not in our_ids), _OURS, *our_cells]
-    return headers, cells, [*notes, *of_runs]
+    return headers, cells, notes
 
 
 def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> str:

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import cache
 
-from bounds.claims.runs import DELTA_PRIME, RunClaim
-from bounds.claims.views import Run, view
+from bounds.claims.claim import Claim
+from bounds.claims.run import Run, view
 from reference import counted
 
 POWERS = range(15, 0, -1)
@@ -26,10 +26,10 @@ def _run(algorithm: str, noise: str, power: int) -> Run:
         problem, empty = counted.ladder(10**power, 2, alpha=NOISES[noise], rungs=4), "paper"
     result = counted.run(problem, eta=0.5, batch_size=100, empty_stage=empty)
     # Only the bounds are read, so those for greedy picks may be worked out too.
-    return view(replace(result, selection="greedy"), problem, DELTA_PRIME)
+    return view(replace(result, selection="greedy"), problem)
 
 
-def non_vacuous_from(claim: RunClaim) -> dict[str, dict[str, int | None]]:
+def non_vacuous_from(claim: Claim) -> dict[str, dict[str, int | None]]:
     """For each quantity and noise, the least T tried from which the bound is never vacuous."""
     found: dict[str, dict[str, int | None]] = {}
     algorithm = "nonlinear" if claim.about == "nonlinear" else "linear"

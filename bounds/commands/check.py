@@ -148,7 +148,6 @@ def execute(arguments: argparse.Namespace) -> int:
         rows = (row for row in report if row.reason != OTHER_ALGORITHM)
         described[name], reports[name] = _describe(title, result), replace(report, rows=tuple(rows))
         if arguments.trace is not None:
-            described[name]["notes"] = report.notes
             described[name]["certificate"] = certificate.described(result, problem)
     ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
     if arguments.plot is not None:

@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.catalogue import CLAIMS, ERRATA, claim
-    from bounds.claims.runs import RunClaim
     from bounds.claims.vacuity import METHOD, non_vacuous_from
+    from bounds.proofs.identities import verified
 
     if arguments.id is None:
         described = [_describe(one) for one in CLAIMS.values()]
@@ -45,8 +45,8 @@ def execute(arguments: argparse.Namespace) -> int:
         return FINE
     chosen = claim(arguments.id)
     example = chosen.evaluate() if chosen.has_example else Report(())
-    steps = [{"says": step.says, "verified": step.verify()} for step in chosen.steps]
-    sizes = non_vacuous_from(chosen) if isinstance(chosen, RunClaim) else {}
+    steps = [{"says": says, "verified": true} for says, true in verified(chosen.id).items()]
+    sizes = non_vacuous_from(chosen) if chosen.takes_run else {}
     found = {**_describe(chosen), "steps": steps, "non_vacuous_from": sizes}
     if arguments.json:
         print_json({**found, "example": [asdict(row) for row in example]})
@@ -58,6 +58,10 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _describe(claim: Any) -> dict[str, Any]:
+    from bounds.claims.proof import name_of, says
+    from bounds.proofs.chains import CHAINS
+
+    _, cases = CHAINS.get(claim.id, ("", {}))
     shown = ("id", "bounds_on", "text", "latex", "parameters", "provenance")
     return {
         **{name: getattr(claim, name) for name in ("id", "kind", "statement", "provenance")},
@@ -65,8 +69,8 @@ def _describe(claim: Any) -> dict[str, Any]:
         "ours": claim.ours,
         **{name: getattr(claim, name) for name in ("arguments", "printed", "needs", "uses")},
         "chains": [
-            {"case": one.case, "links": [{"id": link.id, "says": link.says} for link in one.links]}
-            for one in claim.chains
+            {"case": case, "links": [{"id": name_of(link), "says": says(link)} for link in links]}
+            for case, links in cases.items()
         ],
         "formulas": [{name: getattr(one, name) for name in shown} for one in claim.formulas],
     }

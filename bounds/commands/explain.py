@@ -15,7 +15,7 @@ def explain_runs(
 ) -> int:
     """`runs` has each run's trace, problem and description, by title. One at least must apply."""
     from bounds.catalogue import claim, explain  # sympy is slow to import
-    from bounds.claims.explanation import NotExplainedError
+    from bounds.claims.claim import UnmetError
 
     about = claim(arguments.explain).about
     chosen = {title: run for title, run in runs.items() if run[0].algorithm == about} or runs
@@ -23,7 +23,7 @@ def explain_runs(
     for title, (trace, problem, _) in chosen.items():
         try:
             found[title] = explain(arguments.explain, trace, problem)
-        except NotExplainedError as refusal:
+        except UnmetError as refusal:
             refusals[title] = refusal
     if not found:
         raise next(iter(refusals.values()))

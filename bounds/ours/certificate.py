@@ -8,18 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from bounds.claims.conditions import NotApplicableError, require
-from bounds.claims.runs import DELTA_PRIME, REPEATS_A_POINT, UNFINISHED
-from bounds.claims.views import AnyTrace, view
+from bounds.claims.claim import (
+    UnmetError,
+    require,
+)
+from bounds.claims.run import (
+    DELTA_PRIME,
+    REPEATS_A_POINT,
+    UNFINISHED,
+    AnyTrace,
+    view,
+)
 from bounds.ours.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
 from bounds.ours.risk import expects_long_points, large_sample, risk_bound
 from bounds.paper.conditions import named_model
 from reference.base.arrays import Indices, ignoring_underflow, read_only
 from reference.base.text import show_number
-
-
-class NotCoveredError(ValueError):
-    """The run is of a kind that has no certificate."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,21 +108,21 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
     """
     run = view(trace, problem, delta_prime)
     try:
-        require(not run.repeats_a_point, REPEATS_A_POINT)
-        require(run.is_finished, UNFINISHED)
-        linear_or_finite(run)
-        labelled(run)
-    except NotApplicableError as reason:
-        raise NotCoveredError(f"this run has no certificate: {reason}") from None
+        if run.repeats_a_point or not run.is_finished:
+            raise UnmetError(REPEATS_A_POINT if run.repeats_a_point else UNFINISHED)
+        require(linear_or_finite, run)
+        require(labelled, run)
+    except UnmetError as reason:
+        raise UnmetError(f"this run has no certificate: {reason}") from None
     truths, in_doubt = plausible(run), run.pool.atoms
     regret = wrong_points = excess_risk = None
     if not truths.refutes_model:
         doubt = doubt_of_run(run)
         regret, wrong_points = run.margin_unit * doubt.cost, doubt.wrong_points
         in_doubt = np.unique(run.labelling[0].atoms[doubt.entries])
-        with suppress(NotApplicableError):
-            large_sample(run)
-            named_model(run)
+        with suppress(UnmetError):
+            require(large_sample, run)
+            require(named_model, run)
             excess_risk = min(1.0, risk_bound(run))
     return Certificate(
         model="linear" if isinstance(truths, Ellipsoid) else "finite",
@@ -138,7 +142,7 @@ def described(trace: AnyTrace, problem: Any) -> dict[str, Any] | None:
     """For the commands: the certificate's fields and its `text`, or None if the run has none."""
     try:
         found = certify(trace, problem)
-    except NotCoveredError:
+    except UnmetError:
         return None
     public = {name: value for name, value in vars(found).items() if not name.startswith("_")}
     return {**public, "in_doubt": found.in_doubt.tolist(), "text": str(found)}

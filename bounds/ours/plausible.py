@@ -12,15 +12,21 @@ from typing import Any
 import numpy as np
 from sympy import log
 
-from bounds.claims.claims import Measurement, Measurements
-from bounds.claims.conditions import Condition, condition, require
+from bounds.claims.claim import (
+    Check,
+    Checks,
+    claim,
+    of_algorithm_2,
+)
 from bounds.claims.diversities import design_root
-from bounds.claims.formulas import Formula, parameter
-from bounds.claims.runs import about_algorithm_2, about_any_run
-from bounds.claims.symbols import delta
-from bounds.claims.views import Points, Run, once
+from bounds.claims.formula import Real, formula
+from bounds.claims.run import (
+    Points,
+    Run,
+    once,
+)
 from bounds.paper.conditions import known_truth, truth_in_class
-from bounds.paper.measures import NO_OUTPUT, true_margins
+from bounds.paper.observed import true_margins
 from reference.base.arrays import Floats, Indices, Mask, Signs, sign
 from reference.counted.runs import ridge
 
@@ -28,9 +34,9 @@ MAX_FEATURES = 1_000  # several d by d matrices are factored
 MODEL = (
     known_truth,
     truth_in_class,
-    Condition("no point is asked for twice, and no pick depends on an unasked label"),
+    ("no point is asked for twice, and no pick depends on an unasked label"),
 )
-fixed_picks = Condition("all of a stage's picks are fixed before any of its labels is seen")
+fixed_picks = "all of a stage's picks are fixed before any of its labels is seen"
 
 _SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
 
@@ -44,39 +50,36 @@ class Doubt:
     cost: float
 
 
-@condition(f"the model is the linear one, with at most {MAX_FEATURES:,} features")
-def linear_model(run: Run) -> None:
-    require(run.class_name == "linear", "it is about the linear model")
-    require(run.dimension <= MAX_FEATURES, f"it is limited to {MAX_FEATURES:,} features")
+def linear_model(run: Run) -> bool:
+    """the model is the linear one, with at most 1,000 features"""
+    return run.class_name == "linear" and run.d <= MAX_FEATURES
 
 
-@condition("the class is finite")
-def finite_model(run: Run) -> None:
-    require(run.class_name == "finite", "it is about a finite class")
+def finite_model(run: Run) -> bool:
+    """the class is finite"""
+    return bool(run.class_name == "finite")
 
 
-@condition(f"the class is finite, or else {linear_model.says}")
-def linear_or_finite(run: Run) -> None:
-    name = run.class_name
-    require(name in {"linear", "finite"}, "it needs the linear model or a finite class")
-    if name == "linear":
-        linear_model(run)
+def linear_or_finite(run: Run) -> bool:
+    """the class is finite, or else the model is the linear one, with at most 1,000 features"""
+    return finite_model(run) or linear_model(run)
 
 
-@condition("the trace gives every point a label")
-def labelled(run: Run) -> None:
-    require(run.labelling[1].all(), NO_OUTPUT)
+def labelled(run: Run) -> bool:
+    """the trace gives every point a label"""
+    return bool(run.labelling[1].all())
 
 
 @once
 def label_counts(run: Run) -> tuple[Indices, Indices]:
     """For each atom, over all stages: the labels asked for, and how many of them were +1."""
-    asked, positive = np.sum([run.label_counts(number) for number in run.stages], axis=0)
+    asked, positive = np.sum([run.label_counts(stage) for stage in run.stages], axis=0)
     return asked, positive
 
 
-_growth = parameter("growth", "logdet(M/A_1)", r"\log\det(M A_1^{-1})", within="[0, inf)")
-ELLIPSOID = Formula("ellipsoid", "nu^2", _growth + 2 * log(1 / delta) + 1, "derived")
+@formula("ellipsoid", "nu^2")
+def squared_radius(growth: Real, delta: Real) -> Real:
+    return growth + 2 * log(1 / delta) + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,52 +141,47 @@ def _lengths(rows: Floats) -> Floats:
 def plausible_weights(run: Run) -> Ellipsoid:
     """S = nu^2 A^-1 M A^-1. A_1 is stage 1's A, which no label affects, and M = A - I + A_1."""
     asked, positive = label_counts(run)
-    every, first = Points.of_counts(asked), run.stages[1].queried
+    every, first = Points.of_counts(asked), run.stages[0].queried
     root_a, root_first = (
         design_root(run.weighted_rows(every)),
         design_root(run.weighted_rows(first)),
     )
     root_m = design_root(run.weighted_rows(every, first))
     growth = 2 * np.log(np.abs(np.diag(root_m) / np.diag(root_first))).sum()
-    radius = math.sqrt(ELLIPSOID(growth=max(0.0, growth), delta=run.trace.delta))
+    radius = math.sqrt(squared_radius(growth=max(0.0, growth), delta=run.trace.delta))
     axes = radius * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_m.T))
     return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
 
 
-@about_any_run(
-    "ellipsoid",
-    "likely",
-    "The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = "
-    "nu^2 A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage 1's, "
-    "and M = A - I + A_1.",
-    ELLIPSOID,
-    spends=(1, 0),
-    needs=(linear_model, *MODEL, fixed_picks),
-    ours=True,
+@claim(
+    "ellipsoid", "likely", squared_radius, needs=[linear_model, *MODEL, fixed_picks], spends=(1, 0)
 )
-def ellipsoid(run: Run) -> Measurements:
+def ellipsoid(run: Run) -> Checks:
+    """The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = nu^2
+    A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage 1's, and M =
+    A - I + A_1.
+    """
     weights, found = run.true_weights, plausible_weights(run)
     distance = float(np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights)))
-    yield Measurement("distance to w*", distance, 1, trivial=None if run.trace.label_count else 0)
+    yield Check("distance to w*", distance, 1, trivial=None if run.N else 0)
 
 
-@about_any_run(
-    "certified-regret",
-    "likely",
-    "In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <= "
-    "sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and "
-    "can be computed without knowing the truth. It is checked for the run's own labelling.",
-    provenance="derived",
-    spends=(1, 0),
-    needs=(linear_model, *MODEL, fixed_picks, labelled),
-    uses=("ellipsoid",),
-    ours=True,
+@claim(
+    "certified-regret", "likely", needs=[linear_model, *MODEL, fixed_picks, labelled], spends=(1, 0)
 )
-def certified_regret(run: Run) -> Measurements:
+def certified_regret(run: Run) -> Checks:
+    """In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <=
+    sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and can
+    be computed without knowing the truth. It is checked for the run's own labelling.
+
+    Its proof uses ellipsoid.
+    """
     return _against_doubt(run, run.features @ run.true_weights)
 
 
-CERTIFIED_CLASS = Formula("certified-class", "the mean likelihood over f*'s", 1 / delta, "derived")
+@formula("certified-class", "the mean likelihood over f*'s")
+def likelihood_ratio_bound(delta: Real) -> Real:
+    return 1 / delta
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,30 +214,33 @@ def plausible_members(run: Run) -> Members:
     if (best := logs.max()) == -np.inf:  # no member could have given these labels
         return Members(values, np.full(len(values), np.inf), np.arange(len(values)), True)
     log_odds = np.log(np.mean(np.exp(logs - best))) + (best - logs)
-    allowed = math.log(CERTIFIED_CLASS(delta=run.trace.delta)) + _SUM_ROUNDING * (1 - best)
+    allowed = math.log(likelihood_ratio_bound(delta=run.trace.delta)) + _SUM_ROUNDING * (1 - best)
     # Like the mean, a fair coin is over 1/delta times likelier than f* with a chance below delta.
-    coin = -math.log(2) * run.trace.label_count
+    coin = -math.log(2) * run.N
     return Members(
         values, log_odds, np.flatnonzero(log_odds <= allowed), bool(coin - best > allowed)
     )
 
 
-@about_algorithm_2(
+@claim(
     "certified-class",
     "likely",
-    "In a finite class, f* is in the set W of functions whose likelihood, on all the labels, is at "
-    "least delta times the class's mean. So a labelling's regret and its wrong points are at most "
-    "their largest values over the truths in W.",
-    CERTIFIED_CLASS,
+    likelihood_ratio_bound,
+    needs=[of_algorithm_2, *MODEL, finite_model, labelled],
     spends=(1, 0),
-    needs=(*MODEL, finite_model, labelled),
-    ours=True,
 )
-def certified_class(run: Run) -> Measurements:
+def certified_class(run: Run) -> Checks:
+    """In a finite class, f* is in the set W of functions whose likelihood, on all the labels, is at
+    least delta times the class's mean. So a labelling's regret and its wrong points are at most
+    their largest values over the truths in W.
+    """
     found = plausible_members(run)
     row = np.abs(2 * found.values - 1 - true_margins(run)).max(axis=1).argmin()
-    odds, most = math.exp(min(found.log_odds[row], 700)), CERTIFIED_CLASS(delta=run.trace.delta)
-    yield Measurement("likelihood ratio", odds, most, trivial=None if run.trace.label_count else 0)
+    odds, most = (
+        math.exp(min(found.log_odds[row], 700)),
+        likelihood_ratio_bound(delta=run.trace.delta),
+    )
+    yield Check("likelihood ratio", odds, most, trivial=None if run.N else 0)
     yield from _against_doubt(run, 2 * found.values[row] - 1)
 
 
@@ -253,13 +254,11 @@ def doubt_of_run(run: Run) -> Doubt:
     return plausible(run).doubt(*run.labelling)
 
 
-def _against_doubt(run: Run, margins: Floats) -> Measurements:
+def _against_doubt(run: Run, margins: Floats) -> Checks:
     """The margins are the model's own, since the truth's may have been rounded in a file."""
     doubt, (points, labels) = doubt_of_run(run), run.labelling
     wrong = sign(margins[points.atoms]) != labels
     costs = run.margin_unit * np.abs(margins[points.atoms]) * points.copies
-    yield Measurement(
-        "regret", costs[wrong].sum(), run.margin_unit * doubt.cost, trivial=costs.sum()
-    )
+    yield Check("regret", costs[wrong].sum(), run.margin_unit * doubt.cost, trivial=costs.sum())
     if missed := points.count(wrong & ~doubt.entries):
-        yield Measurement("wrong points not in doubt", missed, 0)
+        yield Check("wrong points not in doubt", missed, 0)

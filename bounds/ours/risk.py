@@ -5,82 +5,79 @@ import math
 import numpy as np
 from sympy import Rational, log
 
-from bounds.claims.claims import Measurements
-from bounds.claims.conditions import Condition, condition
-from bounds.claims.formulas import Formula, parameter
-from bounds.claims.runs import about_any_run
-from bounds.claims.symbols import confidence, functions, regret, size
-from bounds.claims.views import Run
+from bounds.claims.claim import (
+    Checks,
+    claim,
+)
+from bounds.claims.formula import Real, formula
+from bounds.claims.run import (
+    Run,
+)
 from bounds.ours.plausible import MODEL, Ellipsoid, fixed_picks, linear_or_finite, plausible
-from bounds.paper import measures
-from bounds.paper.concentration import LOG_LABELLINGS
+from bounds.paper import observed
+from bounds.paper.concentration import log_labellings
 from bounds.paper.conditions import (
     enough_points,
-    known_risk,
     known_truth,
     named_model,
-    risk_row,
     sampled,
 )
+from bounds.paper.observed import known_risk
 from reference.base.arrays import Floats, sign
 
 _PRICE = Rational(52, 25)  # 2.08, just above 1/log((1 + sqrt 5)/2)
 
-RISK_SHARP = Formula(
-    "risk-sharp",
-    "the excess risk",
-    (2 * regret + _PRICE * (LOG_LABELLINGS + confidence)) / size,
-    "derived",
-)
-RISK_SHARP_FINITE = Formula(
-    "risk-sharp-finite",
-    "the excess risk",
-    RISK_SHARP.expression.subs(LOG_LABELLINGS, log(functions)),
-    "derived",
-)
+
+@formula("risk-sharp", "the excess risk")
+def sharp_risk_bound(R: Real, d: Real, T: Real, delta_prime: Real) -> Real:
+    return (2 * R + _PRICE * (log_labellings(d, T) + log(1 / delta_prime))) / T
 
 
-@condition("T >= d, or else F is finite and was fixed before the pool")
-def large_sample(run: Run) -> None:
-    if run.class_name != "finite":
-        enough_points(run)
+@formula("risk-sharp-finite", "the excess risk")
+def finite_risk_bound(R: Real, F: Real, T: Real, delta_prime: Real) -> Real:
+    return (2 * R + _PRICE * (log(F) + log(1 / delta_prime))) / T
+
+
+def large_sample(run: Run) -> bool:
+    """T >= d, or else F is finite and was fixed before the pool"""
+    return run.class_name == "finite" or enough_points(run)
 
 
 def _sample(run: Run) -> dict[str, float]:
     """What every bound here is given, but for the regret."""
-    known = {"size": run.trace.size, "delta_prime": run.delta_prime}
+    known = {"size": run.T, "delta_prime": run.delta_prime}
     if run.class_name == "finite":
         return {**known, "functions": len(run.values)}
-    return {**known, "dimension": run.dimension}
+    return {**known, "dimension": run.d}
 
 
-@about_any_run(
+@claim(
     "risk-sharp",
     "likely",
-    "For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e T/d) + "
-    "log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. For a "
-    "finite class, log |F| takes the place of d log(2 e T/d). This sharpens Theorem 28.",
-    RISK_SHARP,
-    RISK_SHARP_FINITE,
+    sharp_risk_bound,
+    finite_risk_bound,
+    needs=[sampled, known_truth, named_model, linear_or_finite, large_sample],
+    some_checks_need=[known_risk],
     spends=(0, 1),
-    needs=(sampled, known_truth, named_model, linear_or_finite, large_sample, known_risk),
-    uses=("lemma-25",),
-    ours=True,
 )
-def risk_sharp(run: Run) -> Measurements:
-    own_regret = measures.final_regret(run)
-    bound = RISK_SHARP_FINITE if run.class_name == "finite" else RISK_SHARP
-    yield risk_row(run, bound(regret=own_regret, **_sample(run)))
+def risk_sharp(run: Run) -> Checks:
+    """For all w at once, the excess risk of sgn w'x is at most (2 R + 2.08 (d log(2 e T/d) +
+    log(1/delta')))/T, where R is the sum of |m| over the pool points that it gets wrong. For a
+    finite class, log |F| takes the place of d log(2 e T/d). This sharpens Theorem 28.
+
+    Its proof uses lemma-25.
+    """
+    own_regret = observed.final_regret(run)
+    bound = finite_risk_bound if run.class_name == "finite" else sharp_risk_bound
+    yield observed.risk_within(run, bound(regret=own_regret, **_sample(run)))
 
 
-_halvings = parameter("halvings", "j", within="[0, inf)")
-_every_scale = log((_halvings + 1) * (_halvings + 2))  # scale j gets delta'/((j + 1)(j + 2))
-CERTIFIED_RISK = Formula(
-    "certified-risk",
-    "the excess risk",
-    (2 * regret + _PRICE * 2**-_halvings * (LOG_LABELLINGS + confidence + _every_scale)) / size,
-    "derived",
-)
+@formula("certified-risk", "the excess risk")
+def certified_risk_bound(R: Real, d: Real, T: Real, j: Real, delta_prime: Real) -> Real:
+    every_scale = log((j + 1) * (j + 2))  # scale j gets delta'/((j + 1)(j + 2))
+    return (
+        2 * R + _PRICE * 2**-j * (log_labellings(d, T) + log(1 / delta_prime) + every_scale)
+    ) / T
 
 
 def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
@@ -99,7 +96,7 @@ def costliest_mistake(ellipsoid: Ellipsoid, weights: Floats) -> float:
     return min(1.0, float(reach))
 
 
-short_points = Condition(
+short_points = (
     "in the linear model, no point of the whole distribution is longer than 1, or else the trace "
     "records --scale longest, and the bound then takes j = 0"
 )
@@ -117,37 +114,30 @@ def risk_bound(run: Run) -> float:
     assert run.final_margins is not None
     cost = truths.doubt(run.pool, sign(run.final_margins[run.pool.atoms])).cost
     if not isinstance(truths, Ellipsoid):
-        return RISK_SHARP_FINITE(regret=cost, **known)
+        return finite_risk_bound(regret=cost, **known)
     assert run.trace.weights is not None
     # No margin is above 1, however long its point is.
     costliest = 1.0 if expects_long_points(run) else costliest_mistake(truths, run.trace.weights)
     if not costliest:
-        return 2 * cost / run.trace.size
-    return CERTIFIED_RISK(regret=cost, halvings=math.floor(-math.log2(costliest)), **known)
+        return 2 * cost / run.T
+    return certified_risk_bound(regret=cost, halvings=math.floor(-math.log2(costliest)), **known)
 
 
-@about_any_run(
+@claim(
     "certified-risk",
     "likely",
-    "The bound of risk-sharp still holds if R is replaced by the final model's certified regret, "
-    "so it can be computed without knowing the truth. In the linear model, if no point of the "
-    "distribution is longer than 1 and the ellipsoid shows that no mistake in the unit ball costs "
-    "more than 2^-j, then the terms other than the regret shrink by that factor. In return, "
-    "log((j + 1)(j + 2)) is added to log(1/delta').",
-    CERTIFIED_RISK,
+    certified_risk_bound,
+    needs=[*MODEL, fixed_picks, sampled, short_points, linear_or_finite, large_sample, named_model],
+    some_checks_need=[known_risk],
     spends=(1, 1),
-    needs=(
-        *MODEL,
-        fixed_picks,
-        sampled,
-        short_points,
-        linear_or_finite,
-        large_sample,
-        named_model,
-        known_risk,
-    ),
-    uses=("certified-regret", "certified-class", "risk-sharp"),
-    ours=True,
 )
-def certified_risk(run: Run) -> Measurements:
-    yield risk_row(run, risk_bound(run))
+def certified_risk(run: Run) -> Checks:
+    """The bound of risk-sharp still holds if R is replaced by the final model's certified regret,
+    so it can be computed without knowing the truth. In the linear model, if no point of the
+    distribution is longer than 1 and the ellipsoid shows that no mistake in the unit ball costs
+    more than 2^-j, then the terms other than the regret shrink by that factor. In return, log((j +
+    1)(j + 2)) is added to log(1/delta').
+
+    Its proof uses certified-regret, certified-class and risk-sharp.
+    """
+    yield observed.risk_within(run, risk_bound(run))

@@ -3,10 +3,20 @@
 As in `finite`, the hypotheses err independently, all at one rate.
 """
 
-from bounds.claims.claims import Measurement, Measurements, define
-from bounds.claims.conditions import condition, require
+from bounds.claims.claim import (
+    Check,
+    Checks,
+    claim,
+    why_unmet,
+)
 from bounds.pac.exact import Number, as_printed
-from bounds.pac.finite import HOEFFDING, UNIFORM, hoeffding_failure, log_of_size, some_of
+from bounds.pac.finite import (
+    hoeffding_bound,
+    hoeffding_failure,
+    log_of_size,
+    some_of,
+    uniform_bound,
+)
 from bounds.pac.measuring import probability
 
 
@@ -20,33 +30,30 @@ def chosen_failure(hypotheses: int, error: Number, samples: int, epsilon: Number
     return float(some_of(hypotheses, below) + above**hypotheses)
 
 
-@condition(
-    "for the first row, H is so large that k/(1 + k) is above Hoeffding's bound, where k is the "
-    "expected number of hypotheses with R_S <= R - eps"
-)
-def many_hypotheses(expected: float, bound: float) -> None:
-    """Of independent events, at least one then occurs with a chance of k/(1 + k) or more."""
-    require(expected / (1 + expected) > bound, "H is too small to be sure to break the bound")
+def many_hypotheses(expected: float, bound: float) -> bool:
+    """for the first row, H is so large that k/(1 + k) is above Hoeffding's bound, where k is the
+    expected number of hypotheses with R_S <= R - eps
+
+    Of independent events, at least one then occurs with a chance of k/(1 + k) or more.
+    """
+    return bool(expected / (1 + expected) > bound)
 
 
-@define(
-    "pac-chosen",
-    "sure",
-    "Hoeffding's bound fails for the h that minimises the empirical error, because that h depends "
-    "on the sample. The chance that its empirical error is eps or more away from its error can be "
-    "above 2 exp(-2 m eps^2), and the first row holds when it is. The uniform bound, which is |H| "
-    "times as large, does hold for it. Here the hypotheses err independently at one rate.",
-    provenance="derived",
-    needs=(many_hypotheses,),
-    uses=("pac-hoeffding", "pac-uniform"),
-)
+@claim("pac-chosen", "sure", needs=[many_hypotheses])
 def chosen(
     hypotheses: int = 1000, error: Number = 0.5, samples: int = 200, epsilon: Number = 0.15
-) -> Measurements:
+) -> Checks:
+    """Hoeffding's bound fails for the h that minimises the empirical error, because that h depends
+    on the sample. The chance that its empirical error is eps or more away from its error can be
+    above 2 exp(-2 m eps^2), and the first row holds when it is. The uniform bound, which is |H|
+    times as large, does hold for it. Here the hypotheses err independently at one rate.
+
+    Its proof uses pac-hoeffding and pac-uniform.
+    """
     exact = chosen_failure(hypotheses, error, samples, epsilon)
     known = {"samples": samples, "epsilon": as_printed(epsilon, "epsilon")}
     expected = float(hypotheses * hoeffding_failure(error, samples, epsilon, side="below"))
-    quantity, for_one = "Hoeffding's bound, below the failure", HOEFFDING(**known)
-    skipped = many_hypotheses.skips(quantity, expected, for_one)
-    yield skipped or Measurement(quantity, for_one, exact, strict=True)
-    yield probability("failure", exact, UNIFORM, log_size=log_of_size(hypotheses), **known)
+    quantity, for_one = "Hoeffding's bound, below the failure", hoeffding_bound(**known)
+    unmet = why_unmet(many_hypotheses, expected, for_one)
+    yield Check(quantity, for_one, exact, strict=True, unmet=unmet)
+    yield probability("failure", exact, uniform_bound, log_size=log_of_size(hypotheses), **known)

@@ -12,8 +12,12 @@ from math import comb
 
 from sympy import log
 
-from bounds.claims.claims import Measurements, define
-from bounds.claims.conditions import condition, require
+from bounds.claims.claim import (
+    Checks,
+    claim,
+    require,
+)
+from bounds.claims.formula import Real, formula
 from bounds.pac.exact import (
     Number,
     Weights,
@@ -23,16 +27,8 @@ from bounds.pac.exact import (
     power_sum,
     refuse_long_numbers,
 )
-from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
-from bounds.pac.measuring import (
-    DELTA,
-    EPSILON,
-    log_size,
-    probability,
-    special_case,
-    sufficient,
-    variables,
-)
+from bounds.pac.finite import FAILURE, SIZE, consistent_bound, consistent_size_bound
+from bounds.pac.measuring import DELTA, EPSILON, probability, sufficient
 from reference.base.inputs import as_whole_number
 from reference.base.limits import refuse_above
 from reference.pac.boolean import Conjunction, Literals, every_literal, some_term_holds, truth
@@ -120,77 +116,68 @@ def conjunction_chain_failure(
     return Fraction(sum(states[held] for held in states if fails(held)), space.total**samples)
 
 
-_conjunctions = {log_size: variables * log(3)}
-CONJUNCTIONS = special_case(CONSISTENT, _conjunctions, "pac-conjunctions")
+@formula("pac-conjunctions", FAILURE)
+def conjunctions_bound(n: Real, m: Real, epsilon: Real) -> Real:
+    return consistent_bound.of(n * log(3), m, epsilon)
 
 
-@define(
-    "pac-conjunctions",
-    "sure",
-    "The chance that the learner of conjunctions on n variables has an error above eps after m "
-    "examples is at most 3^n exp(-m eps). Here D is uniform, and the target is the worst one.",
-    CONJUNCTIONS,
-)
-def conjunctions(
-    variables: int = 10, samples: int = 149, epsilon: Number = EPSILON
-) -> Measurements:
+@claim("pac-conjunctions", "sure", conjunctions_bound)
+def conjunctions(variables: int = 10, samples: int = 149, epsilon: Number = EPSILON) -> Checks:
+    """The chance that the learner of conjunctions on n variables has an error above eps after m
+    examples is at most 3^n exp(-m eps). Here D is uniform, and the target is the worst one.
+    """
     exact = _worst_conjunction(variables, samples, epsilon)
     values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, CONJUNCTIONS, **values)
+    yield probability("failure", exact, conjunctions_bound, **values)
 
 
-@condition("1.01 n eps <= 1, unless a distribution is given")
-def room_for_rare_points(their_mass: Fraction) -> None:
-    require(their_mass <= 1, "the default distribution needs 1.01 n eps <= 1; give another")
+def room_for_rare_points(their_mass: Fraction) -> bool:
+    """1.01 n eps <= 1, unless a distribution is given"""
+    return bool(their_mass <= 1)
 
 
-@define(
-    "pac-conjunctions-any",
-    "sure",
-    "Under any distribution D, the chance that the learner of conjunctions has an error above eps "
-    "is at most 3^n exp(-m eps). Give D as a dict from points to weights. By default it puts just "
-    "over eps on each point with exactly one 0, and the rest on the point that is all ones.",
-    CONJUNCTIONS,
-    needs=(room_for_rare_points,),
-)
+@claim("pac-conjunctions-any", "sure", conjunctions_bound, needs=[room_for_rare_points])
 def conjunctions_any(
     variables: int = 3,
     literals: Literals = (),
     distribution: Weights | None = None,
     samples: int = 73,
     epsilon: Number = EPSILON,
-) -> Measurements:
+) -> Checks:
+    """Under any distribution D, the chance that the learner of conjunctions has an error above eps
+    is at most 3^n exp(-m eps). Give D as a dict from points to weights. By default it puts just
+    over eps on each point with exactly one 0, and the rest on the point that is all ones.
+    """
     target = Conjunction(variables, literals)
     if distribution is None:
         distribution = _rare_zeros(variables, as_printed(epsilon, "epsilon"))
     exact = conjunction_chain_failure(target, samples, epsilon, distribution)
     values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, CONJUNCTIONS, **values)
+    yield probability("failure", exact, conjunctions_bound, **values)
 
 
 def _rare_zeros(variables: int, epsilon: Fraction) -> Weights:
     """Each of these points alone deletes one literal, so to miss any of them is to fail."""
     rare = epsilon * Fraction(101, 100)
-    room_for_rare_points(variables * rare)
+    require(room_for_rare_points, variables * rare)
     ones = (1,) * variables
     weights = {(*ones[:place], 0, *ones[place + 1 :]): rare for place in range(variables)}
     return {ones: 1 - variables * rare, **weights}
 
 
-CONJUNCTIONS_SIZE = special_case(CONSISTENT_SIZE, _conjunctions, "pac-conjunctions-size", "legible")
+@formula("pac-conjunctions-size", SIZE, "legible")
+def conjunctions_size_bound(n: Real, epsilon: Real, delta: Real) -> Real:
+    return consistent_size_bound.of(n * log(3), epsilon, delta)
 
 
-@define(
-    "pac-conjunctions-size",
-    "sure",
-    "With (n ln 3 + ln(1/delta)) / eps examples, the chance that the learner of conjunctions has "
-    "an error above eps is at most delta. Here D is uniform, and the target is the worst one for "
-    "each m.",
-    CONJUNCTIONS_SIZE,
-)
+@claim("pac-conjunctions-size", "sure", conjunctions_size_bound)
 def conjunctions_size(
     variables: int = 10, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
+) -> Checks:
+    """With (n ln 3 + ln(1/delta)) / eps examples, the chance that the learner of conjunctions has
+    an error above eps is at most delta. Here D is uniform, and the target is the worst one for each
+    m.
+    """
     failure = partial(_worst_conjunction, variables, epsilon=epsilon)
     variables = as_whole_number(variables, "variables")
-    return sufficient(failure, [CONJUNCTIONS_SIZE], epsilon, delta, variables=variables)
+    return sufficient(failure, [conjunctions_size_bound], epsilon, delta, variables=variables)

@@ -16,22 +16,14 @@ import numpy as np
 import scipy
 from sympy import exp, log, sqrt
 
-from bounds.claims.claims import Measurements, define
-from bounds.claims.conditions import condition, require
-from bounds.claims.formulas import Formula
-from bounds.claims.symbols import delta
-from bounds.pac.exact import Number, as_printed, as_samples, refuse_long_numbers
-from bounds.pac.measuring import (
-    DELTA,
-    EPSILON,
-    epsilon,
-    log_size,
-    probability,
-    sample_size,
-    samples,
-    sufficient,
-    within_delta,
+from bounds.claims.claim import (
+    Checks,
+    claim,
+    require,
 )
+from bounds.claims.formula import Formula, Real, formula
+from bounds.pac.exact import Number, as_printed, as_samples, refuse_long_numbers
+from bounds.pac.measuring import DELTA, EPSILON, probability, sample_size, sufficient, within_delta
 from reference.base.inputs import as_choice, as_whole_number
 from reference.base.limits import refuse_above
 
@@ -40,8 +32,8 @@ MAX_MINIMISER_SAMPLES = 1_000_000
 MAX_BINOMIAL_BITS = 20_000_000_000
 
 
-_FAILURE = "the failure probability"
-_SIZE = "a sufficient m"
+FAILURE = "the failure probability"
+SIZE = "a sufficient m"
 
 
 # A learner that returns a consistent member of H.
@@ -53,93 +45,95 @@ def consistent_failure(hypotheses: int, error: Number, samples: int) -> float:
     return float(some_of(hypotheses, scipy.stats.binom.pmf(0, as_samples(samples), float(rate))))
 
 
-CONSISTENT = Formula("pac-consistent", _FAILURE, exp(log_size - samples * epsilon), "legible")
-CONSISTENT_SHARP = Formula(
-    "pac-consistent-sharp", _FAILURE, exp(log_size) * (1 - epsilon) ** samples, "legible"
-)
+@formula("pac-consistent", FAILURE, "legible")
+def consistent_bound(ln_H: Real, m: Real, epsilon: Real) -> Real:
+    return exp(ln_H - m * epsilon)
 
 
-@condition("the hypotheses' error is above eps")
-def some_bad(error: Number, epsilon: Number) -> None:
+@formula("pac-consistent-sharp", FAILURE, "legible")
+def sharp_consistent_bound(ln_H: Real, m: Real, epsilon: Real) -> Real:
+    return exp(ln_H) * (1 - epsilon) ** m
+
+
+def some_bad(error: Number, epsilon: Number) -> bool:
+    """the hypotheses' error is above eps"""
     bad = as_printed(error, "error", "[0, 1]") > as_printed(epsilon, "epsilon")
-    require(bad, "it needs error > epsilon, or no hypothesis is bad")
+    return bool(bad)
 
 
-@define(
-    "pac-consistent",
-    "sure",
-    "The chance that some h in H with an error above eps is consistent with m examples is at most "
-    "|H| (1 - eps)^m, which is at most |H| exp(-m eps). If the target is in H, |H| - 1 will do. "
-    "Here H holds the target and |H| - 1 hypotheses that err independently.",
-    CONSISTENT,
-    CONSISTENT_SHARP,
-    needs=(some_bad,),
-)
+@claim("pac-consistent", "sure", consistent_bound, sharp_consistent_bound, needs=[some_bad])
 def consistent(
     hypotheses: int = 3**10, error: Number = 0.1001, samples: int = 149, epsilon: Number = EPSILON
-) -> Measurements:
+) -> Checks:
+    """The chance that some h in H with an error above eps is consistent with m examples is at most
+    |H| (1 - eps)^m, which is at most |H| exp(-m eps). If the target is in H, |H| - 1 will do. Here
+    H holds the target and |H| - 1 hypotheses that err independently.
+    """
     log_size = log_of_size(hypotheses, least=2)
-    some_bad(error, epsilon)
+    require(some_bad, error, epsilon)
     exact = consistent_failure(hypotheses - 1, error, samples)
     row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("failure", exact, CONSISTENT, log_size=log_size)
-    yield row("failure, sharp", exact, CONSISTENT_SHARP, log_size=log_size)
+    yield row("failure", exact, consistent_bound, log_size=log_size)
+    yield row("failure, sharp", exact, sharp_consistent_bound, log_size=log_size)
     yield row(
-        "failure, sharp, |H| - 1", exact, CONSISTENT_SHARP, log_size=log_of_size(hypotheses - 1)
+        "failure, sharp, |H| - 1",
+        exact,
+        sharp_consistent_bound,
+        log_size=log_of_size(hypotheses - 1),
     )
 
 
-_evidence = log_size + log(1 / delta)
-CONSISTENT_ERROR = Formula("pac-consistent-error", "R(h_S)", _evidence / samples, "legible")
+@formula("pac-consistent-error", "R(h_S)", "legible")
+def consistent_error_bound(ln_H: Real, m: Real, delta: Real) -> Real:
+    return (ln_H + log(1 / delta)) / m
 
 
-@condition("the bound on the error is below 1")
-def error_below_1(error: Number) -> None:
-    require(error < 1, "the bound on the error is 1 or more")
+def error_below_1(error: Number) -> bool:
+    """the bound on the error is below 1"""
+    return bool(error < 1)
 
 
-@define(
-    "pac-consistent-error",
-    "sure",
-    "Except with probability delta, the error of every h in H that is consistent with m examples "
-    "is at most (ln|H| + ln(1/delta)) / m. Here all of H but the target errs independently at "
-    "exactly that rate, which is the borderline of what counts as a failure.",
-    CONSISTENT_ERROR,
-    needs=(error_below_1,),
-)
-def consistent_error(
-    hypotheses: int = 3**10, samples: int = 149, delta: Number = DELTA
-) -> Measurements:
-    error = _width(CONSISTENT_ERROR, log_of_size(hypotheses, least=2), samples, delta)
-    error_below_1(error)
+@claim("pac-consistent-error", "sure", consistent_error_bound, needs=[error_below_1])
+def consistent_error(hypotheses: int = 3**10, samples: int = 149, delta: Number = DELTA) -> Checks:
+    """Except with probability delta, the error of every h in H that is consistent with m examples
+    is at most (ln|H| + ln(1/delta)) / m. Here all of H but the target errs independently at exactly
+    that rate, which is the borderline of what counts as a failure.
+    """
+    error = _width(consistent_error_bound, log_of_size(hypotheses, least=2), samples, delta)
+    require(error_below_1, error)
     yield within_delta("failure", consistent_failure(hypotheses - 1, error, samples), delta)
 
 
-CONSISTENT_SIZE = Formula("pac-consistent-size", _SIZE, _evidence / epsilon, "legible")
-CONSISTENT_SIZE_SHARP = Formula(
-    "pac-consistent-size-sharp", _SIZE, _evidence / -log(1 - epsilon), "derived"
-)
+@formula("pac-consistent-size", SIZE, "legible")
+def consistent_size_bound(ln_H: Real, epsilon: Real, delta: Real) -> Real:
+    return (ln_H + log(1 / delta)) / epsilon
 
 
-@define(
+@formula("pac-consistent-size-sharp", SIZE)
+def sharp_consistent_size_bound(ln_H: Real, epsilon: Real, delta: Real) -> Real:
+    return (ln_H + log(1 / delta)) / -log(1 - epsilon)
+
+
+@claim(
     "pac-consistent-size",
     "sure",
-    "With (ln|H| + ln(1/delta)) / eps examples, the chance that a consistent learner's error is "
-    "above eps is at most delta. The sharp form divides by -ln(1 - eps) in place of eps.",
-    CONSISTENT_SIZE,
-    CONSISTENT_SIZE_SHARP,
-    needs=(some_bad,),
+    consistent_size_bound,
+    sharp_consistent_size_bound,
+    needs=[some_bad],
 )
 def consistent_size(
     hypotheses: int = 3**10,
     error: Number = 0.1001,
     epsilon: Number = EPSILON,
     delta: Number = DELTA,
-) -> Measurements:
+) -> Checks:
+    """With (ln|H| + ln(1/delta)) / eps examples, the chance that a consistent learner's error is
+    above eps is at most delta. The sharp form divides by -ln(1 - eps) in place of eps.
+    """
     log_size = log_of_size(hypotheses, least=2)
-    some_bad(error, epsilon)
+    require(some_bad, error, epsilon)
     failure = partial(consistent_failure, hypotheses - 1, error)
-    sizes = [CONSISTENT_SIZE, CONSISTENT_SIZE_SHARP]
+    sizes = [consistent_size_bound, sharp_consistent_size_bound]
     return sufficient(failure, sizes, epsilon, delta, log_size=log_size)
 
 
@@ -155,8 +149,8 @@ def consistent_sample_size(
     >>> consistent_sample_size(10 * math.log(3), epsilon=0.1, delta=0.02)
     149
     """
-    formula = CONSISTENT_SIZE_SHARP if sharp else CONSISTENT_SIZE
-    return sample_size(formula, epsilon, delta, log_size=log_size)
+    bound = sharp_consistent_size_bound if sharp else consistent_size_bound
+    return sample_size(bound, epsilon, delta, log_size=log_size)
 
 
 # One fixed hypothesis, whose number of mistakes m R_S is binomial.
@@ -194,42 +188,40 @@ def _binomial_counts(samples: int, rate: Fraction) -> Iterator[tuple[int, int]]:
         count = count * ((samples - mistakes) * wrong) // ((mistakes + 1) * right)
 
 
-_one_tail = exp(-2 * samples * epsilon**2)
-HOEFFDING_ONE_SIDED = Formula("pac-hoeffding-one-sided", "each tail", _one_tail, "reconstructed")
-HOEFFDING = Formula("pac-hoeffding", "both tails", 2 * _one_tail, "reconstructed")
+@formula("pac-hoeffding-one-sided", "each tail", "reconstructed")
+def one_tail_bound(m: Real, epsilon: Real) -> Real:
+    return exp(-2 * m * epsilon**2)
 
 
-@define(
-    "pac-hoeffding",
-    "sure",
-    "For one h, fixed before m examples are drawn, the chance that its empirical error R_S is eps "
-    "or more away from its error R is at most 2 exp(-2 m eps^2), and half that on each side.",
-    HOEFFDING,
-    HOEFFDING_ONE_SIDED,
-)
-def hoeffding(error: Number = 0.5, samples: int = 100, epsilon: Number = EPSILON) -> Measurements:
+@formula("pac-hoeffding", "both tails", "reconstructed")
+def hoeffding_bound(m: Real, epsilon: Real) -> Real:
+    return 2 * one_tail_bound.of(m, epsilon)
+
+
+@claim("pac-hoeffding", "sure", hoeffding_bound, one_tail_bound)
+def hoeffding(error: Number = 0.5, samples: int = 100, epsilon: Number = EPSILON) -> Checks:
+    """For one h, fixed before m examples are drawn, the chance that its empirical error R_S is eps
+    or more away from its error R is at most 2 exp(-2 m eps^2), and half that on each side.
+    """
     below = hoeffding_failure(error, samples, epsilon, side="below")
     above = hoeffding_failure(error, samples, epsilon, side="above")
     row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("both tails", below + above, HOEFFDING)
-    yield row("lower tail", below, HOEFFDING_ONE_SIDED)
-    yield row("upper tail", above, HOEFFDING_ONE_SIDED)
+    yield row("both tails", below + above, hoeffding_bound)
+    yield row("lower tail", below, one_tail_bound)
+    yield row("upper tail", above, one_tail_bound)
 
 
-HOEFFDING_SIZE = Formula("pac-hoeffding-size", _SIZE, log(2 / delta) / (2 * epsilon**2), "derived")
+@formula("pac-hoeffding-size", SIZE)
+def hoeffding_size_bound(epsilon: Real, delta: Real) -> Real:
+    return log(2 / delta) / (2 * epsilon**2)
 
 
-@define(
-    "pac-hoeffding-size",
-    "sure",
-    "With ln(2/delta) / (2 eps^2) examples, the chance that one fixed h has an empirical error eps "
-    "or more away from its error is at most delta.",
-    HOEFFDING_SIZE,
-)
-def hoeffding_size(
-    error: Number = 0.5, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
-    size = sample_size(HOEFFDING_SIZE, epsilon, delta)
+@claim("pac-hoeffding-size", "sure", hoeffding_size_bound)
+def hoeffding_size(error: Number = 0.5, epsilon: Number = EPSILON, delta: Number = DELTA) -> Checks:
+    """With ln(2/delta) / (2 eps^2) examples, the chance that one fixed h has an empirical error eps
+    or more away from its error is at most delta.
+    """
+    size = sample_size(hoeffding_size_bound, epsilon, delta)
     yield within_delta(f"failure at m = {size}", hoeffding_failure(error, size, epsilon), delta)
 
 
@@ -253,75 +245,71 @@ def deviation_failure(
     return float(some_of(hypotheses, below + above))
 
 
-UNIFORM = Formula("pac-uniform", _FAILURE, exp(log_size) * HOEFFDING.expression, "reconstructed")
+@formula("pac-uniform", FAILURE, "reconstructed")
+def uniform_bound(ln_H: Real, m: Real, epsilon: Real) -> Real:
+    return exp(ln_H) * hoeffding_bound.of(m, epsilon)
 
 
-@define(
-    "pac-uniform",
-    "sure",
-    "The chance that some h in H has an empirical error on m examples more than eps away from its "
-    "error is at most 2 |H| exp(-2 m eps^2).",
-    UNIFORM,
-)
+@claim("pac-uniform", "sure", uniform_bound)
 def uniform(
     hypotheses: int = 3**10, error: Number = 0.5, samples: int = 780, epsilon: Number = EPSILON
-) -> Measurements:
+) -> Checks:
+    """The chance that some h in H has an empirical error on m examples more than eps away from its
+    error is at most 2 |H| exp(-2 m eps^2).
+    """
     exact = deviation_failure(hypotheses, error, samples, as_printed(epsilon, "epsilon"))
     values = {"log_size": log_of_size(hypotheses), "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, UNIFORM, **values)
+    yield probability("failure", exact, uniform_bound, **values)
 
 
-_two_sided_evidence = log_size + log(2 / delta)
-UNIFORM_WIDTH = Formula(
-    "pac-uniform-width", "|R - R_S|", sqrt(_two_sided_evidence / (2 * samples)), "reconstructed"
-)
-UNIFORM_WIDTH_ONE_SIDED = Formula(
-    "pac-uniform-width-one-sided", "R - R_S", sqrt(_evidence / (2 * samples)), "derived"
-)
+@formula("pac-uniform-width", "|R - R_S|", "reconstructed")
+def uniform_width_bound(ln_H: Real, m: Real, delta: Real) -> Real:
+    return sqrt((ln_H + log(2 / delta)) / (2 * m))
 
 
-@condition("the width w is below 1")
-def width_below_1(width: float) -> None:
-    require(width < 1, "the width is 1 or more")
+@formula("pac-uniform-width-one-sided", "R - R_S")
+def one_sided_width_bound(ln_H: Real, m: Real, delta: Real) -> Real:
+    return sqrt((ln_H + log(1 / delta)) / (2 * m))
 
 
-@define(
-    "pac-uniform-width",
-    "sure",
-    "Except with probability delta, every h in H has an empirical error R_S within w = "
-    "sqrt((ln|H| + ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in "
-    "place of ln(2/delta).",
-    UNIFORM_WIDTH,
-    UNIFORM_WIDTH_ONE_SIDED,
-    needs=(width_below_1,),
+def width_below_1(width: float) -> bool:
+    """the width w is below 1"""
+    return bool(width < 1)
+
+
+@claim(
+    "pac-uniform-width", "sure", uniform_width_bound, one_sided_width_bound, needs=[width_below_1]
 )
 def uniform_width(
     hypotheses: int = 100, error: Number = 0.5, samples: int = 200, delta: Number = 0.05
-) -> Measurements:
-    for quantity, formula, side in [
-        ("failure", UNIFORM_WIDTH, "both"),
-        ("failure, one side", UNIFORM_WIDTH_ONE_SIDED, "below"),
+) -> Checks:
+    """Except with probability delta, every h in H has an empirical error R_S within w = sqrt((ln|H|
+    + ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in place of
+    ln(2/delta).
+    """
+    for quantity, bound, side in [
+        ("failure", uniform_width_bound, "both"),
+        ("failure, one side", one_sided_width_bound, "below"),
     ]:
-        width = _width(formula, log_of_size(hypotheses), samples, delta)
-        width_below_1(width)
+        width = _width(bound, log_of_size(hypotheses), samples, delta)
+        require(width_below_1, width)
         exact = deviation_failure(hypotheses, error, samples, width, side=side)
         yield within_delta(quantity, exact, delta)
 
 
-UNIFORM_SIZE = Formula("pac-uniform-size", _SIZE, _two_sided_evidence / (2 * epsilon**2), "derived")
+@formula("pac-uniform-size", SIZE)
+def uniform_size_bound(ln_H: Real, epsilon: Real, delta: Real) -> Real:
+    return (ln_H + log(2 / delta)) / (2 * epsilon**2)
 
 
-@define(
-    "pac-uniform-size",
-    "sure",
-    "With (ln|H| + ln(2/delta)) / (2 eps^2) examples, the chance that some h in H has an empirical "
-    "error more than eps away from its error is at most delta.",
-    UNIFORM_SIZE,
-)
+@claim("pac-uniform-size", "sure", uniform_size_bound)
 def uniform_size(
     hypotheses: int = 3**10, error: Number = 0.5, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
-    size = sample_size(UNIFORM_SIZE, epsilon, delta, log_size=log_of_size(hypotheses))
+) -> Checks:
+    """With (ln|H| + ln(2/delta)) / (2 eps^2) examples, the chance that some h in H has an empirical
+    error more than eps away from its error is at most delta.
+    """
+    size = sample_size(uniform_size_bound, epsilon, delta, log_size=log_of_size(hypotheses))
     exact = deviation_failure(hypotheses, error, size, epsilon)
     yield within_delta(f"failure at m = {size}", exact, delta)
 
@@ -336,7 +324,7 @@ def uniform_sample_size(log_size: Number, epsilon: Number, delta: Number) -> int
     >>> uniform_sample_size(0, epsilon=0.1, delta=0.02)
     231
     """
-    return sample_size(UNIFORM_SIZE, epsilon, delta, log_size=log_size)
+    return sample_size(uniform_size_bound, epsilon, delta, log_size=log_size)
 
 
 def minimiser_failure(hypotheses: int, error: Number, best_error: Number, samples: int) -> float:
@@ -353,24 +341,22 @@ def minimiser_failure(hypotheses: int, error: Number, best_error: Number, sample
     return min(1.0, math.fsum(scipy.stats.binom.pmf(mistakes, samples, float(best)) * matched))
 
 
-MINIMISER = Formula("pac-minimiser", "R(h_S) - min R", 2 * UNIFORM_WIDTH.expression, "derived")
+@formula("pac-minimiser", "R(h_S) - min R")
+def minimiser_bound(ln_H: Real, m: Real, delta: Real) -> Real:
+    return 2 * uniform_width_bound.of(ln_H, m, delta)
 
 
-@define(
-    "pac-minimiser",
-    "sure",
-    "Except with probability delta, a minimiser of the empirical error has an error at most 2 "
-    "sqrt((ln|H| + ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs "
-    "independently at exactly that rate, which is the borderline of what counts as a failure.",
-    MINIMISER,
-    needs=(error_below_1,),
-)
+@claim("pac-minimiser", "sure", minimiser_bound, needs=[error_below_1])
 def minimiser(
     hypotheses: int = 100, best_error: Number = 0.35, samples: int = 200, delta: Number = 0.05
-) -> Measurements:
-    excess = _width(MINIMISER, log_of_size(hypotheses, least=2), samples, delta)
+) -> Checks:
+    """Except with probability delta, a minimiser of the empirical error has an error at most 2
+    sqrt((ln|H| + ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs
+    independently at exactly that rate, which is the borderline of what counts as a failure.
+    """
+    excess = _width(minimiser_bound, log_of_size(hypotheses, least=2), samples, delta)
     error = as_printed(best_error, "best_error", "[0, 1]") + Fraction(excess)
-    error_below_1(error)
+    require(error_below_1, error)
     exact = minimiser_failure(hypotheses - 1, error, best_error, samples)
     yield within_delta("failure", exact, delta)
 
@@ -390,6 +376,6 @@ def log_of_size(hypotheses: int, *, least: int = 1) -> float:
     return math.log(as_whole_number(hypotheses, "hypotheses", least=least))
 
 
-def _width(formula: Formula, log_size: float, samples: int, delta: Number) -> float:
+def _width(bound: Formula, log_size: float, samples: int, delta: Number) -> float:
     samples = as_samples(samples, least=1)
-    return formula(log_size=log_size, samples=samples, delta=as_printed(delta, "delta"))
+    return bound(log_size=log_size, samples=samples, delta=as_printed(delta, "delta"))

@@ -1,4 +1,4 @@
-"""What the PAC claims share: their symbols, their sample sizes, and the rows that they yield.
+"""What the PAC claims share: their sample sizes, and the rows that they yield.
 
 Every PAC claim is sure: what is observed is an exact probability, so luck plays no part.
 A formula for a sample size is not yet rounded up; `sample_size` does that.
@@ -12,16 +12,14 @@ from typing import Any
 
 import sympy
 
-from bounds.claims.claims import Claim, Measurement, Measurements
-from bounds.claims.formulas import Formula, Provenance, parameter
+from bounds.claims.claim import (
+    Check,
+    Checks,
+    Claim,
+)
+from bounds.claims.formula import Formula
 from bounds.pac.exact import MAX_SAMPLES, Number, as_printed
 from reference.base.limits import refuse_above
-
-epsilon = parameter("epsilon", "eps", r"\epsilon", within="(0, 1)")
-samples = parameter("samples", "m", within="[0, inf)")
-log_size = parameter("log_size", "ln|H|", r"\ln\lvert H \rvert", within="[0, inf)")
-variables = parameter("variables", "n", within="[1, inf)")
-
 
 EPSILON = 0.1
 DELTA = 0.02
@@ -29,13 +27,6 @@ DELTA = 0.02
 
 # A value this close to a whole number is that number, as ln 8 / ln 2 is 3.
 _DECIMALS = 50
-
-
-def special_case(
-    general: Formula, values: dict[Any, Any], id: str, source: Provenance = "derived"
-) -> Formula:
-    """The general formula with these values put in, under an id of its own."""
-    return Formula(id, general.bounds_on, general.expression.subs(values), source)
 
 
 def sample_size(formula: Formula, epsilon: Number, delta: Number, **others: Number) -> int:
@@ -66,16 +57,16 @@ def least_sample_size(failure: Callable[[int], Number], delta: Number) -> int:
     return bisect_left(range(high), True, lo=low, key=enough)
 
 
-def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -> Measurement:
+def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -> Check:
     """An exact probability against a bound on it."""
     values["epsilon"] = as_printed(values["epsilon"], "epsilon")
     # As a float, so that it rounds to 0 when the bound does.
-    return Measurement(quantity, float(exact), formula(**values), trivial=1)
+    return Check(quantity, float(exact), formula(**values), trivial=1)
 
 
-def within_delta(quantity: str, exact: Number, delta: Number) -> Measurement:
+def within_delta(quantity: str, exact: Number, delta: Number) -> Check:
     """An exact probability against delta."""
-    return Measurement(quantity, exact, as_printed(delta, "delta"))
+    return Check(quantity, exact, as_printed(delta, "delta"))
 
 
 def sufficient(
@@ -84,7 +75,7 @@ def sufficient(
     epsilon: Number,
     delta: Number,
     **others: Number,
-) -> Measurements:
+) -> Checks:
     """For each size: the failure probability there, and the least size that would have done.
 
     The second row needs a `failure` that never rises with m.
@@ -97,7 +88,7 @@ def sufficient(
     for name, size in sizes.items():
         form = ", sharp" if name.endswith("-sharp") else ""
         yield within_delta(f"failure at m = {size}{form}", failures[size], delta)
-        yield Measurement(f"least m{form}", least, size)
+        yield Check(f"least m{form}", least, size)
 
 
 @dataclass(frozen=True)

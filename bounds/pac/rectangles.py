@@ -12,35 +12,35 @@ import numpy as np
 import scipy
 from sympy import log
 
-from bounds.claims.claims import Measurements, define
-from bounds.claims.formulas import Formula, parameter
-from bounds.pac.exact import Number, as_printed, as_samples
-from bounds.pac.finite import CONSISTENT, CONSISTENT_SHARP, CONSISTENT_SIZE, CONSISTENT_SIZE_SHARP
-from bounds.pac.measuring import (
-    DELTA,
-    EPSILON,
-    epsilon,
-    log_size,
-    probability,
-    sample_size,
-    special_case,
-    sufficient,
+from bounds.claims.claim import (
+    Checks,
+    claim,
 )
+from bounds.claims.formula import Real, formula
+from bounds.pac.exact import Number, as_printed, as_samples
+from bounds.pac.finite import (
+    FAILURE,
+    SIZE,
+    consistent_bound,
+    consistent_size_bound,
+    sharp_consistent_bound,
+    sharp_consistent_size_bound,
+)
+from bounds.pac.measuring import DELTA, EPSILON, probability, sample_size, sufficient
 from reference.base.limits import refuse_above
 
 MAX_RECTANGLE_SAMPLES = 100_000
 
 
-positives = parameter("positives", "N", within="[2, inf)")
-share = parameter("share", "u", within="(0, 1]")
-_gaps, _depth = positives - 1, -log(share)
-SMALL_BOX = Formula(
+@formula(
     "pac-small-box",
     "exactly, the chance that the box around N uniform points covers less than u of a square",
-    positives**2 * share**_gaps * (1 + _gaps * (_depth - 2))
-    + _gaps**2 * share**positives * (1 + positives * (_depth + 2)),
-    "derived",
 )
+def small_box_chance(positives: Real, u: Real) -> Real:
+    gaps, depth = positives - 1, -log(u)
+    return positives**2 * u**gaps * (1 + gaps * (depth - 2)) + gaps**2 * u**positives * (
+        1 + positives * (depth + 2)
+    )
 
 
 def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
@@ -62,47 +62,50 @@ def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
 @lru_cache(maxsize=100_000)
 def _small_box(positives: int, share: Fraction) -> float:
     """G_N. Its two terms nearly cancel when epsilon is small, so floats would not do inside it."""
-    return 1.0 if positives < 2 else SMALL_BOX(positives=positives, share=share)
+    return 1.0 if positives < 2 else small_box_chance(positives=positives, share=share)
 
 
-_strips = {log_size: log(4), epsilon: epsilon / 4}
-RECTANGLES = special_case(CONSISTENT, _strips, "pac-rectangles", "reconstructed")
-RECTANGLES_SHARP = special_case(CONSISTENT_SHARP, _strips, "pac-rectangles-sharp", "reconstructed")
+@formula("pac-rectangles", FAILURE, "reconstructed")
+def rectangles_bound(m: Real, epsilon: Real) -> Real:
+    return consistent_bound.of(log(4), m, epsilon / 4)
 
 
-@define(
-    "pac-rectangles",
-    "sure",
-    "The chance that the tightest rectangle has an error above eps after m examples is at most 4 "
-    "(1 - eps/4)^m, which is at most 4 exp(-m eps/4). Here D is uniform on a square, and the "
-    "target has the given mass.",
-    RECTANGLES,
-    RECTANGLES_SHARP,
-)
-def rectangles(mass: Number = 0.25, samples: int = 212, epsilon: Number = EPSILON) -> Measurements:
+@formula("pac-rectangles-sharp", FAILURE, "reconstructed")
+def sharp_rectangles_bound(m: Real, epsilon: Real) -> Real:
+    return sharp_consistent_bound.of(log(4), m, epsilon / 4)
+
+
+@claim("pac-rectangles", "sure", rectangles_bound, sharp_rectangles_bound)
+def rectangles(mass: Number = 0.25, samples: int = 212, epsilon: Number = EPSILON) -> Checks:
+    """The chance that the tightest rectangle has an error above eps after m examples is at most 4
+    (1 - eps/4)^m, which is at most 4 exp(-m eps/4). Here D is uniform on a square, and the target
+    has the given mass.
+    """
     exact = rectangle_failure(mass, samples, epsilon)
     row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("failure", exact, RECTANGLES)
-    yield row("failure, sharp", exact, RECTANGLES_SHARP)
+    yield row("failure", exact, rectangles_bound)
+    yield row("failure, sharp", exact, sharp_rectangles_bound)
 
 
-RECTANGLES_SIZE = special_case(CONSISTENT_SIZE, _strips, "pac-rectangles-size", "reconstructed")
-RECTANGLES_SIZE_SHARP = special_case(CONSISTENT_SIZE_SHARP, _strips, "pac-rectangles-size-sharp")
+@formula("pac-rectangles-size", SIZE, "reconstructed")
+def rectangles_size_bound(epsilon: Real, delta: Real) -> Real:
+    return consistent_size_bound.of(log(4), epsilon / 4, delta)
 
 
-@define(
-    "pac-rectangles-size",
-    "sure",
-    "With (4/eps) ln(4/delta) examples, the chance that the tightest rectangle has an error above "
-    "eps is at most delta. The sharp form divides by -ln(1 - eps/4) in place of eps/4.",
-    RECTANGLES_SIZE,
-    RECTANGLES_SIZE_SHARP,
-)
+@formula("pac-rectangles-size-sharp", SIZE)
+def sharp_rectangles_size_bound(epsilon: Real, delta: Real) -> Real:
+    return sharp_consistent_size_bound.of(log(4), epsilon / 4, delta)
+
+
+@claim("pac-rectangles-size", "sure", rectangles_size_bound, sharp_rectangles_size_bound)
 def rectangles_size(
     mass: Number = 0.25, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
+) -> Checks:
+    """With (4/eps) ln(4/delta) examples, the chance that the tightest rectangle has an error above
+    eps is at most delta. The sharp form divides by -ln(1 - eps/4) in place of eps/4.
+    """
     failure = partial(rectangle_failure, mass, epsilon=epsilon)
-    return sufficient(failure, [RECTANGLES_SIZE, RECTANGLES_SIZE_SHARP], epsilon, delta)
+    return sufficient(failure, [rectangles_size_bound, sharp_rectangles_size_bound], epsilon, delta)
 
 
 def rectangle_sample_size(epsilon: Number, delta: Number, *, sharp: bool = False) -> int:
@@ -114,4 +117,6 @@ def rectangle_sample_size(epsilon: Number, delta: Number, *, sharp: bool = False
     >>> rectangle_sample_size(epsilon=0.1, delta=0.02)
     212
     """
-    return sample_size(RECTANGLES_SIZE_SHARP if sharp else RECTANGLES_SIZE, epsilon, delta)
+    return sample_size(
+        sharp_rectangles_size_bound if sharp else rectangles_size_bound, epsilon, delta
+    )

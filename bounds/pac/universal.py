@@ -9,10 +9,13 @@ from functools import partial
 
 from sympy import log
 
-from bounds.claims.claims import Measurement, Measurements, define
-from bounds.claims.conditions import condition, require
-from bounds.claims.formulas import Formula
-from bounds.claims.symbols import delta
+from bounds.claims.claim import (
+    Check,
+    Checks,
+    claim,
+    require,
+)
+from bounds.claims.formula import Real, formula
 from bounds.pac.exact import (
     Number,
     as_printed,
@@ -21,19 +24,14 @@ from bounds.pac.exact import (
     power_sum,
     refuse_long_numbers,
 )
-from bounds.pac.finite import CONSISTENT, CONSISTENT_SIZE
+from bounds.pac.finite import FAILURE, SIZE, consistent_bound, consistent_size_bound
 from bounds.pac.measuring import (
     DELTA,
     EPSILON,
-    epsilon,
     least_sample_size,
-    log_size,
     probability,
     sample_size,
-    samples,
-    special_case,
     sufficient,
-    variables,
 )
 from reference.base.inputs import as_whole_number
 from reference.base.limits import refuse_above
@@ -63,92 +61,74 @@ def universal_failure(variables: int, samples: int, epsilon: Number) -> Fraction
     return power_sum(coefficients, points, samples)
 
 
-_subsets = {log_size: 2**variables * log(2)}
-UNIVERSAL = special_case(CONSISTENT, _subsets, "pac-universal")
+@formula("pac-universal", FAILURE)
+def universal_bound(n: Real, m: Real, epsilon: Real) -> Real:
+    return consistent_bound.of(2**n * log(2), m, epsilon)
 
 
-@define(
-    "pac-universal",
-    "sure",
-    "The chance that remembering m examples of n bits leaves an error above eps is at most 2^(2^n) "
-    "exp(-m eps). Here D is uniform, and the target is always 1.",
-    UNIVERSAL,
-)
-def universal(variables: int = 6, samples: int = 483, epsilon: Number = EPSILON) -> Measurements:
+@claim("pac-universal", "sure", universal_bound)
+def universal(variables: int = 6, samples: int = 483, epsilon: Number = EPSILON) -> Checks:
+    """The chance that remembering m examples of n bits leaves an error above eps is at most 2^(2^n)
+    exp(-m eps). Here D is uniform, and the target is always 1.
+    """
     exact = universal_failure(variables, samples, epsilon)
     values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, UNIVERSAL, **values)
+    yield probability("failure", exact, universal_bound, **values)
 
 
-UNIVERSAL_SIZE = special_case(CONSISTENT_SIZE, _subsets, "pac-universal-size", "legible")
+@formula("pac-universal-size", SIZE, "legible")
+def universal_size_bound(n: Real, epsilon: Real, delta: Real) -> Real:
+    return consistent_size_bound.of(2**n * log(2), epsilon, delta)
 
 
-@define(
-    "pac-universal-size",
-    "sure",
-    "With (2^n ln 2 + ln(1/delta)) / eps examples of n bits, the chance that remembering them "
-    "leaves an error above eps is at most delta.",
-    UNIVERSAL_SIZE,
-)
-def universal_size(
-    variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
+@claim("pac-universal-size", "sure", universal_size_bound)
+def universal_size(variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA) -> Checks:
+    """With (2^n ln 2 + ln(1/delta)) / eps examples of n bits, the chance that remembering them
+    leaves an error above eps is at most delta.
+    """
     failure = partial(universal_failure, variables, epsilon=epsilon)
-    return sufficient(failure, [UNIVERSAL_SIZE], epsilon, delta, variables=_few(variables))
+    return sufficient(failure, [universal_size_bound], epsilon, delta, variables=_few(variables))
 
 
-UNIVERSAL_FLOOR = Formula(
-    "pac-universal-floor",
-    "the expected error, from below",
-    (1 - 2**-variables) ** samples / 2,
-    "derived",
-)
+@formula("pac-universal-floor", "the expected error, from below")
+def least_expected_error(n: Real, m: Real) -> Real:
+    return (1 - 2**-n) ** m / 2
 
 
-@define(
-    "pac-universal-floor",
-    "sure",
-    "With D uniform on n bits and a uniformly random target, every learner's expected error after "
-    "m examples is at least (1 - 2^-n)^m / 2. The check shows this formula as the observed value. "
-    "Its bound is the error of a learner that remembers the sample, which attains the formula.",
-    UNIVERSAL_FLOOR,
-)
-def universal_floor(variables: int = 2, samples: int = 5) -> Measurements:
+@claim("pac-universal-floor", "sure", least_expected_error)
+def universal_floor(variables: int = 2, samples: int = 5) -> Checks:
+    """With D uniform on n bits and a uniformly random target, every learner's expected error after
+    m examples is at least (1 - 2^-n)^m / 2. The check shows this formula as the observed value. Its
+    bound is the error of a learner that remembers the sample, which attains the formula.
+    """
     exact = error_on_random_target(learn_subset, variables, samples)
-    floor = UNIVERSAL_FLOOR(variables=variables, samples=samples)
-    yield Measurement("floor of the expected error", floor, float(exact))
+    floor = least_expected_error(variables=variables, samples=samples)
+    yield Check("floor of the expected error", floor, float(exact))
 
 
-UNIVERSAL_NECESSARY = Formula(
-    "pac-universal-necessary",
-    "a necessary m",
-    (2**variables - 1) * log(1 / (2 * (epsilon + delta))),
-    "derived",
-)
+@formula("pac-universal-necessary", "a necessary m")
+def necessary_size(n: Real, epsilon: Real, delta: Real) -> Real:
+    return (2**n - 1) * log(1 / (2 * (epsilon + delta)))
 
 
-@condition("eps + delta < 1/2")
-def demanding(epsilon: Number, delta: Number) -> None:
+def demanding(epsilon: Number, delta: Number) -> bool:
+    """eps + delta < 1/2"""
     total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
-    require(total < Fraction(1, 2), "it needs eps + delta < 1/2")
+    return bool(total < Fraction(1, 2))
 
 
-@define(
-    "pac-universal-necessary",
-    "sure",
-    "Every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / (2 (eps + delta))) "
-    "examples. The check shows this formula as the observed value. Its bound is the least m that "
-    "is enough for a learner that remembers the sample.",
-    UNIVERSAL_NECESSARY,
-    needs=(demanding,),
-)
+@claim("pac-universal-necessary", "sure", necessary_size, needs=[demanding])
 def universal_necessary(
     variables: int = 6, epsilon: Number = EPSILON, delta: Number = DELTA
-) -> Measurements:
-    demanding(epsilon, delta)
-    necessary = sample_size(UNIVERSAL_NECESSARY, epsilon, delta, variables=_few(variables))
+) -> Checks:
+    """Every learner of all subsets of {0,1}^n needs at least (2^n - 1) ln(1 / (2 (eps + delta)))
+    examples. The check shows this formula as the observed value. Its bound is the least m that is
+    enough for a learner that remembers the sample.
+    """
+    require(demanding, epsilon, delta)
+    necessary = sample_size(necessary_size, epsilon, delta, variables=_few(variables))
     least = least_sample_size(partial(universal_failure, variables, epsilon=epsilon), delta)
-    yield Measurement("necessary m", necessary, least)
+    yield Check("necessary m", necessary, least)
 
 
 def _few(variables: int) -> int:

@@ -1,103 +1,111 @@
 """Labels paid for in whole batches of B: Corollary 2 for Algorithm 1, Remark 7 for Algorithm 2."""
 
 from dataclasses import replace
-from functools import partial
 
-from bounds.claims.claims import Measurement, Measurements
-from bounds.claims.formulas import Formula
-from bounds.claims.runs import about_algorithm_1, about_algorithm_2
-from bounds.claims.symbols import batch_size, labels, stages
-from bounds.claims.views import Run
-from bounds.paper import algorithm_1_rates, algorithm_2_rates, measures
-from bounds.paper.algorithm_1 import THEOREM_11
-from bounds.paper.algorithm_1_rates import STAGES
-from bounds.paper.algorithm_2 import THEOREM_19
-from bounds.paper.algorithm_2_rates import LEMMA_21
-from bounds.paper.conditions import batched
-from bounds.paper.dim_ranges import against_dimension
-
-COROLLARY_2 = Formula(
-    "corollary-2", "the billed labels", labels + (batch_size - 1) * stages, "reconstructed"
-)
+from bounds.claims.claim import Check, Checks, claim, of_algorithm_1, of_algorithm_2
+from bounds.claims.formula import Real, formula
+from bounds.claims.run import Run
+from bounds.paper import general_rates, linear_rates
+from bounds.paper.dim_ranges import at_dim
+from bounds.paper.general_labels import theorem_19_bound
+from bounds.paper.linear_labels import theorem_11_bound
 
 
-@about_algorithm_1(
-    "corollary-2",
-    "sure",
-    "When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L. "
-    "So a batch as large as the average stage, N/L, at most doubles the bill.",
-    COROLLARY_2,
-    printed="It appears only as the argument of Section 4.2. The corollary itself is "
-    "corollary-2-rate.",
-    needs=(batched,),
-    quantities=("billed labels",),
-)
-def corollary_2(run: Run) -> Measurements:
-    yield _billed_as_run(run)
+def batched(run: Run) -> bool:
+    """the run has a batch size B"""
+    return run.trace.batch_size is not None
 
 
-def _billed_as_run(run: Run) -> Measurement:
-    known = {"labels": run.trace.label_count, "stages": len(run.stages)}
-    return measures.billed_labels(run, COROLLARY_2(batch_size=measures.batch_size(run), **known))
+def _billed_within(run: Run, bound: float) -> Check:
+    """Each stage pays for whole batches."""
+    B = run.trace.batch_size or 1
+    billed = B * sum(-(-stage.labels // B) for stage in run.stages)
+    return Check("billed labels", billed, bound, trivial=run.T)
 
 
-def _billed(label_bound: Formula) -> Formula:
-    """Corollary 2, with a bound in place of N."""
-    return replace(
-        COROLLARY_2, expression=COROLLARY_2.expression.subs(labels, label_bound.expression)
-    )
+@formula("corollary-2", "the billed labels", "reconstructed")
+def corollary_2_bound(N: Real, B: Real, L: Real) -> Real:
+    return N + (B - 1) * L
 
 
-COROLLARY_2_RATE = _billed(THEOREM_11).where(stages, STAGES, id="corollary-2-rate")
+@claim("corollary-2", "sure", corollary_2_bound, needs=[of_algorithm_1, batched])
+def corollary_2(run: Run) -> Checks:
+    """When labels are paid for in whole batches of B, the number billed is at most N + (B - 1) L.
+    So a batch as large as the average stage, N/L, at most doubles the bill.
+
+    As printed: It appears only as the argument of Section 4.2. The corollary itself is
+    corollary-2-rate.
+    """
+    yield _billed_within(run, corollary_2_bound(run.N, run.trace.batch_size, run.L))
 
 
-@about_algorithm_1(
+@formula("corollary-2-rate", "the billed labels")
+def _linear_bill(d: Real, K: Real, L: Real, B: Real) -> Real:
+    return corollary_2_bound.of(theorem_11_bound.of(d, K, L), B, L)
+
+
+corollary_2_rate_bound = _linear_bill.where("L", linear_rates.most_stages, id="corollary-2-rate")
+
+
+@claim(
     "corollary-2-rate",
     "likely",
-    "The number of labels billed in batches of B is at most Corollary 14's bound on "
-    "N, plus B - 1 times Theorem 1's bound on L. So B may grow as fast as T^(2/(alpha + 2)), and "
-    "the bound keeps its order, up to logarithms.",
-    COROLLARY_2_RATE,
+    corollary_2_rate_bound,
+    needs=[of_algorithm_1, batched, *linear_rates.IN_ADVANCE],
     spends=(1, 1),
-    printed="Theorem 1's order for N, plus B times its order for L, with unnamed constants.",
-    needs=(batched, *algorithm_1_rates.IN_ADVANCE),
-    uses=("corollary-2", "corollary-14", "lemma-13"),
 )
-def corollary_2_rate(run: Run) -> Measurements:
-    batch, (_, known) = measures.batch_size(run), algorithm_1_rates.in_advance(run)
-    yield measures.billed_labels(run, COROLLARY_2_RATE(batch_size=batch, **known))
+def corollary_2_rate(run: Run) -> Checks:
+    """The number of labels billed in batches of B is at most Corollary 14's bound on N, plus B - 1
+    times Theorem 1's bound on L. So B may grow as fast as T^(2/(alpha + 2)), and the bound keeps
+    its order, up to logarithms.
+
+    As printed: Theorem 1's order for N, plus B times its order for L, with unnamed constants.
+
+    Its proof uses corollary-2, corollary-14 and lemma-13.
+    """
+    _, known = linear_rates.in_advance(run)
+    yield _billed_within(run, corollary_2_rate_bound(batch_size=run.trace.batch_size, **known))
 
 
-@about_algorithm_2(
-    "remark-7",
-    "sure",
-    "When Algorithm 2 pays in whole batches of B labels, the number billed is at most N + (B - 1) "
-    "L. So a batch as large as the average stage, N/L, at most doubles the bill.",
-    replace(COROLLARY_2, id="remark-7"),
-    printed="It says that Section 4.2 carries over to Algorithm 2, and gives no formula.",
-    needs=(batched,),
-    quantities=("billed labels",),
+@claim(
+    "remark-7", "sure", replace(corollary_2_bound, id="remark-7"), needs=[of_algorithm_2, batched]
 )
-def remark_7(run: Run) -> Measurements:
-    yield _billed_as_run(run)
+def remark_7(run: Run) -> Checks:
+    """When Algorithm 2 pays in whole batches of B labels, the number billed is at most
+    N + (B - 1) L. So a batch as large as the average stage, N/L, at most doubles the bill.
+
+    As printed: It says that Section 4.2 carries over to Algorithm 2, and gives no formula.
+    """
+    return corollary_2.measure(run)
 
 
-REMARK_7_RATE = _billed(THEOREM_19).where(stages, LEMMA_21, id="remark-7-rate")
+@formula("remark-7-rate", "the billed labels")
+def _general_bill(Dim: Real, K: Real, L: Real, B: Real) -> Real:
+    return corollary_2_bound.of(theorem_19_bound.of(Dim, K, L), B, L)
 
 
-@about_algorithm_2(
+remark_7_rate_bound = _general_bill.where("L", general_rates.lemma_21_bound, id="remark-7-rate")
+
+
+@claim(
     "remark-7-rate",
     "likely",
-    "The number of labels that Algorithm 2 is billed in batches of B is at most Corollary 22's "
-    "bound on N, plus B - 1 times Lemma 21's bound on L. So at omega = Dim, B may grow as fast as "
-    "Dim (T/Dim)^(2/(alpha + 2)), and the bound keeps its order, up to logarithms.",
-    REMARK_7_RATE,
+    remark_7_rate_bound,
+    needs=[of_algorithm_2, batched, *general_rates.IN_ADVANCE],
     spends=(1, 1),
-    printed="It says that Corollary 2 carries over to Algorithm 2, and gives no formula.",
-    needs=(batched, *algorithm_2_rates.IN_ADVANCE),
-    uses=("remark-7", "corollary-22", "lemma-21"),
 )
-def remark_7_rate(run: Run) -> Measurements:
-    batch, (_, known) = measures.batch_size(run), algorithm_2_rates.in_advance(run)
-    bound = partial(REMARK_7_RATE, batch_size=batch, **known)
-    yield against_dimension(run, measures.billed_labels(run), bound)
+def remark_7_rate(run: Run) -> Checks:
+    """The number of labels that Algorithm 2 is billed in batches of B is at most Corollary 22's
+    bound on N, plus B - 1 times Lemma 21's bound on L. So at omega = Dim, B may grow as fast as
+    Dim (T/Dim)^(2/(alpha + 2)), and the bound keeps its order, up to logarithms.
+
+    As printed: It says that Corollary 2 carries over to Algorithm 2, and gives no formula.
+
+    Its proof uses remark-7, corollary-22 and lemma-21.
+    """
+
+    def bill(Dim: float) -> Check:
+        known = general_rates.in_advance(Dim, run)
+        return _billed_within(run, remark_7_rate_bound(batch_size=run.trace.batch_size, **known))
+
+    yield at_dim(run, bill)

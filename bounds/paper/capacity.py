@@ -4,15 +4,16 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from sympy import E, Eq, Piecewise, floor, log, solve
+from sympy import E, Eq, Piecewise, floor, log
 
-from bounds.claims.claims import Measurement, Measurements, define
-from bounds.claims.conditions import Condition, condition, require
-from bounds.claims.formulas import Formula, parameter
-from bounds.claims.symbols import dimension, pseudo_dimension, size
+from bounds.claims.claim import (
+    Check,
+    Checks,
+    claim,
+    require,
+)
+from bounds.claims.formula import Real, formula
 from bounds.dimensions import covers, eluder
-from bounds.paper import measures
-from bounds.paper.algebra import exponent
 from reference.base.arrays import Floats
 from reference.base.inputs import as_number, as_numbers
 from reference.classes.built_in import is_inherited
@@ -23,45 +24,36 @@ from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.diversity.dimension import diversity_dimension
 
-logdet = parameter("logdet", "logdet(I + G)", r"\log\det(I + G)", within="[0, inf)")
-largest = parameter("largest", "kappa", r"\kappa", within="[0, inf)")
-REMARK_6 = Formula(
-    "remark-6",
-    "Dim",
-    Piecewise((logdet, Eq(largest, 0)), (largest / log(1 + largest) * logdet, True)),
-    "derived",
-)
+
+@formula("remark-6", "Dim")
+def remark_6_bound(logdet: Real, kappa: Real) -> Real:
+    return Piecewise((logdet, Eq(kappa, 0)), (kappa / log(1 + kappa) * logdet, True))
 
 
-@condition("the class is one of poolproof's own: linear, kernel or finite")
-def built_in(function_class: FunctionClass) -> None:
+def built_in(function_class: FunctionClass) -> bool:
+    """the class is one of poolproof's own: linear, kernel or finite"""
     known = is_inherited(function_class, "squared_diversity")
-    require(known, "it needs a linear, kernel or finite class")
+    return bool(known)
 
 
-@define(
-    "remark-6",
-    "sure",
-    "For a linear or kernel class, Dim is at least logdet(I + G) and at most kappa/log(1 + kappa) "
-    "times that, where G is the Gram matrix and kappa = max k(x, x) (corrected by erratum-5). For "
-    "a finite class the upper bound holds with G = 2 Fc' Fc, where Fc is the table of values with "
-    "each column centred, and with kappa = max D(x, {})^2.",
-    REMARK_6,
-    printed="Dim <= logdet(I + G) for a kernel class, and a ridge of 1/2 for the linear class. "
-    "Both are false (erratum-5).",
-    about="any class",
-    needs=(built_in,),
-    quantities=("logdet(I + G), below Dim", "Dim"),
-)
-def remark_6(function_class: FunctionClass) -> Measurements:
-    built_in(as_function_class(function_class))
+@claim("remark-6", "sure", remark_6_bound, needs=[built_in], about="any class")
+def remark_6(function_class: FunctionClass) -> Checks:
+    """For a linear or kernel class, Dim is at least logdet(I + G) and at most kappa/log(1 + kappa)
+    times that, where G is the Gram matrix and kappa = max k(x, x) (corrected by erratum-5). For a
+    finite class the upper bound holds with G = 2 Fc' Fc, where Fc is the table of values with each
+    column centred, and with kappa = max D(x, {})^2.
+
+    As printed: Dim <= logdet(I + G) for a kernel class, and a ridge of 1/2 for the linear class.
+    Both are false (erratum-5).
+    """
+    require(built_in, as_function_class(function_class))
     dimension = diversity_dimension(function_class)  # first, since it refuses a large class
     logdet = log_determinant(_features(function_class))
     if isinstance(function_class, RidgeClass):
-        yield Measurement("logdet(I + G), below Dim", logdet, dimension)
+        yield Check("logdet(I + G), below Dim", logdet, dimension)
     largest = function_class.squared_diversity(np.arange(0)).max()
-    bound = REMARK_6(logdet=logdet, largest=largest)
-    yield Measurement("Dim", dimension, bound, trivial=function_class.size)
+    bound = remark_6_bound(logdet=logdet, largest=largest)
+    yield Check("Dim", dimension, bound, trivial=function_class.size)
 
 
 def _features(function_class: Any) -> Floats:
@@ -71,126 +63,85 @@ def _features(function_class: Any) -> Floats:
     return np.asarray(function_class.features)
 
 
-eluder_dimension = parameter("eluder_dimension", "dim_E", r"\mathrm{dim}_E", within="[0, inf)")
-eta = parameter("eta", "eta", r"\eta", within="[1, inf)")
-LEMMA_23_SCALE = Formula(
-    "lemma-23-scale", "the scale of dim_E", size ** (-1 / (2 * eta)), "legible"
-)
-LEMMA_23 = Formula(
-    "lemma-23",
-    "Dim",
-    2 ** (1 / eta)
-    * (eluder_dimension * floor(log(size, 2)) * (1 + log(size)) + size ** (1 - 1 / eta)),
-    "derived",
-)
+@formula("lemma-23-scale", "the scale of dim_E", "legible")
+def lemma_23_scale(T: Real, eta: Real) -> Real:
+    return T ** (-1 / (2 * eta))
 
 
-@define(
-    "lemma-23",
-    "sure",
-    "For every eta, Dim is at most 2^(1/eta) (dim_E floor(log2 T) (1 + log T) + T^(1 - "
-    "1/eta)), where dim_E is the eluder dimension at the scale T^(-1/(2 eta)). This is Eq. 4, "
-    "with its constant.",
-    LEMMA_23,
-    LEMMA_23_SCALE,
-    printed="Dim is at most an unnamed constant times dim_E log^2 T + T^(1 - 1/eta), at the best "
-    "eta.",
-    about="class",
-    needs=(Condition("eta >= 1"),),
-    quantities=("Dim",),
-)
-def lemma_23(function_class: FiniteClass, eta: float = 1) -> Measurements:
+@formula("lemma-23", "Dim")
+def lemma_23_bound(dim_E: Real, T: Real, eta: Real) -> Real:
+    return 2 ** (1 / eta) * (dim_E * floor(log(T, 2)) * (1 + log(T)) + T ** (1 - 1 / eta))
+
+
+@claim("lemma-23", "sure", lemma_23_bound, lemma_23_scale, needs=["eta >= 1"], about="class")
+def lemma_23(function_class: FiniteClass, eta: float = 1) -> Checks:
+    """For every eta, Dim is at most 2^(1/eta) (dim_E floor(log2 T) (1 + log T) + T^(1 - 1/eta)),
+    where dim_E is the eluder dimension at the scale T^(-1/(2 eta)). This is Eq. 4, with its
+    constant.
+
+    As printed: Dim is at most an unnamed constant times dim_E log^2 T + T^(1 - 1/eta), at the best
+    eta.
+    """
     size = as_function_class(function_class).size
-    bound = lemma_23_bound(function_class, size, eta)
-    yield Measurement("Dim", diversity_dimension(function_class), bound, trivial=size)
+    bound = lemma_23_on(function_class, size, eta)
+    yield Check("Dim", diversity_dimension(function_class), bound, trivial=size)
 
 
-def lemma_23_bound(function_class: FiniteClass, size: int, eta: float) -> float:
+def lemma_23_on(function_class: FiniteClass, size: int, eta: float) -> float:
     """For a pool of `size` points, each of which is one of the class's."""
     # Rounded to binary, a scale of 1/3 would count gaps of exactly 1/3 as wider than it.
-    scale = Fraction(LEMMA_23_SCALE(size=size, eta=eta)).limit_denominator(10**9)
+    scale = Fraction(lemma_23_scale(size=size, eta=eta)).limit_denominator(10**9)
     found = eluder.eluder_dimension(function_class, scale)
-    return LEMMA_23(size=size, eta=eta, eluder_dimension=found)
+    return lemma_23_bound(size=size, eta=eta, eluder_dimension=found)
 
 
 # Section 5 draws a rate from Eq. 4. It is a formula with no claim.
-beta = parameter("beta", "beta", r"\beta", within="[0, inf)")
-RATE_DIMENSION = Formula(
-    "rate-dimension",
-    "the exponent of T in Dim, if dim_E grows as (1/scale)^beta",
-    beta / (2 + beta),
-    "reconstructed",
+
+
+@formula(
+    "rate-dimension", "the exponent of T in Dim, if dim_E grows as (1/scale)^beta", "reconstructed"
 )
+def rate_of_dimension(beta: Real) -> Real:
+    return beta / (2 + beta)
 
 
-def _balanced_exponent() -> Any:
-    """One term's power of T falls with eta and the other's rises, so the best eta equates them."""
-    without_logarithms = LEMMA_23.expression.replace(log, lambda _: 1)
-    terms = without_logarithms.as_independent(eluder_dimension)[1].args
-    growing = LEMMA_23_SCALE.expression**-beta
-    first, second = (exponent(term.subs(eluder_dimension, growing), size) for term in terms)
-    (best,) = solve(first - second, eta)
-    return first.subs(eta, best)
+@formula("lemma-25", "the labellings", "reconstructed")
+def lemma_25_bound(T: Real, d: Real) -> Real:
+    return (E * T / d) ** d
 
 
-lemma_23.step(
-    "If dim_E grows as (1/scale)^beta, then at the best eta Dim grows at most as "
-    "T^(beta/(2 + beta)), up to logarithms.",
-    lambda: (_balanced_exponent(), RATE_DIMENSION.expression),
-)
+def enough_rows(points: Floats) -> bool:
+    """T >= d"""
+    return bool(len(points) >= points.shape[1])
 
 
-LEMMA_25 = Formula(
-    "lemma-25", "the labellings", (E * size / dimension) ** dimension, "reconstructed"
-)
+@claim("lemma-25", "sure", lemma_25_bound, needs=[enough_rows], about="pool")
+def lemma_25(pool: Any) -> Checks:
+    """Halfspaces through the origin label T points in at most (e T/d)^d ways.
 
-
-@condition("T >= d")
-def enough_rows(points: Floats) -> None:
-    require(len(points) >= points.shape[1], "it needs T >= d")
-
-
-@define(
-    "lemma-25",
-    "sure",
-    "Halfspaces through the origin label T points in at most (e T/d)^d ways.",
-    LEMMA_25,
-    printed=measures.UNCHANGED,
-    about="pool",
-    needs=(enough_rows,),
-    quantities=("labellings",),
-)
-def lemma_25(pool: Any) -> Measurements:
+    As printed: The same.
+    """
     points = as_numbers(pool, "pool", axes=2)
     size, dimension = points.shape
-    enough_rows(points)
-    bound = LEMMA_25(size=size, dimension=dimension)
-    yield Measurement("labellings", covers.count_labellings(points), bound, trivial=2**size)
+    require(enough_rows, points)
+    bound = lemma_25_bound(size=size, dimension=dimension)
+    yield Check("labellings", covers.count_labellings(points), bound, trivial=2**size)
 
 
-radius = parameter("radius", "r", within="(0, 1]")
-LEMMA_26 = Formula(
-    "lemma-26",
-    "the size of a cover",
-    (E * size / (pseudo_dimension * radius)) ** pseudo_dimension,
-    "reconstructed",
-)
+@formula("lemma-26", "the size of a cover", "reconstructed")
+def lemma_26_bound(T: Real, V: Real, r: Real) -> Real:
+    return (E * T / (V * r)) ** V
 
 
-@define(
-    "lemma-26",
-    "sure",
-    "On T points, a class of pseudo-dimension at most V has a cover of at most (e T/(V "
-    "r))^V functions, for any radius 0 < r <= 1 in the sup norm.",
-    LEMMA_26,
-    printed=measures.UNCHANGED,
-    about="class",
-    needs=(Condition("T >= V >= 1"),),
-    quantities=("smallest cover",),
-)
-def lemma_26(function_class: FiniteClass, radius: float) -> Measurements:
+@claim("lemma-26", "sure", lemma_26_bound, needs=["T >= V >= 1"], about="class")
+def lemma_26(function_class: FiniteClass, radius: float) -> Checks:
+    """On T points, a class of pseudo-dimension at most V has a cover of at most (e T/(V r))^V
+    functions, for any radius 0 < r <= 1 in the sup norm.
+
+    As printed: The same.
+    """
     as_number(radius, "radius", "(0, 1]")
     capacity = max(1, covers.pseudo_dimension(function_class))
-    bound = LEMMA_26(size=function_class.size, pseudo_dimension=capacity, radius=radius)
+    bound = lemma_26_bound(size=function_class.size, pseudo_dimension=capacity, radius=radius)
     cover = covers.smallest_cover(function_class, radius)
-    yield Measurement("smallest cover", len(cover), bound, trivial=len(function_class.values))
+    yield Check("smallest cover", len(cover), bound, trivial=len(function_class.values))

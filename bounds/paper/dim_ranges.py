@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from bounds.claims.claims import Measurement
-from bounds.claims.views import Points, Run, once
+from bounds.claims.claim import CLEARANCE, Check, ends
+from bounds.claims.run import Points, Run, StageView, once
 from reference.base.limits import TooLargeError
 from reference.counted.dimension import sum_over_copies
 from reference.diversity.dimension import diversity_dimension
@@ -18,7 +18,7 @@ _MOST_POINTS_IN_A_SEARCH = 6  # which tries thousands of runs
 
 def is_one_value(low: float, high: float) -> bool:
     """Whether the ends of a range differ by rounding at most."""
-    return high <= low * (1 + 1e-9)
+    return high <= low * (1 + CLEARANCE)
 
 
 def sum_in_order(run: Run, picks: Points) -> float:
@@ -41,7 +41,7 @@ def _narrowing(run: Run, points: Points) -> Iterator[DimRange]:
     low, high = run.dimension_bracket(points)
     yield low, high
     # Any ordering of any subset is a lower end, and the order of the picks is a good one.
-    picks = [one.queried for one in run.stages.values()] if points is run.pool else [points]
+    picks = [one.queried for one in run.stages] if points is run.pool else [points]
     yield max(low, *(sum_in_order(run, one) for one in picks)), high
     if (exact := _exact(run, points)) is not None:
         yield exact, exact
@@ -65,9 +65,9 @@ def dimension_ranges(run: Run, points: Points) -> Iterator[DimRange]:
 
 
 @once
-def dimension_of_stage(run: Run, number: int) -> DimRange:
+def dimension_of_stage(run: Run, stage: StageView) -> DimRange:
     """A range for Dim(F, Q_l). The sum in the order of the picks is a lower end."""
-    picks = run.stages[number].queried
+    picks = stage.queried
     low, high = _cheap_range(run, picks, _MOST_POINTS_FOR_EXACT_DIM)
     return max(low, sum_in_order(run, picks)), high
 
@@ -76,30 +76,32 @@ def dimension_of_stage(run: Run, number: int) -> DimRange:
 def dimension_of_pool(run: Run) -> DimRange:
     """A range for Dim(F, P). That of any stage's picks is a lower end."""
     low, high = _cheap_range(run, run.pool, _MOST_POINTS_FOR_EXACT_DIM)
-    return max(low, *(dimension_of_stage(run, number)[0] for number in run.stages)), high
+    return max(low, *(dimension_of_stage(run, stage)[0] for stage in run.stages)), high
 
 
-def against_dimension(
-    run: Run, measurement: Measurement, bound_at: Callable[..., float], points: Points | None = None
-) -> Measurement:
-    """Fill in the bound at Dim(F, points), where the points are by default the whole pool.
+def at_dim(
+    run: Run, check_at: Callable[..., Check], *arguments: object, of: Points | None = None
+) -> Check:
+    """`check_at(Dim, *arguments)`, at the Dim `of` some points, or else of the whole pool.
 
     The range for Dim is narrowed until it decides whether the claim holds.
     """
-    for low, high in dimension_ranges(run, points or run.pool):
-        bound = (bound_at(diversity_dimension=low), bound_at(diversity_dimension=high))
-        narrowed = replace(measurement, bound=bound)
+    for low, high in dimension_ranges(run, of or run.pool):
+        check = check_at(low, *arguments)
+        check = replace(
+            check, bound=(ends(check.bound)[0], ends(check_at(high, *arguments).bound)[1])
+        )
         if not is_one_value(low, high):
             between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
-            narrowed = replace(
-                narrowed,
-                remark="; ".join(filter(None, [measurement.remark, _shown_at("lower")])),
-                doubt=f"{measurement.doubt or between}; the bound shown takes Dim's lower end",
+            check = replace(
+                check,
+                remark="; ".join(filter(None, [check.remark, _shown_at("lower")])),
+                doubt=f"{check.doubt or between}; the bound shown takes Dim's lower end",
                 failure=_shown_at("upper"),
             )
-        if narrowed.holds() is not None:
+        if check.unmet or check.holds() is not None:
             break
-    return narrowed
+    return check
 
 
 def _shown_at(end: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bounds import catalogue
-from bounds.claims.claims import Claim
+from bounds.claims.claim import Claim
 from bounds.search.instances import Instance
 from bounds.search.moves import DIGITS, Moves, tidy
 from bounds.search.trials import Goal, Trial
@@ -146,13 +146,13 @@ class Search:
         return trial
 
     def failure(self) -> ValueError:
-        claim, quantity = self.goal.claim.id, self.goal.quantity
+        claim = self.goal.claim.id
         if self.records:
             hint = "; take any random numbers in run from the case's seed" if self.goal.run else ""
             return ValueError(f"no instance gave {claim} the same values when run again{hint}")
-        if quantity:
-            claim = f"{claim} for the quantity {quantity!r}"
-        return ValueError(f"none of {self.tried:,} tries met the conditions of {claim}")
+        return ValueError(
+            f"none of {self.tried:,} tries met the conditions of {self.goal.obstacle()}"
+        )
 
 
 def _rank(trial: Trial) -> Any:

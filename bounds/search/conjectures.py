@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Real
 from typing import Any, cast, get_args
@@ -12,11 +11,9 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from bounds.catalogue import CLAIMS, ERRATA
-from bounds.claims.claims import Claim, Kind, Measurement, Measurements, Number, Subject
-from bounds.claims.conditions import condition, require
-from bounds.claims.report import OTHER_ALGORITHM, Report
-from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM
-from bounds.claims.views import as_run, view
+from bounds.claims.claim import Check, Checks, Claim, Kind, Number, Subject, UnmetError, require
+from bounds.claims.report import OTHER_ALGORITHM
+from bounds.claims.run import as_run, view
 from bounds.paper.conditions import GOOD_EVENT
 from reference.base.inputs import as_choice, as_number
 from reference.base.labels import plain
@@ -24,19 +21,6 @@ from reference.classes.checked import as_function_class
 from reference.classes.finite import FiniteClass
 
 _QUANTITY = "observed"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Conjecture(Claim):
-    allowed: float | None
-
-    def _report(self, *arguments: Any, **keywords: Any) -> Report:
-        return replace(super()._report(*arguments, **keywords), allowed=self.allowed)
-
-
-@condition("the measure returns a pair of numbers")
-def _some_pair(found: list[Measurement]) -> None:
-    require(found, "the measure returned no pair")
 
 
 def conjecture(
@@ -63,32 +47,29 @@ def conjecture(
     True
     """
     _check_arguments(about, measure, name, kind, allowed)
-    of_algorithm = OF_ALGORITHM.get(about, ())
     on_e = GOOD_EVENT if kind == "on-E" else ()
 
-    def of_class(function_class: FiniteClass) -> Measurements:
-        return _measurements(measure(as_function_class(function_class)))
+    def of_class(function_class: FiniteClass) -> Checks:
+        """The observed value is at most the bound."""
+        return _checks(measure(as_function_class(function_class)))
 
-    def of_run(trace: Any, problem: Any) -> Measurements:
+    def of_run(trace: Any, problem: Any) -> Checks:
+        """The observed value is at most the bound."""
         trace, problem = as_run(trace, problem)
-        require(trace.algorithm == about, OTHER_ALGORITHM)
+        if trace.algorithm != about:
+            raise UnmetError(OTHER_ALGORITHM)
         if on_e:
-            run = view(trace, problem, DELTA_PRIME)
-            for one in on_e:
-                one(run)
-        return _measurements(measure(trace, problem))
+            run = view(trace, problem)
+            for condition in on_e:
+                require(condition, run)
+        return _checks(measure(trace, problem))
 
-    return Conjecture(
-        id=name,
-        kind=cast(Kind, kind),
-        statement="The observed value is at most the bound.",
-        formulas=(),
-        provenance="derived",
-        spends=(0, 0),
-        measure=of_class if about == "class" else of_run,
+    return Claim(
+        name,
+        cast(Kind, kind),
+        of_class if about == "class" else of_run,
         about=cast(Subject, about),
-        quantities=(_QUANTITY,),
-        conditions=(*of_algorithm, *on_e, _some_pair),
+        conditions=on_e,
         allowed=None if allowed is None else as_number(allowed, "allowed", "[0, 1]"),
     )
 
@@ -112,7 +93,7 @@ def _check_arguments(about: str, measure: object, name: str, kind: str, allowed:
         )
 
 
-def _measurements(result: Any) -> list[Measurement]:
+def _checks(result: Any) -> list[Check]:
     if isinstance(result, Iterator):
         result = list(result)  # an error in the user's generator is not ours to reword
     try:
@@ -122,13 +103,14 @@ def _measurements(result: Any) -> list[Measurement]:
             for one in result[:]  # which refuses a set or a dict
         )
         pairs = result if several else [result]
-        found = [Measurement(_QUANTITY, _number(left), _number(right)) for left, right in pairs]
+        found = [Check(_QUANTITY, _number(left), _number(right)) for left, right in pairs]
     except (TypeError, ValueError, LookupError, OverflowError):
         raise ValueError(
             "measure must return two numbers in the range of floats, (observed, bound), or a list "
             f"of such pairs; it returned {result!r:.80}"
         ) from None
-    _some_pair(found)
+    if not found:
+        raise UnmetError("the measure returned no pair")
     return found
 
 

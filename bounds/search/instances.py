@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import nnls
 
+from bounds.claims.claim import CLEARANCE
 from reference import fast
 from reference.base.arrays import Floats, Indices, Signs, sign
 from reference.classes import selection
@@ -21,7 +22,6 @@ from reference.running import runs
 from reference.running.setup import Setup
 from reference.running.trace import Stage, Trace
 
-CLEARANCE = 1e-9  # a difference of a smaller share than this may be rounding error
 ALL_WRONG = 2.0  # a lean
 
 _HALVINGS = 5

@@ -2,10 +2,10 @@
 
 from dataclasses import fields
 
-from bounds.claims.runs import DELTA_PRIME
-from bounds.claims.views import view
+from bounds.claims.claim import CLEARANCE
+from bounds.claims.run import view
 from bounds.search import wording
-from bounds.search.instances import CLEARANCE, Instance
+from bounds.search.instances import Instance
 from reference.base.arrays import Signs
 from reference.conformance.programs import Implementation, as_program
 from reference.files.cases import Case
@@ -26,7 +26,7 @@ def own_run(run: Implementation, instance: Instance) -> tuple[Trace, Signs]:
         trace = as_program(run, judge_queries=False)(case)
         if trace.algorithm != instance.about:
             raise ValueError(f"the trace's algorithm is {trace.algorithm!r}, and not the case's")
-        view(trace, instance.problem(labels), DELTA_PRIME)  # refuses what no claim could read
+        view(trace, instance.problem(labels))  # refuses what no claim could read
     except (BrokenRuleError, ValueError) as error:
         cause = error.verdict.message if isinstance(error, BrokenRuleError) else error
         written = instance.with_labels(labels).with_settings(picks=None)

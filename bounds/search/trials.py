@@ -1,23 +1,20 @@
 """One try: what a claim is about, and how near an instance comes to breaking it."""
 
 import math
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from numbers import Integral
 
 import numpy as np
 
-from bounds.claims.claims import Claim, Measurement
-from bounds.claims.conditions import NotApplicableError, UndecidedError
-from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM, RunClaim
-from bounds.claims.views import view
+from bounds.claims.claim import CLEARANCE, RUNS, Check, Claim, UnmetError, ends
+from bounds.claims.run import view
 from bounds.search import own_runs
-from bounds.search.instances import CLEARANCE, Instance
+from bounds.search.instances import Instance
 from reference.base.limits import TooLargeError
 from reference.conformance.programs import Implementation
 from reference.problems.problem import Problem
 from reference.running.trace import Trace
-
-_NEAR_ZERO = 1e-12
 
 # For what a claim is about: what its instances may be about, and whether their class is finite.
 _INSTANCES = {
@@ -32,7 +29,7 @@ _INSTANCES = {
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """Of a value that is known only as a range, the end that favours the claim is taken."""
+    """Its observed value is the one that a report would show. Dim takes its upper end."""
 
     instance: Instance
     problem: Problem
@@ -63,6 +60,7 @@ class Goal:
     claim: Claim
     quantity: str | None
     run: Implementation | None = None
+    _obstacles: Counter[str] = field(default_factory=Counter)  # why tries were set aside
 
     def __post_init__(self) -> None:
         claim = self.claim
@@ -72,17 +70,19 @@ class Goal:
             )
         if claim.about is None:
             raise ValueError(f"{claim.id} is not about a run or a class, so it cannot be searched")
-        if self.quantity not in {None, *claim.quantities}:
-            names = ", ".join(map(repr, claim.quantities))
-            raise ValueError(f"{claim.id} has no quantity {self.quantity!r}; it has {names}")
         if self.run is not None and not callable(self.run):
             raise ValueError("run must be a function of (case, oracle) that returns a trace")
-        if self.run is not None and claim.about not in OF_ALGORITHM:
+        if self.run is not None and claim.about not in RUNS:
             raise ValueError(f"{claim.id} is not about a run, so it has no use for run")
 
     def subjects(self) -> list[tuple[str, bool]]:
         """What an instance may be about, each with whether its class is finite."""
         return _INSTANCES[str(self.claim.about)]
+
+    def obstacle(self) -> str:
+        """The claim, and the commonest reason for which it set a try aside."""
+        ((reason, _),) = self._obstacles.most_common(1) or [("rounding decided each of them", 0)]
+        return f"{self.claim.id}: {reason}"
 
     def attempt(self, instance: Instance, *, real: bool = False) -> Trial | None:
         """None if the instance does not meet the claim's conditions."""
@@ -113,32 +113,33 @@ class Goal:
         if trace is None:
             subject = problem.pool if instance.about == "pool" else problem.function_class
             arguments, keywords = [subject], instance.settings
-        elif isinstance(self.claim, RunClaim):
-            run = view(trace, problem, DELTA_PRIME)
+        elif self.claim.takes_run:
+            run = view(trace, problem)
             run.searched = True
             arguments, keywords = [run], {}
         else:
             arguments, keywords = [trace, problem], {}
         try:
-            parts = self.claim.measurements(*arguments, **keywords)
-        except (NotApplicableError, UndecidedError, TooLargeError):
+            checks = self.claim.checks(*arguments, **keywords)
+        except (UnmetError, TooLargeError) as reason:
+            self._obstacles[str(reason)] += 1
             return None
-        trials = (
-            _trial(instance, problem, trace, part)
-            for part in parts
-            if isinstance(part, Measurement) and self.quantity in {None, part.quantity}
-        )
+        wanted = [check for check in checks if self.quantity in {None, check.quantity}]
+        if not wanted:
+            names = ", ".join(dict.fromkeys(repr(check.quantity) for check in checks))
+            self._obstacles[f"it has no quantity {self.quantity!r}; it has {names}"] += 1
+        self._obstacles.update(check.unmet for check in wanted if check.unmet)
+        trials = (_trial(instance, problem, trace, check) for check in wanted if not check.unmet)
         return max(trials, key=lambda trial: trial.score, default=None)
 
 
-def _trial(instance: Instance, problem: Problem, trace: Trace | None, part: Measurement) -> Trial:
-    observed = part.observed[0] if isinstance(part.observed, tuple) else part.observed
-    bound = part.bound[1] if isinstance(part.bound, tuple) else part.bound
-    broken = part.holds() is False
-    # Even a fraction comes from the binary values of the decimals that a witness shows.
+def _trial(instance: Instance, problem: Problem, trace: Trace | None, check: Check) -> Trial:
+    (least, most), (_, bound) = ends(check.observed), ends(check.bound)
+    broken = check.holds() is False
+    observed = least if broken else most
+    # Even a fraction may come from the binary values of the decimals that a witness shows.
     if not (isinstance(observed, Integral) and isinstance(bound, Integral)):
-        close = math.isclose(observed, bound, rel_tol=CLEARANCE, abs_tol=_NEAR_ZERO)
-        broken = broken and not close
-    vacuous = bool(part.trivial is not None and bound >= part.trivial)
-    found = part.quantity, part.stage, float(observed), float(bound), broken, vacuous
+        broken = broken and not math.isclose(observed, bound, rel_tol=CLEARANCE)
+    vacuous = bool(check.trivial is not None and bound >= check.trivial)
+    found = check.quantity, check.stage, float(observed), float(bound), broken, vacuous
     return Trial(instance, problem, trace, *found)

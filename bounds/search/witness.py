@@ -11,11 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from bounds import catalogue
-from bounds.claims.claims import Claim
-from bounds.claims.runs import DELTA_PRIME, OF_ALGORITHM, schedule_notes
-from bounds.claims.views import view
+from bounds.claims.claim import CLEARANCE, RUNS, Claim
+from bounds.claims.run import view
 from bounds.search import wording
-from bounds.search.instances import CLEARANCE, Instance
+from bounds.search.instances import Instance
 from bounds.search.moves import MOST_POINTS, free_settings
 from bounds.search.trials import Goal
 from reference.base.limits import refuse_above
@@ -85,7 +84,8 @@ class Witness:
                     f"Of its labels, {impossible} of {self.problem.size} have probability 0 under "
                     "its truth, so no real run would meet this instance."
                 )
-            lines += schedule_notes(view(self.trace, self.problem, DELTA_PRIME))
+            if other := view(self.trace, self.problem).other_threshold():
+                lines.append(f"The claim takes its thresholds from the width. Here {other}.")
         if self.own_run:
             lines.append("This is a run of your own algorithm, and the judge has not vetted it.")
         return "\n".join(lines)
@@ -123,7 +123,7 @@ def confirm(goal: Goal, instance: Instance, level: str) -> Witness:
     if own_run:
         instance = instance.with_settings(picks=None)  # which only shaped the labels and the pool
     if (found := goal.attempt(instance, real=True)) is None:
-        raise UnconfirmedError(f"the instance does not meet the conditions of {goal.claim.id}")
+        raise UnconfirmedError(f"the instance does not meet the conditions of {goal.obstacle()}")
     if (
         found.trace
         and not own_run
@@ -184,7 +184,7 @@ def _instance(file: _WitnessFile, goal: Goal) -> Instance:
         raise ValueError(f"the witness has the unknown setting {min(strays)!r}")
     if file.settings.get("picks", "in order") != "in order":
         raise ValueError("the witness's picks must be 'in order', or be left out")
-    if file.about not in OF_ALGORITHM:
+    if file.about not in RUNS:
         try:
             inspect.signature(goal.claim.measure).bind(None, **file.settings)
         except TypeError as error:

@@ -13,6 +13,7 @@ import numpy as np
 
 import reference
 from bounds.catalogue import CLAIMS, check, explain
+from bounds.proofs.chains import CHAINS
 from bounds.studies.benchmark_memory import DESIGNS, MEMORY, measure_designs, measure_memory
 from bounds.studies.benchmark_workloads import (
     REFERENCE,
@@ -168,7 +169,7 @@ def _explaining(workload: Workload, full: bool, patience: float) -> list[str]:
         runs[name] = counted.run(pool), pool
     notes = []
     for name, run in runs.items():
-        claims = [one.id for one in CLAIMS.values() if one.chains and one.about == run[0].algorithm]
+        claims = [one for one in CHAINS if CLAIMS[one].about == run[0].algorithm]
         _, checking = _best_time(partial(check, *run), patience)
         slowest = max(_best_time(partial(explain, one, *run), patience)[1] for one in claims)
         notes.append(

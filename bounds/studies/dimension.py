@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.figure import Figure
 
-from bounds.claims.claims import Measurement
-from bounds.paper.capacity import lemma_23_bound
+from bounds.claims.claim import Check
+from bounds.paper.capacity import lemma_23_on
 from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import legend_below, look
 from reference.classes.finite import FiniteClass
@@ -55,10 +55,10 @@ def measure(function_class: str, size: int) -> Iterator[Reading]:
         found["exact"] = float(diversity_dimension(functions))
     if function_class in _TABLES:
         distinct = FiniteClass(_TABLES[function_class])
-        found["Lemma 23"] = min(lemma_23_bound(distinct, size, eta) for eta in _ETAS)
+        found["Lemma 23"] = min(lemma_23_on(distinct, size, eta) for eta in _ETAS)
     reached = max(low, found.get("exact", low))
     for quantity, value in found.items():
-        broken = quantity != "lower end" and not Measurement(quantity, reached, value).holds()
+        broken = quantity != "lower end" and not Check(quantity, reached, value).holds()
         yield {"quantity": quantity, "value": value, "violations": broken}
 
 

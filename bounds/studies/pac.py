@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from bounds.catalogue import claim
-from bounds.claims.claims import Measurement
+from bounds.claims.claim import Check
 from bounds.pac.measuring import DELTA, curves
 from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
 from bounds.studies.presentation import COLOURS, legend_below
@@ -32,7 +32,7 @@ def runs(full: bool) -> list[Job]:
 def measure(claim_id: str, largest: int, step: int) -> Iterator[Reading]:
     plain = curves(claim(claim_id), range(step, largest + 1, step))[0]
     for samples, exact, bound in zip(plain.samples, plain.exact, plain.bound, strict=True):
-        broken = not Measurement(plain.quantity, exact, bound).holds()
+        broken = not Check(plain.quantity, exact, bound).holds()
         found = {"samples": samples, "exact": exact, "bound": bound, "violations": broken}
         yield {"claim": claim_id, **found}
 

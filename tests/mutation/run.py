@@ -174,7 +174,7 @@ def formula_names(path):
     """The formulas of a file that holds claims too; None if the whole file is to be mutated."""
     if not any(map(path.match, BESIDE_CLAIMS)):
         return None
-    formula = import_module("bounds.claims.formulas").Formula
+    formula = import_module("bounds.claims.formula").Formula
     module = import_module(".".join(path.with_suffix("").parts))
     return {name for name, value in vars(module).items() if isinstance(value, formula)}
 

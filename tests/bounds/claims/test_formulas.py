@@ -10,7 +10,7 @@ import pytest
 from sympy import E, exp, floor, log, sqrt
 
 import bounds
-from bounds.claims.formulas import Formula, parameter
+from bounds.claims.formula import Formula, parameter
 from bounds.claims.symbols import dimension, size, stages, threshold
 
 

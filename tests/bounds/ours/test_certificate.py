@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import bounds
 import reference
-from bounds.claims.views import Points, view
+from bounds.claims.run import Points, view
 from bounds.ours.plausible import Ellipsoid, plausible_weights
 from bounds.ours.risk import costliest_mistake
 from reference import FiniteClass, KernelClass, LinearClass, counted, fast, problems

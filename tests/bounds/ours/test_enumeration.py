@@ -15,7 +15,7 @@ from sympy import Rational, log
 import bounds
 import reference
 from bounds.claims.symbols import delta
-from bounds.claims.views import view
+from bounds.claims.run import view
 from bounds.ours import forecast, plausible, risk, settings
 from reference import FiniteClass, Problem, Truth, counted, fast
 
@@ -92,17 +92,17 @@ def spoil(monkeypatch, module, name, change):
 @pytest.mark.parametrize(
     ("claim_id", "module", "name", "change", "case"),
     [
-        ("ellipsoid", plausible, "ELLIPSOID", lambda e: e - Rational(1, 2), "short rows"),
-        ("ellipsoid", plausible, "ELLIPSOID", lambda e: e - plausible._growth * 0.7, "axes"),
+        ("ellipsoid", plausible, "squared_radius", lambda e: e - Rational(1, 2), "short rows"),
+        ("ellipsoid", plausible, "squared_radius", lambda e: e - plausible._growth * 0.7, "axes"),
         (
             "ellipsoid",
             plausible,
-            "ELLIPSOID",
+            "squared_radius",
             lambda e: e - 2.0 * log(1 / delta) * 0.999,
             "one point",
         ),
         ("narrow-width", settings, "NARROW_WIDTH", lambda e: e / 2, "one point"),
-        ("certified-class", plausible, "CERTIFIED_CLASS", lambda e: e * 0.8, "three rivals"),
+        ("certified-class", plausible, "likelihood_ratio_bound", lambda e: e * 0.8, "three rivals"),
     ],
 )
 def test_a_wrong_constant_fails_too_often(claim_id, module, name, change, case, monkeypatch):
@@ -124,7 +124,7 @@ def pools():
 def test_the_risk_over_every_pool(claim_id, monkeypatch):
     assert failure(claim_id, pools(), 0.5) == pytest.approx(0.75**20)
     assert failure(claim_id, pools(), 0.003) == 0
-    spoil(monkeypatch, risk, "RISK_SHARP_FINITE", lambda bound: bound / 3)
+    spoil(monkeypatch, risk, "finite_risk_bound", lambda bound: bound / 3)
     assert failure(claim_id, pools(), 0.003) > 0.003
 
 
@@ -139,7 +139,8 @@ def linear_pools():
 
 
 @pytest.mark.parametrize(
-    ("claim_id", "name"), [("risk-sharp", "RISK_SHARP"), ("certified-risk", "CERTIFIED_RISK")]
+    ("claim_id", "name"),
+    [("risk-sharp", "sharp_risk_bound"), ("certified-risk", "certified_risk_bound")],
 )
 def test_the_linear_risk_over_every_pool(claim_id, name, monkeypatch):
     """Only the pool of zeros has a risk, of 1/5. Its chance is twice what is allowed."""

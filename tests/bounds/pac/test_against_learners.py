@@ -29,8 +29,8 @@ from reference.pac import (
 )
 from tests.reference.pac.formulas import cube, literal_lists
 
-UNIFORM = dict.fromkeys(product([0, 1], repeat=3), Fraction(1, 8))
-SKEWED = {point: Fraction(at, 28) for at, point in enumerate(UNIFORM)}
+uniform_bound = dict.fromkeys(product([0, 1], repeat=3), Fraction(1, 8))
+SKEWED = {point: Fraction(at, 28) for at, point in enumerate(uniform_bound)}
 RUNS = [1500, pytest.param(40_000, marks=pytest.mark.thorough)]
 
 
@@ -49,7 +49,7 @@ def over_all_samples(learn, target, distribution, samples, epsilon):
 @pytest.mark.parametrize("samples", [3, pytest.param(4, marks=pytest.mark.thorough)])
 def test_conjunctions_on_every_sample(length, samples):
     target = Conjunction(3, [-1, 2, 3][:length])
-    expected = over_all_samples(learn_conjunction, target, UNIFORM, samples, Fraction(1, 10))
+    expected = over_all_samples(learn_conjunction, target, uniform_bound, samples, Fraction(1, 10))
     assert conjunction_failure(3, length, samples, 0.1) == expected
 
 
@@ -74,7 +74,7 @@ def test_subsets_stand_for_every_sample(learn, target):
 
 
 def test_the_universal_class_on_every_sample():
-    expected = over_all_samples(learn_subset, Conjunction(3, []), UNIFORM, 3, Fraction(5, 8))
+    expected = over_all_samples(learn_subset, Conjunction(3, []), uniform_bound, 3, Fraction(5, 8))
     assert universal_failure(3, 3, 0.625) == expected
     failure = learner_failure(learn_subset, Conjunction(3, []), 0.1)
     assert universal_failure(3, 45, 0.1) == failure(45)

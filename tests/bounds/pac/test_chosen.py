@@ -37,8 +37,8 @@ def test_one_hypothesis_is_no_counterexample():
 
 
 def test_each_row_can_fail(monkeypatch):
-    tightened = replace(chosen.UNIFORM, expression=chosen.UNIFORM.expression / 25)
-    monkeypatch.setattr(chosen, "UNIFORM", tightened)
+    tightened = replace(chosen.uniform_bound, expression=chosen.uniform_bound.expression / 25)
+    monkeypatch.setattr(chosen, "uniform_bound", tightened)
     assert [row.status for row in chosen.chosen.evaluate()] == ["holds", "violated"]
     monkeypatch.setattr(chosen, "some_of", lambda _, chance: chance)  # as if h were fixed
     assert [row.status for row in chosen.chosen.evaluate()] == ["violated", "holds"]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bounds.claims.claims import Claim
-from bounds.claims.formulas import Formula
+from bounds.claims.claim import Claim
+from bounds.claims.formula import Formula
 from bounds.pac import conjunctions, finite, normal_forms, rectangles, universal
 from bounds.pac.measuring import curves
 from reference.pac import DNF, learn_cnf
@@ -208,25 +208,25 @@ def test_curves_follow_a_claim_over_sample_sizes():
     ("formula", "values", "expected"),
     [
         (
-            universal.UNIVERSAL_NECESSARY,
+            universal.necessary_size,
             {"variables": 3, "epsilon": 0.2, "delta": 0.05},
             7 * log(2),
         ),
-        (universal.UNIVERSAL, {"variables": 3, "samples": 10, "epsilon": 0.1}, 256 / e),
-        (conjunctions.CONJUNCTIONS, {"variables": 3, "samples": 10, "epsilon": 0.1}, 27 / e),
+        (universal.universal_bound, {"variables": 3, "samples": 10, "epsilon": 0.1}, 256 / e),
+        (conjunctions.conjunctions_bound, {"variables": 3, "samples": 10, "epsilon": 0.1}, 27 / e),
         (
-            normal_forms.DNF_FAILURE,
+            normal_forms.dnf_bound,
             {"variables": 3, "terms": 2, "samples": 10, "epsilon": 0.1},
             729 / e,
         ),
-        (normal_forms.CNF_FAILURE, {"clauses": 5, "samples": 10, "epsilon": 0.1}, 32 / e),
-        (rectangles.RECTANGLES, {"samples": 40, "epsilon": 0.1}, 4 / e),
-        (finite.UNIFORM, {"log_size": log(5), "samples": 50, "epsilon": 0.1}, 10 / e),
-        (finite.HOEFFDING_ONE_SIDED, {"samples": 50, "epsilon": 0.1}, 1 / e),
-        (finite.CONSISTENT_ERROR, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
-        (finite.UNIFORM_WIDTH_ONE_SIDED, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
-        (finite.MINIMISER, {"log_size": 3, "samples": 32, "delta": 2 / e}, 1 / 2),
-        (normal_forms.CNF_CLAUSES, {"variables": 10, "clause_size": 3}, 8000),
+        (normal_forms.cnf_bound, {"clauses": 5, "samples": 10, "epsilon": 0.1}, 32 / e),
+        (rectangles.rectangles_bound, {"samples": 40, "epsilon": 0.1}, 4 / e),
+        (finite.uniform_bound, {"log_size": log(5), "samples": 50, "epsilon": 0.1}, 10 / e),
+        (finite.one_tail_bound, {"samples": 50, "epsilon": 0.1}, 1 / e),
+        (finite.consistent_error_bound, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (finite.one_sided_width_bound, {"log_size": 3, "samples": 8, "delta": 1 / e}, 1 / 2),
+        (finite.minimiser_bound, {"log_size": 3, "samples": 32, "delta": 2 / e}, 1 / 2),
+        (normal_forms.cnf_clauses_bound, {"variables": 10, "clause_size": 3}, 8000),
     ],
 )
 def test_no_formula_is_looser_than_stated(formula, values, expected):

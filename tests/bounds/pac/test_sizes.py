@@ -25,7 +25,9 @@ percents = st.integers(1, 99).map(lambda count: Fraction(count, 100))
 @pytest.mark.parametrize(("hypotheses", "value"), [(3**10, 148.9815), (3**10 + 1, 148.9816)])
 def test_the_149_of_the_slides(hypotheses, value):
     log_size = math.log(hypotheses)
-    assert round(finite.CONSISTENT_SIZE(log_size=log_size, epsilon=0.1, delta=0.02), 4) == value
+    assert (
+        round(finite.consistent_size_bound(log_size=log_size, epsilon=0.1, delta=0.02), 4) == value
+    )
     size = consistent_sample_size(log_size, 0.1, 0.02)
     assert (size, type(size)) == (149, int)
     assert consistent_sample_size(log_size, 0.1, 0.02, sharp=True) == 142
@@ -41,14 +43,14 @@ def test_rectangles_and_hoeffding():
 @pytest.mark.parametrize(
     ("formula", "values", "size"),
     [
-        (conjunctions.CONJUNCTIONS_SIZE, {"variables": 10}, 149),
-        (universal.UNIVERSAL_SIZE, {"variables": 3}, 95),
-        (universal.UNIVERSAL_SIZE, {"variables": 4}, 151),
-        (universal.UNIVERSAL_SIZE, {"variables": 6}, 483),
-        (universal.UNIVERSAL_SIZE, {"variables": 10}, 7137),
-        (normal_forms.DNF_SIZE, {"variables": 10, "terms": 3}, 369),
-        (normal_forms.CNF_SIZE, {"clauses": 1160}, 8080),
-        (finite.HOEFFDING_SIZE, {}, 231),
+        (conjunctions.conjunctions_size_bound, {"variables": 10}, 149),
+        (universal.universal_size_bound, {"variables": 3}, 95),
+        (universal.universal_size_bound, {"variables": 4}, 151),
+        (universal.universal_size_bound, {"variables": 6}, 483),
+        (universal.universal_size_bound, {"variables": 10}, 7137),
+        (normal_forms.dnf_size_bound, {"variables": 10, "terms": 3}, 369),
+        (normal_forms.cnf_size_bound, {"clauses": 1160}, 8080),
+        (finite.hoeffding_size_bound, {}, 231),
     ],
 )
 def test_the_size_for_each_class(formula, values, size):

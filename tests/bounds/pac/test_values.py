@@ -14,14 +14,14 @@ from scipy.stats import beta
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
 from bounds.pac.exact import learner_failure
 from bounds.pac.finite import (
-    UNIFORM_WIDTH,
+    uniform_width_bound,
     consistent_failure,
     deviation_failure,
     hoeffding_failure,
     minimiser_failure,
 )
 from bounds.pac.measuring import least_sample_size
-from bounds.pac.rectangles import SMALL_BOX, rectangle_failure
+from bounds.pac.rectangles import small_box_chance, rectangle_failure
 from bounds.pac.universal import universal_failure
 from reference.base.limits import TooLargeError
 from reference.pac import Conjunction, learn_conjunction
@@ -54,7 +54,7 @@ def test_the_small_box_formula_is_the_law_of_a_product_of_two_ranges(positives, 
     side = beta(positives - 1, 2)
     rest, _ = quad(lambda x: side.pdf(x) * side.cdf(share / x), share, 1)
     expected = side.cdf(share) + rest
-    assert SMALL_BOX(positives=positives, share=share) == pytest.approx(expected, rel=1e-8)
+    assert small_box_chance(positives=positives, share=share) == pytest.approx(expected, rel=1e-8)
 
 
 def test_conjunctions_on_three_variables():
@@ -112,7 +112,7 @@ def test_independent_hypotheses_show_that_142_cannot_be_lowered():
 
 
 def test_independent_deviations():
-    width = UNIFORM_WIDTH(log_size=math.log(100), samples=200, delta=0.05)
+    width = uniform_width_bound(log_size=math.log(100), samples=200, delta=0.05)
     assert round(width, 6) == 0.143997
     assert round(deviation_failure(100, 0.5, 200, width), 6) == 0.004961
 

@@ -34,10 +34,10 @@ from bounds.paper import (
     algorithm_2_rates,
     capacity,
 )
-from bounds.paper.algebra import stages_to_reach
-from bounds.paper.algorithm_1_rates import INVERSE_CRITICAL_MARGIN, STAGES
-from bounds.paper.algorithm_1_risk import THEOREM_28
-from bounds.paper.algorithm_2_rates import COROLLARY_22_REGRET, LEMMA_21, THEOREM_3
+from bounds.proofs.algebra import stages_to_reach
+from bounds.paper.linear_rates import INVERSE_CRITICAL_MARGIN, most_stages
+from bounds.paper.linear_risk import theorem_28_bound
+from bounds.paper.general_rates import corollary_22_regret, lemma_21_bound, theorem_3_bound
 
 PAPER = [claim for claim in CLAIMS.values() if "paper" in claim.measure.__module__]
 
@@ -56,13 +56,13 @@ def spoil(monkeypatch, module, name):
 @pytest.mark.parametrize(
     ("claim_id", "module", "name"),
     [
-        ("theorem-12", algorithm_1_regret, "THEOREM_12"),
-        ("lemma-23", capacity, "RATE_DIMENSION"),
-        ("lemma-13", algorithm_1_rates, "EQUATION_7"),
-        ("theorem-1", algorithm_1_risk, "RATE_LABELS"),
-        ("lemma-16", algorithm_2_fits, "LEMMA_15"),
-        ("theorem-19", algorithm_2, "LEMMA_18"),
-        ("theorem-3", algorithm_2_rates, "REMARK_5"),
+        ("theorem-12", algorithm_1_regret, "theorem_12_bound"),
+        ("lemma-23", capacity, "rate_of_dimension"),
+        ("lemma-13", algorithm_1_rates, "equation_7"),
+        ("theorem-1", algorithm_1_risk, "rate_of_labels"),
+        ("lemma-16", algorithm_2_fits, "lemma_15_bound"),
+        ("theorem-19", algorithm_2, "lemma_18_bound"),
+        ("theorem-3", algorithm_2_rates, "remark_5_rate"),
     ],
 )
 def test_a_formula_that_is_one_percent_off_fails_a_step(claim_id, module, name, monkeypatch):
@@ -74,7 +74,7 @@ def test_the_command_runs_the_steps(monkeypatch, capsys):
     monkeypatch.setattr("bounds.claims.vacuity.POWERS", [4])  # one small size is enough here
     assert main(["claims", "theorem-11", "--json"]) == 0
     assert [step["verified"] for step in json.loads(capsys.readouterr().out)["steps"]] == [True]
-    spoil(monkeypatch, algorithm_1, "THEOREM_11")
+    spoil(monkeypatch, algorithm_1, "theorem_11_bound")
     assert main(["claims", "theorem-11"]) == 1
     assert "FAILED: Lemma 10" in capsys.readouterr().out
 
@@ -88,7 +88,7 @@ def test_every_claim_says_what_is_printed_and_rests_on_claims_without_a_circle()
 def test_the_size_from_which_a_bound_bites_is_that_of_its_formula():
     def is_vacuous(size):
         known = {"size": size, "dimension": 2, "alpha": 2, "epsilon0": 1, "delta_prime": 0.05}
-        width = bounds.formula("width-linear")(stage=STAGES(**known), size=size, delta=0.05)
+        width = bounds.formula("width-linear")(stage=most_stages(**known), size=size, delta=0.05)
         return bounds.formula("corollary-14")(width=width, **known) >= size
 
     found = non_vacuous_from(CLAIMS["corollary-14"])["labels"]
@@ -106,7 +106,7 @@ def test_the_stage_bounds_are_where_survivors_reach_the_critical_margin(values):
         delta_prime: Rational(1, 20),
     }
     by_rule = 2 + log(size / dimension, 4)  # d 4^(L-2) <= T
-    for formula, units, least in [(STAGES, 1, -oo), (LEMMA_21, 2, 1)]:
+    for formula, units, least in [(most_stages, 1, -oo), (lemma_21_bound, 2, 1)]:
         critical = 1 / INVERSE_CRITICAL_MARGIN.subs(dimension, units**2 * dimension)
         by_noise = stages_to_reach(units).subs(margin, Min(critical, epsilon0).subs(known))
         expected = floor(Min(by_noise, Max(least, by_rule.subs(known))).evalf())
@@ -131,15 +131,17 @@ def test_theorem_3_pays_for_a_mistake_what_it_adds_to_the_risk():
         low, high = (formula(diversity_dimension=dim, **known, **more) for dim in (1, 2))
         return high - low
 
-    added_risk = risk_per_regret * rise_with_dim(COROLLARY_22_REGRET)
-    price = THEOREM_28.expression.diff(regret).subs(size, known["size"])
-    assert rise_with_dim(THEOREM_3, pseudo_dimension=7) == pytest.approx(float(price * added_risk))
+    added_risk = risk_per_regret * rise_with_dim(corollary_22_regret)
+    price = theorem_28_bound.expression.diff(regret).subs(size, known["size"])
+    assert rise_with_dim(theorem_3_bound, pseudo_dimension=7) == pytest.approx(
+        float(price * added_risk)
+    )
 
 
 def test_theorem_3_by_hand():
     # T = omega allows L = 2, so R = 2^5 * 3^2 * 5 + 2 * 8 = 1456, which is 2912 in margins.
     # V = 2 gives (8 e)^2 labellings of 16 points, and log(1/delta') = 1.
-    found = THEOREM_3(
+    found = theorem_3_bound(
         size=8,
         omega=8,
         width=3,
@@ -156,6 +158,6 @@ def test_theorem_3_by_hand():
 def test_the_rate_of_dim_is_that_of_lemma_23_at_the_best_eta_on_a_grid(beta):
     size, etas = 1e300, np.linspace(1, 6, 501)
     eluder = size ** np.minimum(beta / (2 * etas), 0.9)
-    found = capacity.LEMMA_23.on_arrays(size=size, eta=etas, eluder_dimension=eluder).min()
+    found = capacity.lemma_23_bound.on_arrays(size=size, eta=etas, eluder_dimension=eluder).min()
     rate = FORMULAS["rate-dimension"](beta=beta)
     assert rate <= np.log(found) / np.log(size) <= rate + 0.021  # log^2 T is T^0.02 here

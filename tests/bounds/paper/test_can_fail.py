@@ -9,7 +9,7 @@ from scipy import stats
 import bounds
 import reference
 from bounds.catalogue import CLAIMS
-from bounds.claims.formulas import Formula
+from bounds.claims.formula import Formula
 from reference import FiniteClass, LinearClass, Problem, Trace, Truth
 from reference.running.trace import Stage
 from tests.examples import admissible_selector

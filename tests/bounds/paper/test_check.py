@@ -98,7 +98,7 @@ def test_the_symbolic_widths_are_those_that_runs_use(width):
         (reference.run_nonlinear(RAMPS.function_class, RAMPS.labels, width=width, delta=0.3), RAMPS)
     )
     for trace, problem in runs:
-        run = bounds.claims.views.view(trace, problem, 0.05)
+        run = bounds.claims.run.view(trace, problem, 0.05)
         assert [run.threshold(n) for n in run.stages] == pytest.approx(
             [s.threshold for s in trace.stages]
         )

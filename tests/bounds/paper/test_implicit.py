@@ -5,11 +5,11 @@ import math
 import pytest
 from scipy.optimize import brentq
 
-from bounds.claims.formulas import Formula
+from bounds.claims.formula import Formula
 from bounds.claims.symbols import alpha, delta_prime, dimension, size
 from bounds.ours.forecast import STAGE_GREEDY_2
-from bounds.paper.algorithm_1 import STAGE_GREEDY, greedy_score
-from bounds.paper.algorithm_1_rates import CriticalMargin
+from bounds.paper.algorithm_1 import stage_greedy_bound, greedy_score
+from bounds.paper.linear_rates import CriticalMargin
 
 ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
 
@@ -41,13 +41,13 @@ def test_the_first_greedy_scores_on_a_line():
 def test_a_long_greedy_stage_has_about_two_and_a_half_d_over_eps_squared_picks(length, longest):
     # b(n) = c d/n is a fixed point of the halving when c = 2 log(1 + c).
     constant = brentq(lambda c: c - 2 * math.log1p(c), 1, 4)
-    found = STAGE_GREEDY(dimension=3, threshold=math.sqrt(constant * 3 / length))
+    found = stage_greedy_bound(dimension=3, threshold=math.sqrt(constant * 3 / length))
     assert found == pytest.approx(longest, rel=1e-6)
 
 
 @pytest.mark.parametrize(("excess", "longest"), [(0.9e-9, 2), (1.1e-9, 0)])
 def test_a_score_within_rounding_of_the_threshold_may_still_be_picked(excess, longest):
-    assert STAGE_GREEDY(dimension=1, threshold=math.sqrt(1 + excess)) == longest
+    assert stage_greedy_bound(dimension=1, threshold=math.sqrt(1 + excess)) == longest
 
 
 def test_a_critical_margin_that_is_a_float_is_found_exactly():

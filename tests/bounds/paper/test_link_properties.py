@@ -10,8 +10,8 @@ from hypothesis import Phase, given, settings, target
 
 import bounds
 from bounds.catalogue import CLAIMS
-from bounds.claims.explanation import NotExplainedError, explanation
-from bounds.claims.views import view
+from bounds.claims.proof import NotExplainedError, explanation
+from bounds.claims.run import view
 from bounds.paper.conditions import guaranteed_width
 from tests.bounds.paper.drawn_cells import RUNS, tight_runs
 from tests.examples import is_lively

@@ -11,8 +11,8 @@ import pytest
 import bounds
 import reference
 from bounds.catalogue import CLAIMS
-from bounds.claims.explanation import NotExplainedError
-from bounds.claims.views import view
+from bounds.claims.proof import NotExplainedError
+from bounds.claims.run import view
 from reference import FiniteClass, Problem, Truth, counted, fast, problems
 from reference.base.arrays import sign
 from reference.running import runs

@@ -8,7 +8,7 @@ import pytest
 
 import bounds
 from bounds.claims.symbols import NARROW_WIDTH
-from bounds.claims.views import view
+from bounds.claims.run import view
 from bounds.commands import check, run
 from bounds.commands.dispatch import dispatch
 from reference import Problem, Truth, counted, fast, load_trace, problems

@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import dblquad
 
 from bounds import formula
-from bounds.pac.rectangles import SMALL_BOX
+from bounds.pac.rectangles import small_box_chance
 
 
 def at(id, expected, **arguments):
@@ -210,4 +210,4 @@ def test_the_small_box_against_the_product_of_two_ranges(positives):
 
     share = 0.3
     larger, _ = dblquad(lambda y, x: density(x) * density(y), share, 1, lambda x: share / x, 1)
-    assert SMALL_BOX(positives=positives, share=share) == pytest.approx(1 - larger)
+    assert small_box_chance(positives=positives, share=share) == pytest.approx(1 - larger)

@@ -20,16 +20,16 @@ from bounds.claims.symbols import (
 )
 from bounds.paper import algebra
 from bounds.paper.algorithm_1 import (
-    GAIN_OF_A_PICK,
-    LEAST_GAIN,
-    LEMMA_10,
-    STAGE_LOGDET,
-    STAGE_LOGDET_LOW,
-    THEOREM_11,
+    gain_of_a_pick,
+    least_gain,
+    lemma_10_bound,
+    most_logdet,
+    least_logdet,
+    theorem_11_bound,
 )
-from bounds.paper.algorithm_1_regret import THEOREM_12
-from bounds.paper.algorithm_2 import LEMMA_18, THEOREM_19, THEOREM_20
-from bounds.paper.algorithm_2_fits import LEMMA_15
+from bounds.paper.linear_regret import theorem_12_bound
+from bounds.paper.algorithm_2 import lemma_18_bound, theorem_19_bound, theorem_20_bound
+from bounds.paper.general_fits import lemma_15_bound
 from tests.bounds.proofs.facts import (
     log_of_3,
     log_of_power,
@@ -68,7 +68,7 @@ def threshold_of_class():
     return Proof(
         given=[
             error**2 <= diversity**2 * (1 + squares),
-            squares <= LEMMA_15.expression,
+            squares <= lemma_15_bound.expression,
             diversity <= THRESHOLD.expression,
         ],
         using=[power_is_positive(x=2, p=stage)],
@@ -81,8 +81,8 @@ def threshold_of_class():
 def picks_of_algorithm_1():
     r"""Lemma 10, `picks`. If each pick has $D\gt\epsilon_\ell$ and adds $\log(1+D^2)$ to $\log\det
     A$, then $n$ picks add at least $n\log(1+\epsilon_\ell^2)$."""
-    least = STAGE_LOGDET_LOW.expression
-    after, gain = logdet + log(1 + diversity**2), GAIN_OF_A_PICK.expression
+    least = least_logdet.expression
+    after, gain = logdet + log(1 + diversity**2), gain_of_a_pick.expression
     return Proof(
         given=[least <= logdet, diversity > threshold],
         using=[
@@ -104,7 +104,7 @@ def picks_of_algorithm_2():
     the sum of their $D^2/\epsilon_\ell^2$."""
 
     def most(summed):
-        return LEMMA_18.expression.subs(diversity_dimension, summed)
+        return lemma_18_bound.expression.subs(diversity_dimension, summed)
 
     return Proof(
         given=[stage_length <= most(squares), diversity > threshold],
@@ -120,8 +120,8 @@ def logarithm():
     return Proof(
         given=[threshold <= 1],
         using=[log_tangent(x=1, y=1 + threshold**2)],
-        shows=LEAST_GAIN.expression <= GAIN_OF_A_PICK.expression,
-        but_not=2 * LEAST_GAIN.expression <= GAIN_OF_A_PICK.expression,
+        shows=least_gain.expression <= gain_of_a_pick.expression,
+        but_not=2 * least_gain.expression <= gain_of_a_pick.expression,
         at={threshold: "1/3"},
     )
 
@@ -130,7 +130,7 @@ def inversion():
     r"""Lemma 10, `inversion`. If $\epsilon_\ell\le1/3$ and
     $T_\ell\le2d\log(1+T_\ell/d)/\epsilon_\ell^2$, then the right side is at most
     $8d\log(1/\epsilon_\ell)/\epsilon_\ell^2$."""
-    value = STAGE_LOGDET.expression / LEAST_GAIN.expression
+    value = most_logdet.expression / least_gain.expression
     return Proof(
         given=[threshold <= THIRD, stage_length <= value],
         using=[
@@ -139,8 +139,8 @@ def inversion():
             log_tangent(x=1 / threshold, y=3),
             log_of_3(),
         ],
-        shows=value <= LEMMA_10.expression,
-        but_not=value <= NEARLY * LEMMA_10.expression,
+        shows=value <= lemma_10_bound.expression,
+        but_not=value <= NEARLY * lemma_10_bound.expression,
         at={threshold: "1/3", dimension: 1, stage_length: 78},
     )
 
@@ -171,7 +171,7 @@ def stopping():
     r"""Theorems 12 and 20, `stopping`. If fewer than $\omega4^{L-1}$ points are left, and each
     costs $2^{1-L}$, then together they cost less than $\omega2^{L-1}$."""
     cost = algebra.survivor(stages) * left
-    last_term = THEOREM_20.expression.subs(diversity_dimension, 0)
+    last_term = theorem_20_bound.expression.subs(diversity_dimension, 0)
     return Proof(
         given=[left < algebra.fewest_to_go_on(omega, stages)],
         using=[power_is_positive(x=2, p=stages)],
@@ -240,26 +240,30 @@ def _regret(theorem, lemma, weight, at, *, logarithmic):
 def sum_of_theorem_11():
     r"""Theorem 11, `sum`. If the width never falls and $\epsilon_1\le1/3$, then Lemma 10's bounds
     for the $L$ stages add up to at most the theorem's bound."""
-    return _labels(THEOREM_11, LEMMA_10, {dimension: 1, total: 177}, logarithmic=True)
+    return _labels(theorem_11_bound, lemma_10_bound, {dimension: 1, total: 177}, logarithmic=True)
 
 
 def sum_of_theorem_12():
     r"""Theorem 12, `sum`. The same holds for this theorem, if each label of stage $\ell$ costs
     $2^{2-\ell}$ and we add the cost of the points that are left."""
-    return _regret(THEOREM_12, LEMMA_10, dimension, {dimension: 1, total: 700}, logarithmic=True)
+    return _regret(
+        theorem_12_bound, lemma_10_bound, dimension, {dimension: 1, total: 700}, logarithmic=True
+    )
 
 
 def sum_of_theorem_19():
     """Theorem 19, `sum`. If the width never falls, then Lemma 18's bounds for the $L$ stages add up
     to at most the theorem's bound."""
-    return _labels(THEOREM_19, LEMMA_18, {diversity_dimension: 1, total: 16}, logarithmic=False)
+    return _labels(
+        theorem_19_bound, lemma_18_bound, {diversity_dimension: 1, total: 16}, logarithmic=False
+    )
 
 
 def sum_of_theorem_20():
     """Theorem 20, `sum`. The same holds for this theorem, with the same costs as in
     Theorem 12."""
     at = {diversity_dimension: 1, omega: 1, total: 64}
-    return _regret(THEOREM_20, LEMMA_18, omega, at, logarithmic=False)
+    return _regret(theorem_20_bound, lemma_18_bound, omega, at, logarithmic=False)
 
 
 PROOFS = [

@@ -19,16 +19,16 @@ from bounds.claims.symbols import (
 )
 from bounds.ours import plausible
 from bounds.paper import algebra
-from bounds.paper.algorithm_1_rates import (
-    EQUATION_7,
-    LEMMA_13,
-    MARGIN_COUNT,
-    STAGES,
+from bounds.paper.linear_rates import (
+    equation_7,
+    lemma_13_bound,
+    margin_count_bound,
+    most_stages,
     CriticalMargin,
 )
-from bounds.paper.algorithm_1_risk import THEOREM_28
-from bounds.paper.algorithm_2_rates import LEMMA_21
-from bounds.paper.concentration import LEMMA_27
+from bounds.paper.linear_risk import theorem_28_bound
+from bounds.paper.general_rates import lemma_21_bound
+from bounds.paper.concentration import lemma_27_bound
 from tests.bounds.proofs.facts import (
     below_floor,
     below_root,
@@ -53,7 +53,7 @@ _MANY_STAGES = {alpha: 1, epsilon0: 1, delta_prime: "0.9", level: "1/8"}
 def _outlasted(weight, units):
     """Stage L - 1 did not stop. Its survivors have margins of at most `level`, so they are few."""
     survivors = algebra.fewest_to_go_on(weight, stages - 1)
-    few = survivors < MARGIN_COUNT.expression.subs(margin, level)
+    few = survivors < margin_count_bound.expression.subs(margin, level)
     return [
         Eq(level, units * algebra.survivor(stages - 1)),
         Or(Eq(stages, 1), And(stages >= 2, survivors <= size, Implies(level < epsilon0, few))),
@@ -79,11 +79,11 @@ def _take_logarithms(exponent, most):
 def lemma_13():
     """Lemma 13. If stage $L-1$ left too many points to stop, but no more than `margin-count` allows
     for margins of at most $2^{2-L}$, then $L$ is within the lemma's bound."""
-    bound = LEMMA_13.expression.replace(CriticalMargin, lambda *_: critical)
+    bound = lemma_13_bound.expression.replace(CriticalMargin, lambda *_: critical)
     return Proof(
         given=[
             *_outlasted(dimension, units=1),
-            EQUATION_7.expression.subs(margin, critical) <= dimension,
+            equation_7.expression.subs(margin, critical) <= dimension,
         ],
         using=[
             *_signs(),
@@ -124,7 +124,7 @@ def _rounded_down(bound):
 def closed_form_of_lemma_13():
     r"""Lemma 13, in closed form. If also $T\ge d$, then $L$ is at most the formula
     `theorem-1-stages`, which Corollary 14 and Theorem 1 use."""
-    bound = STAGES.expression
+    bound = most_stages.expression
     most = Min(sqrt(size / dimension), Max(_root_in(bound), 1 / epsilon0))
     return Proof(
         given=[*_outlasted(dimension, units=1), Eq(floor(stages), stages), size >= dimension],
@@ -145,7 +145,7 @@ def closed_form_of_lemma_13():
 def closed_form_of_lemma_21():
     r"""Lemma 21, as corrected. If $\omega\gt0$, and Lemma 13's hypotheses hold with margins twice
     as large, then $L$ is within this lemma's bound."""
-    bound = LEMMA_21.expression.subs(omega, weight)
+    bound = lemma_21_bound.expression.subs(omega, weight)
     return Proof(
         given=[*_outlasted(weight, units=2), Eq(floor(stages), stages)],
         using=[
@@ -186,7 +186,7 @@ def theorem_28():
     return Proof(
         given=[
             risk <= _by_second_sample(),
-            second <= LEMMA_27.expression,
+            second <= lemma_27_bound.expression,
             size >= dimension,
             delta_prime <= 1,
         ],
@@ -195,8 +195,8 @@ def theorem_28():
             log_rises(x=1, y=2 * E * size / dimension),
             exp_tangent(x=1),
         ],
-        shows=risk <= THEOREM_28.expression,
-        but_not=risk <= Rational(9, 10) * THEOREM_28.expression,
+        shows=risk <= theorem_28_bound.expression,
+        but_not=risk <= Rational(9, 10) * theorem_28_bound.expression,
         at={size: 1000, dimension: 1, delta_prime: "0.1", regret: 50, second: 237, risk: "0.34"},
     )
 
@@ -213,7 +213,7 @@ def parabola():
 
 def margin_count_constants():
     """a and b, where margin-count's bound is a T eps^alpha + b log(1/delta')."""
-    bound = MARGIN_COUNT.expression.expand(log=False)
+    bound = margin_count_bound.expression.expand(log=False)
     return bound.coeff(size * margin**alpha), bound.coeff(confidence)
 
 

@@ -9,8 +9,8 @@ from mpmath import iv
 from sympy import Rational, exp, log
 
 from bounds.claims.symbols import confidence, regret, size
-from bounds.ours.risk import CERTIFIED_RISK, RISK_SHARP, RISK_SHARP_FINITE
-from bounds.paper.algorithm_1_rates import MARGIN_COUNT
+from bounds.ours.risk import certified_risk_bound, sharp_risk_bound, finite_risk_bound
+from bounds.paper.linear_rates import margin_count_bound
 from tests.bounds.proofs.rates import chernoff_exponent, count, margin_count_constants
 
 ERRATA = Path(__file__).parents[3] / "docs/errata.md"
@@ -48,7 +48,9 @@ def swaps_are_free(weight, price):
 
 
 @pytest.mark.parametrize(
-    "formula", [RISK_SHARP, RISK_SHARP_FINITE, CERTIFIED_RISK], ids=lambda formula: formula.id
+    "formula",
+    [sharp_risk_bound, finite_risk_bound, certified_risk_bound],
+    ids=lambda formula: formula.id,
 )
 def test_the_sharper_risk_may_have_2_and_2_08_but_no_less(formula):
     halvings = {one: 0 for one in formula.expression.free_symbols if one.name == "halvings"}
@@ -85,8 +87,8 @@ def test_the_constants_in_the_proof_of_margin_count_are_right():
 
 
 def test_they_do_not_cover_a_smaller_margin_count(monkeypatch):
-    smaller = Rational(99, 100) * MARGIN_COUNT.expression
-    monkeypatch.setitem(vars(MARGIN_COUNT), "expression", smaller)
+    smaller = Rational(99, 100) * margin_count_bound.expression
+    monkeypatch.setitem(vars(margin_count_bound), "expression", smaller)
     assert not all(margin_count_is_covered(*printed_constants()))
 
 

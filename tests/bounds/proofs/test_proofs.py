@@ -23,7 +23,7 @@ from bounds.claims.symbols import (
 )
 from bounds.ours import plausible
 from bounds.paper import algebra, algorithm_1
-from bounds.paper.algorithm_1_rates import STAGES
+from bounds.paper.linear_rates import most_stages
 from tests.bounds.proofs import links, prover, rates
 from tests.bounds.proofs.facts import FACTS, REWRITING
 from tests.bounds.proofs.prover import Translation, verdict
@@ -146,9 +146,9 @@ CHANGES = {
     "threshold, in Lemma 8": (links.threshold_of_ridge, times(THRESHOLD), MORE),
     "threshold, in Theorem 19": (links.sum_of_theorem_19, times(THRESHOLD), LESS),
     "Lemma 15": (links.threshold_of_class, times("lemma-15"), MORE),
-    "gain": (links.picks_of_algorithm_1, times(algorithm_1.GAIN_OF_A_PICK), MORE),
-    "least gain, in logarithm": (links.logarithm, times(algorithm_1.LEAST_GAIN), MORE),
-    "least gain, in inversion": (links.inversion, times(algorithm_1.LEAST_GAIN), LESS),
+    "gain": (links.picks_of_algorithm_1, times(algorithm_1.gain_of_a_pick), MORE),
+    "least gain, in logarithm": (links.logarithm, times(algorithm_1.least_gain), MORE),
+    "least gain, in inversion": (links.inversion, times(algorithm_1.least_gain), LESS),
     "most logdet": (links.inversion, times("stage-logdet"), MORE),
     "Lemma 10": (links.inversion, times("lemma-10"), LESS),
     "Lemma 18": (links.picks_of_algorithm_2, times("lemma-18"), LESS),
@@ -166,10 +166,10 @@ CHANGES = {
     "Lemma 13": (rates.lemma_13, times("lemma-13"), LESS),
     "Lemma 13, 3 T": (
         rates.closed_form_of_lemma_13,
-        times(STAGES, 3 * size / dimension),
+        times(most_stages, 3 * size / dimension),
         LESS,
     ),
-    "Lemma 13, 3 log": (rates.closed_form_of_lemma_13, times(STAGES, confidence), LESS),
+    "Lemma 13, 3 log": (rates.closed_form_of_lemma_13, times(most_stages, confidence), LESS),
     "Lemma 21, 3 T": (
         rates.closed_form_of_lemma_21,
         times("lemma-21", 3 * size / (4 * omega)),

@@ -8,7 +8,7 @@ from tests.reference.crowd.graphs import DIRECTION, WEIGHTS, walks
 
 each_claim = pytest.mark.parametrize("claim", claims.CLAIMS, ids=lambda claim: claim.id)
 CORRECT, PRINTED = PerturbedWalk.first_order_shift, PerturbedWalk.printed_shift
-ONE_STEP = PerturbedWalk.one_step_shift
+one_step_bound = PerturbedWalk.one_step_shift
 
 BUGS = {
     "walk-stationary": {
@@ -18,7 +18,7 @@ BUGS = {
     "walk-erratum": {"first_order_shift": PRINTED, "printed_shift": CORRECT},
     "walk-symmetric": {"perturbed_law": lambda walk: walk.law() + PRINTED(walk)},
     "walk-one-step": {"one_step_shift": lambda walk: walk.transition_change @ walk.law()},
-    "walk-contraction": {"one_step_shift": lambda walk: ONE_STEP(walk) / 2},
+    "walk-contraction": {"one_step_shift": lambda walk: one_step_bound(walk) / 2},
 }
 
 

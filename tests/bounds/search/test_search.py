@@ -12,8 +12,8 @@ import pytest
 
 import bounds
 import reference
-from bounds.claims.claims import Measurement
-from bounds.claims.formulas import Formula
+from bounds.claims.claim import Measurement
+from bounds.claims.formula import Formula
 from bounds.commands.entry import main
 from bounds.search import witness as witness_module
 from bounds.search.climb import Search
@@ -23,7 +23,7 @@ from bounds.search.trials import Goal
 from reference.base.progress import listening
 from tests.bounds.search.stored import FOLDER, SEARCHABLE, rows_of, witnesses
 
-LEMMA_10 = FOLDER / "lemma-10.stage-length.greedy.json"
+lemma_10_bound = FOLDER / "lemma-10.stage-length.greedy.json"
 
 
 def test_every_searchable_claim_has_a_witness_for_each_quantity():
@@ -241,7 +241,7 @@ def test_bad_input_is_named(claim, options, cause, monkeypatch):
 )
 def test_an_edited_file_is_measured_afresh_or_refused(change, cause, tmp_path):
     (path := tmp_path / "edited.json").write_text(
-        json.dumps(json.loads(LEMMA_10.read_text()) | change)
+        json.dumps(json.loads(lemma_10_bound.read_text()) | change)
     )
     with pytest.raises(ValueError, match=cause):
         bounds.load_witness(path)

@@ -1,5 +1,6 @@
-"""A formula: one sympy expression that can be evaluated and printed."""
+"""A formula: a function of the paper's letters, which can be evaluated and printed."""
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,9 +12,11 @@ from typing import Any, Literal
 import mpmath
 import sympy
 
+from bounds.claims.letters import LATEX, RANGES, TEXTS, symbol
 from reference.base.inputs import as_number
 
 Provenance = Literal["legible", "reconstructed", "derived"]
+Real = Any  # a letter in a formula
 
 # At this precision nothing overflows, and a value within _WHOLE of an integer is that integer.
 # The context is our own, since mpmath's belongs to the caller and to all of the caller's threads.
@@ -28,45 +31,42 @@ _FUNCTIONS = {
 _FUNCTIONS["floor"] = lambda value: PRECISE.floor(value + _WHOLE)
 
 
-@dataclass(frozen=True)
-class _Notation:
-    text: str
-    latex: str
-    interval: str
+def formula(
+    id: str, bounds_on: str, provenance: Provenance = "derived"
+) -> Callable[[Callable[..., Real]], "Formula"]:
+    """Makes a function into a formula, by calling it once on the symbols of its parameters.
 
+    bounds_on: what the number bounds, or is.
+    provenance: whether we could read it in the source, rebuilt it from its proof, or derived it.
+    """
 
-_notations: dict[Any, _Notation] = {}
+    def decorate(write: Callable[..., Real]) -> Formula:
+        letters = tuple(map(symbol, inspect.signature(write).parameters))
+        return Formula(id, bounds_on, write(*letters), provenance, letters)
 
-
-def parameter(
-    keyword: str, text: str, latex: str | None = None, *, within: str = "(0, inf)"
-) -> Any:
-    """A symbol that callers pass as `keyword`, that prints as the paper's, and lies `within`."""
-    low = float(within[1:].split(",")[0])
-    signs = {"real" if low < 0 else "positive" if low or within[0] == "(" else "nonnegative": True}
-    symbol = sympy.Symbol(keyword, **signs)
-    notation = _Notation(text, latex or text, within)
-    if _notations.setdefault(symbol, notation) != notation:
-        raise ValueError(f"the parameter {keyword!r} already has another notation or range")
-    return symbol
+    return decorate
 
 
 @dataclass(frozen=True)
 class Formula:
-    """Call it by keyword for a number. `bounds_on` says what the number bounds or is."""
+    """Call it for a number, which is worked out to 60 digits. `parameters` has its keywords."""
 
     id: str
     bounds_on: str
     expression: Any
     provenance: Provenance
+    letters: tuple[Any, ...] = field(default=(), repr=False)  # in the order of its function
     _where: tuple[Any, Any, str] | None = field(default=None, repr=False)
 
-    def where(self, symbol: Any, value: "Formula", *, id: str) -> "Formula":
-        """This formula with another put in for `symbol`. It prints short, and names the other."""
-        expression = self.expression.subs(symbol, value.expression)
-        return Formula(
-            id, self.bounds_on, expression, "derived", (self.expression, symbol, value.id)
-        )
+    def of(self, *values: Real) -> Real:
+        """The expression at these arguments, for use inside another formula."""
+        return self.expression.subs(zip(self.letters, values, strict=True), simultaneous=True)
+
+    def where(self, letter: str, other: "Formula", *, id: str) -> "Formula":
+        """This formula with another in place of a letter. It prints short, and names the other."""
+        expression = self.expression.subs(symbol(letter), other.expression)
+        short = self.expression, symbol(letter), other.id
+        return Formula(id, self.bounds_on, expression, "derived", _where=short)
 
     @cached_property
     def _symbols(self) -> list[Any]:
@@ -75,29 +75,28 @@ class Formula:
     @cached_property
     def intervals(self) -> dict[str, str]:
         """Each keyword, with the interval in which it must lie."""
-        return {symbol.name: _notations[symbol].interval for symbol in self._symbols}
+        return {one.name: RANGES[one.name] for one in self._symbols}
 
     @property
     def parameters(self) -> dict[str, str]:
         """Each keyword, with the symbol that it has in `text`."""
-        return {symbol.name: _notations[symbol].text for symbol in self._symbols}
+        return {one.name: TEXTS[one.name] for one in self._symbols}
 
     @property
     def text(self) -> str:
-        expression, symbol, other = self._where or (self.expression, None, "")
-        shown = {one: sympy.Symbol(_notations[one].text) for one in expression.free_symbols}
+        expression, letter, other = self._where or (self.expression, None, "")
+        shown = {one: sympy.Symbol(TEXTS[one.name]) for one in expression.free_symbols}
         with sympy.evaluate(False):
-            text = str(expression.xreplace({**shown, sympy.E: sympy.Symbol("e")})).replace(
-                "**", "^"
-            )
-        return f"{text}, where {_notations[symbol].text} is {other}" if other else text
+            text = str(expression.xreplace({**shown, sympy.E: sympy.Symbol("e")}))
+        text = text.replace("**", "^")
+        return f"{text}, where {TEXTS[letter.name]} is {other}" if letter else text
 
     @property
     def latex(self) -> str:
-        expression, symbol, other = self._where or (self.expression, None, "")
-        names = {one: _notations[one].latex for one in expression.free_symbols}
+        expression, letter, other = self._where or (self.expression, None, "")
+        names = {one: LATEX[one.name] for one in expression.free_symbols}
         latex = str(sympy.latex(_with_bases(expression), symbol_names=names))
-        return rf"{latex}, \quad {names[symbol]} = \text{{{other}}}" if other else latex
+        return rf"{latex}, \quad {names[letter]} = \text{{{other}}}" if other else latex
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the compiled functions, which cannot be pickled."""
@@ -124,8 +123,9 @@ class Formula:
         function: Callable[..., Any] = sympy.lambdify(self._symbols, self.expression, "numpy")
         return function
 
-    def __call__(self, **values: Any) -> float:
-        if values.keys() != self.intervals.keys():
+    def __call__(self, *in_order: Any, **values: Any) -> float:
+        values |= {one.name: value for one, value in zip(self.letters, in_order, strict=False)}
+        if values.keys() != self.intervals.keys() or len(in_order) > len(self.letters):
             raise ValueError(
                 f"formula {self.id!r} takes {', '.join(self.parameters) or 'no keywords'}; "
                 f"it was given {', '.join(values) or 'none'}"

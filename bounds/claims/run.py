@@ -3,22 +3,16 @@
 Arrays of margins have an entry for each atom, and `Points` says how many copies of each are meant.
 """
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from bounds.claims import widths
 from bounds.claims.diversities import scores_after, scores_of_picks
-from bounds.claims.symbols import (
-    COVERING_WIDTH,
-    FINITE_WIDTH,
-    LINEAR_WIDTH,
-    NARROW_KERNEL_WIDTH,
-    NARROW_WIDTH,
-    THRESHOLD,
-)
 from reference.base.arrays import Floats, Indices, Mask, Signs, sign
 from reference.base.inputs import as_indices, as_number
 from reference.base.limits import refuse_above
@@ -32,13 +26,17 @@ from reference.counted.trace import CountedStage, CountedTrace, require_run_of
 from reference.diversity.dimension import diversity_dimension_bracket
 from reference.files.cases import Case
 from reference.files.traces import trace_from_json
+from reference.judge.rules import RECORDED_THRESHOLD, as_tolerance
 from reference.problems.problem import Truth, as_problem, class_of_run, require_same_size
 from reference.running.trace import Classifier, Stage, Trace
 
 AnyTrace = Trace | CountedTrace
 Value = TypeVar("Value")
 
-_LOSS_ROUNDING = 1e-9  # for each queried point
+DELTA_PRIME = 0.05
+REPEATS_A_POINT = "a point is used twice; validate the trace"
+UNFINISHED = "the trace ends before the stopping rule"
+
 _MOST_LISTED = 20_000  # copies of a counted pool, for the exact search
 
 
@@ -72,6 +70,12 @@ class Points:
 
 @dataclass(frozen=True, eq=False)
 class StageView:
+    """Stage l, with its width K and its threshold eps."""
+
+    l: int
+    K: float
+    eps: float
+    record: Stage | CountedStage  # as the trace has it
     queried: Points  # Q_l, in pick order
     confident: Points  # C_l
     pseudo_labels: Signs  # for each entry of `confident`
@@ -80,9 +84,9 @@ class StageView:
     survivors: Points  # P_l
 
     @property
-    def left(self) -> int:
-        """|P_l|."""
-        return self.survivors.size
+    def labels(self) -> int:
+        """T_l, the number of labels that it asked for."""
+        return self.queried.size
 
 
 def once(work: Callable[..., Value]) -> Callable[..., Value]:
@@ -98,10 +102,14 @@ def once(work: Callable[..., Value]) -> Callable[..., Value]:
 
 
 class Run:
-    """Stages count from 1. Thresholds come from the settings, never from those in the trace."""
+    """A run of L stages and N labels on T points. K is the last stage's width.
+
+    Widths and thresholds come from the settings, never from the thresholds in the trace.
+    """
 
     point_noun = "point"
     searched = False  # true for each of the many runs that a search tries
+    tolerance = as_tolerance("float64")  # how far the program's arithmetic may stray
 
     def __init__(
         self,
@@ -118,17 +126,19 @@ class Run:
         self.delta_prime = as_number(delta_prime, "delta_prime", "(0, 1)")
         self.known: dict[Any, Any] = {}
         self.counts, self.pool = counts, Points.of_counts(counts)
-        self.stages: dict[int, StageView] = {}
+        self.T, self.N, self.L = trace.size, trace.label_count, len(trace.stages)
+        self.stages: list[StageView] = []
         left = counts
-        for number, stage in enumerate(trace.stages, start=1):
-            queried, confident, pseudo_labels = self._read(stage, f"stage {number}")
+        records: Sequence[Stage | CountedStage] = trace.stages
+        for l, record in enumerate(records, start=1):
+            queried, confident, pseudo_labels = self._read(record, f"stage {l}")
             available = int(left.sum())
             left = _without(left, queried)
             unqueried = np.flatnonzero(left)
             left = _without(left, confident)
-            self.stages[number] = StageView(
-                queried, confident, pseudo_labels, unqueried, available, Points.of_counts(left)
-            )
+            sets = queried, confident, pseudo_labels, unqueried, available, Points.of_counts(left)
+            self.stages.append(StageView(l, self.width(l), self.threshold(l), record, *sets))
+        self.K = self.stages[-1].K
         if trace.predictions is not None:
             if trace.predictions.shape != counts.shape:
                 raise ValueError(f"the trace must have {len(counts)} predictions")
@@ -157,81 +167,96 @@ class Run:
         return self.function_class.values
 
     @property
-    def dimension(self) -> int:
+    def d(self) -> int:
         return int(self.features.shape[1])
+
+    @property
+    def V(self) -> float:
+        """The bound on the pseudo-dimension that the run used, or would have."""
+        capped = max(1, min(self.T, self.function_class.pseudo_dimension_bound))
+        return self.trace.pseudo_dimension or capped
 
     @property
     def true_weights(self) -> Floats:
         """w*, for a claim whose conditions have seen that the truth gives it."""
         assert self.truth is not None
         assert self.truth.weights is not None
-        if (count := len(self.truth.weights)) != self.dimension:
-            raise ValueError(f"the truth has {count} weights for {self.dimension} features")
+        if (count := len(self.truth.weights)) != self.d:
+            raise ValueError(f"the truth has {count} weights for {self.d} features")
         return self.truth.weights
 
     @property
     def omega(self) -> float:
-        return self.dimension if self.trace.algorithm == "linear" else float(self.trace.omega or 0)
+        return self.d if self.trace.algorithm == "linear" else float(self.trace.omega or 0)
 
     @property
     def margin_unit(self) -> float:
         """Algorithm 1's claims measure in the margin w'x; Algorithm 2's in f, which is half."""
         return 1.0 if self.trace.algorithm == "linear" else 0.5
 
-    @property
-    def last_stage(self) -> StageView:
-        return self.stages[len(self.stages)]
-
     @cached_property
     def repeats_a_point(self) -> bool:
-        listed = sum(stage.queried.size + stage.confident.size for stage in self.stages.values())
-        return listed + self.last_stage.left > self.trace.size
+        listed = sum(stage.labels + stage.confident.size for stage in self.stages)
+        return listed + self.stages[-1].survivors.size > self.T
 
     @cached_property
     def is_finished(self) -> bool:
-        return not self.omega or self.last_stage.left * 0.25 ** (len(self.stages) - 1) < self.omega
+        return not self.omega or self.stages[-1].survivors.size / 4 ** (self.L - 1) < self.omega
 
     @once
-    def width(self, number: float) -> float:
-        """K_l."""
-        trace = self.trace
-        assert not callable(trace.width)
-        if isinstance(trace.width, tuple):
-            if len(trace.width) != len(self.stages):
-                raise ValueError(f"the trace must have {len(self.stages)} widths, one to a stage")
-            return trace.width[int(number) - 1]
-        if not isinstance(trace.width, str):
-            return trace.width
-        shared = {"stage": number, "delta": trace.delta}
-        if trace.width == "finite":
+    def width(self, l: float) -> float:
+        """K_l. A list of widths keeps its last value past the run's end."""
+        rule, T, delta = self.trace.width, self.T, self.trace.delta
+        assert not callable(rule)
+        if isinstance(rule, tuple):
+            if len(rule) != self.L:
+                raise ValueError(f"the trace must have {self.L} widths, one to a stage")
+            return rule[min(int(l), self.L) - 1]
+        if not isinstance(rule, str):
+            return rule
+        if rule == "finite":
             if self.class_name != "finite":
                 raise ValueError("the trace has width 'finite', which needs a finite class")
-            return FINITE_WIDTH(functions=len(self.values), **shared)
-        if trace.width == "narrow":
-            if trace.algorithm == "linear":
-                return NARROW_WIDTH(size=trace.size, dimension=self.dimension, **shared)
-            if self.class_name != "kernel":
-                raise ValueError(
-                    "the trace has width 'narrow', which needs Algorithm 1 or a kernel"
-                )
-            return NARROW_KERNEL_WIDTH(size=trace.size, **shared)
-        if trace.algorithm == "linear" or self.class_name == "kernel":
-            return LINEAR_WIDTH(size=trace.size, **shared)
-        return COVERING_WIDTH(size=trace.size, pseudo_dimension=trace.pseudo_dimension, **shared)
+            return widths.finite_width(l, len(self.values), delta)
+        if rule != "narrow":
+            return self.paper_width(l)
+        if self.trace.algorithm == "linear":
+            return widths.narrow_width(l, T, self.d, delta)
+        if self.class_name != "kernel":
+            raise ValueError("the trace has width 'narrow', which needs Algorithm 1 or a kernel")
+        return widths.narrow_kernel_width(l, T, delta)
 
-    @once
-    def threshold(self, number: int) -> float:
+    def paper_width(self, l: float) -> float:
+        if self.trace.algorithm == "linear" or self.class_name == "kernel":
+            return widths.linear_width(l, self.T, self.trace.delta)
+        return widths.covering_width(l, self.T, self.V, self.trace.delta)
+
+    def threshold(self, l: int) -> float:
         """eps_l, kept clear of 0 and infinity at absurd widths."""
-        return min(max(THRESHOLD(stage=number, width=self.width(number)), 1e-300), 1e300)
+        return min(max(2.0**-l / self.width(l), 1e-300), 1e300)
+
+    def other_threshold(self) -> str:
+        """Says so if the trace records a threshold that is not its width's; empty if not."""
+        allowance = max(RECORDED_THRESHOLD, self.tolerance.diversity)
+        for stage in self.stages:
+            recorded, derived = stage.record.threshold, 2.0**-stage.l / stage.K
+            if recorded is not None and not math.isclose(recorded, derived, rel_tol=allowance):
+                return (
+                    f"stage {stage.l} records the threshold {recorded:.6g}, but the trace's width "
+                    f"{stage.K:.6g} gives 2^-l/K_l = {derived:.6g}; to state a schedule of your "
+                    "own, give the width as a list, with K_l = 2^-l/eps_l for each stage (in "
+                    "JSON, such a trace has version 2)"
+                )
+        return ""
 
     @once
-    def label_counts(self, number: int) -> tuple[Indices, Indices]:
+    def label_counts(self, stage: StageView) -> tuple[Indices, Indices]:
         """For each atom: the labels that this stage asked for, and how many of them were +1."""
-        stage = self.trace.stages[number - 1]
-        if isinstance(stage, CountedStage):
-            return stage.queried, stage.positive
+        record = stage.record
+        if isinstance(record, CountedStage):
+            return record.queried, record.positive
         count = partial(np.bincount, minlength=len(self.counts))
-        return count(stage.queried), count(stage.queried[stage.labels > 0])
+        return count(record.queried), count(record.queried[record.labels > 0])
 
     def weighted_rows(self, *picks: Points) -> Floats:
         """Rows whose sum of z z' is that of all the copies of these picks."""
@@ -242,41 +267,38 @@ class Run:
         return scores_of_picks(self.function_class, picks.atoms, picks.copies)
 
     @once
-    def diversities_left(self, number: int) -> Floats:
+    def diversities_left(self, stage: StageView) -> Floats:
         """D(x, Q_l) of the atoms that this stage left unqueried."""
-        asked, _ = self.label_counts(number)
-        return np.sqrt(scores_after(self.function_class, asked, self.stages[number].unqueried))
+        asked, _ = self.label_counts(stage)
+        return np.sqrt(scores_after(self.function_class, asked, stage.unqueried))
 
-    @cached_property
-    def fits(self) -> dict[int, Floats]:
-        """For each stage, a row of margins for every fit that the trace allows."""
-        return {number: self._possible_fits(number) for number in self.stages}
-
-    def _possible_fits(self, number: int) -> Floats:
-        stage = self.trace.stages[number - 1]
-        is_known = is_inherited(self.function_class, "fit")
-        if is_known and (given := self._margins_of(stage)) is not None:
+    @once
+    def fits(self, stage: StageView) -> Floats:
+        """A row of margins for every fit that the trace allows in this stage."""
+        record, is_known = stage.record, is_inherited(self.function_class, "fit")
+        if is_known and (given := self._margins_of(record)) is not None:
             return given[None]
-        if not self.stages[number].queried.size and self.trace.empty_stage != "repaired":
+        if not stage.labels and self.trace.empty_stage != "repaired":
             return np.zeros((1, self.function_class.size))
-        if isinstance(stage, CountedStage):
-            raise ValueError(f"stage {number} of this counted run does not name its fit")
+        if isinstance(record, CountedStage):
+            raise ValueError(f"stage {stage.l} of this counted run does not name its fit")
         if not is_known or self.class_name != "finite":
-            return self.function_class.fit(stage.queried.copy(), stage.labels.copy()).margins[None]
+            fitted = self.function_class.fit(record.queried.copy(), record.labels.copy())
+            return fitted.margins[None]
         margins = 2 * self.values - 1
-        losses = ((stage.labels - margins[:, stage.queried]) ** 2).sum(axis=1)
-        best = margins[losses <= losses.min() + _LOSS_ROUNDING * len(stage.queried)]
-        given_labels = np.zeros(self.trace.size)
-        given_labels[stage.confident] = stage.pseudo_labels
-        implied = sign(best) * (np.abs(best) / 2 > 2.0**-number)
-        explains = (implied == given_labels)[:, self.stages[number].unqueried].all(axis=1)
+        losses = ((record.labels - margins[:, record.queried]) ** 2).sum(axis=1)
+        best = margins[losses <= losses.min() + self.tolerance.loss * stage.labels]
+        given_labels = np.zeros(self.T)
+        given_labels[record.confident] = record.pseudo_labels
+        implied = sign(best) * (np.abs(best) / 2 > 2.0**-stage.l)
+        explains = (implied == given_labels)[:, stage.unqueried].all(axis=1)
         return np.asarray(best[explains] if explains.any() else best)
 
     def _margins_of(self, model: Stage | CountedStage | AnyTrace) -> Floats | None:
         if model.weights is not None and isinstance(self.function_class, RidgeClass):
-            if model.weights.shape != (self.dimension,):
+            if model.weights.shape != (self.d,):
                 raise ValueError(
-                    f"the trace has {model.weights.size} weights for {self.dimension} features"
+                    f"the trace has {model.weights.size} weights for {self.d} features"
                 )
             return self.features @ model.weights
         if model.function is not None and self.class_name == "finite":
@@ -295,7 +317,7 @@ class Run:
         """C_1 to C_L together, and their pseudo-labels."""
         parts = [
             (stage.confident.atoms, stage.confident.copies, stage.pseudo_labels)
-            for stage in self.stages.values()
+            for stage in self.stages
         ]
         atoms, copies, labels = map(np.concatenate, zip(*parts, strict=True))
         return Points(atoms, copies), labels
@@ -384,14 +406,27 @@ def as_run(trace: Any, problem: Any) -> tuple[AnyTrace, Any]:
     return trace, problem
 
 
-def view(trace: Any, problem: Any, delta_prime: float) -> Run:
+def view(
+    trace: Any, problem: Any, delta_prime: float = DELTA_PRIME, tolerance: str | float = "float64"
+) -> Run:
     """Returns the view of an ordinary or a counted run. Claims that share it share their work."""
     trace, problem = as_run(trace, problem)
     if isinstance(trace, CountedTrace):
         function_class = class_of_run(replace(trace, size=problem.atoms.size), problem.atoms)
         return _CountedRun(trace, function_class, problem.truth, problem.counts, delta_prime)
     function_class, counts = class_of_run(trace, problem), np.ones(problem.size, dtype=np.int64)
-    return Run(trace, function_class, problem.truth, counts, delta_prime)
+    run = Run(trace, function_class, problem.truth, counts, delta_prime)
+    allowance = as_tolerance(tolerance)
+    run.tolerance = allowance.most or allowance
+    return run
+
+
+def consistent_view(trace: Any, problem: Any, delta_prime: float) -> Run:
+    """The view of a run whose recorded thresholds are those that the claims will assume."""
+    run = view(trace, problem, delta_prime)
+    if disagreement := run.other_threshold():
+        raise ValueError(disagreement)
+    return run
 
 
 def _without(counts: Indices, points: Points) -> Indices:
