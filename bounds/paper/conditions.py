@@ -1,5 +1,6 @@
 """The conditions that several claims about runs share. The others stand beside their claims."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,16 @@ admissible = "every pick has a diversity above the threshold"
 sampled = "the pool is a random sample"
 
 
+def does_not_fall(K: float, next_K: float) -> bool:
+    return next_K >= K
+
+
 def rising_width(run: Run) -> bool:
     """the width K_l does not fall with l
 
     The sums over stages put K_L for every K_l. Only a user's own width can fall.
     """
-    widths = [stage.K for stage in run.stages]
-    return widths == sorted(widths)
+    return all(does_not_fall(stage.K, later.K) for stage, later in pairwise(run.stages))
 
 
 def guaranteed_width(run: Run) -> bool:

@@ -1,5 +1,7 @@
 """Algorithm 1 asks for few labels, under any noise: Lemma 10 and Theorem 11."""
 
+from fractions import Fraction
+
 from sympy import log
 
 from bounds.claims.claim import Check, Checks, claim, of_algorithm_1, why_unmet
@@ -9,7 +11,7 @@ from bounds.claims.widths import threshold
 from bounds.paper import observed
 from bounds.paper.conditions import admissible, rising_width
 
-LARGEST_THRESHOLD = 1 / 3
+LARGEST_THRESHOLD = Fraction(1, 3)
 
 
 def small_threshold(stage: StageView) -> bool:

@@ -19,6 +19,16 @@ def in_stage(length: Real) -> Real:
     return length.subs(log(1 / eps_l), log(1 / threshold.of(L, K))).subs(eps_l, threshold.of(l, K))
 
 
+def most_noise(width: Real) -> Real:
+    """A ridge fit's noise is likely to be at most this many times D. Its bias takes one more."""
+    return width - 1
+
+
+def risk_by_chernoff(S: Real, T: Real, delta_prime: Real) -> Real:
+    """The excess risk, from the regret S on a second sample. Theorem 28 puts Lemma 27 in for S."""
+    return (4 * S + 32 * log(1 / delta_prime)) / (3 * T)
+
+
 def survivor(number: Real) -> Real:
     """On E, the furthest that a point of P_l can be from a tie: the test plus the fit's error."""
     return 2 * accuracy.of(number)

@@ -16,6 +16,7 @@ from bounds.claims.proof import Reached, Terms
 from bounds.claims.run import Run, StageView, once
 from bounds.paper import observed
 from bounds.paper.general_fits import lemma_15_bound
+from bounds.proofs.algebra import most_noise
 from reference.base.arrays import Floats
 from reference.classes.built_in import is_inherited
 from reference.counted.trace import CountedTrace
@@ -108,7 +109,7 @@ def noise(run: Run, stage: StageView) -> Reached:
     be at most (K_l - 1) D at every point."""
     (_, noises), D = _bias_and_noise(run, stage), run.diversities_left(stage)
     failure = "the noise is {left}, and (K_l - 1) D is only {right}"
-    terms = _on_unqueried(run, stage, np.abs(noises), (stage.K - 1) * D, failure, likely=True)
+    terms = _on_unqueried(run, stage, np.abs(noises), most_noise(stage.K) * D, failure, likely=True)
     return stage.K * _largest(D), terms
 
 

@@ -39,7 +39,7 @@ def lemma_8() -> Steps:
     yield (
         "By Lemma 29, the noise exceeds (K_l - 1) D at any of the T points with a chance of at "
         "most delta/(l (l + 1)).",
-        2 * T * exp(-((linear_width.of(l, T, delta) - 1) ** 2) / 2),
+        2 * T * exp(-(algebra.most_noise(linear_width.of(l, T, delta)) ** 2) / 2),
         chance,
     )
     yield "Those chances sum to less than delta.", over_stages(chance), delta * (1 - 1 / (L + 1))

@@ -5,30 +5,19 @@ The proofs are stated as in `links`.
 
 from sympy import And, E, Eq, Implies, Max, Min, Or, Pow, Rational, floor, log, sqrt, symbols
 
-from bounds.claims.symbols import (
-    alpha,
-    confidence,
-    delta_prime,
-    dimension,
-    epsilon0,
-    margin,
-    omega,
-    regret,
-    size,
-    stages,
-)
+from bounds.claims import letters
 from bounds.ours import plausible
-from bounds.paper import algebra
+from bounds.paper.concentration import lemma_27_bound
+from bounds.paper.general_rates import lemma_21_bound
 from bounds.paper.linear_rates import (
+    CriticalMargin,
     equation_7,
     lemma_13_bound,
     margin_count_bound,
     most_stages,
-    CriticalMargin,
 )
 from bounds.paper.linear_risk import theorem_28_bound
-from bounds.paper.general_rates import lemma_21_bound
-from bounds.paper.concentration import lemma_27_bound
+from bounds.proofs import algebra
 from tests.bounds.proofs.facts import (
     below_floor,
     below_root,
@@ -40,32 +29,36 @@ from tests.bounds.proofs.facts import (
     power_of_sum,
     power_rises,
 )
+from tests.bounds.proofs.hypotheses import enough_points, in_range
 from tests.bounds.proofs.prover import Proof
 
+T, d, L, R, omega = letters.symbols("T d L R omega")
+alpha, eps, eps0, delta_prime = letters.symbols("alpha eps eps0 delta_prime")
+confidence = log(1 / delta_prime)
 lead, swing = symbols("lead swing", real=True)
 risk, second = symbols("risk second", nonnegative=True)
 critical, level, weight = symbols("critical level weight", positive=True)  # eps*, eps and omega
 scale, count, mean = symbols("scale count mean", positive=True)
 
-_MANY_STAGES = {alpha: 1, epsilon0: 1, delta_prime: "0.9", level: "1/8"}
+_MANY_STAGES = {alpha: 1, eps0: 1, delta_prime: "0.9", level: "1/8"}
 
 
 def _outlasted(weight, units):
     """Stage L - 1 did not stop. Its survivors have margins of at most `level`, so they are few."""
-    survivors = algebra.fewest_to_go_on(weight, stages - 1)
-    few = survivors < margin_count_bound.expression.subs(margin, level)
+    survivors = algebra.fewest_to_go_on(weight, L - 1)
+    few = survivors < margin_count_bound.expression.subs(eps, level)
     return [
-        Eq(level, units * algebra.survivor(stages - 1)),
-        Or(Eq(stages, 1), And(stages >= 2, survivors <= size, Implies(level < epsilon0, few))),
-        epsilon0 <= 1,
-        delta_prime <= 1,
+        Eq(level, units * algebra.survivor(L - 1)),
+        Or(Eq(L, 1), And(L >= 2, survivors <= T, Implies(level < eps0, few))),
+        in_range(eps0),
+        in_range(delta_prime),
     ]
 
 
 def _signs():
     """2^L and log 2 are positive, and log(1/delta') is not negative."""
     return [
-        power_is_positive(x=2, p=stages),
+        power_is_positive(x=2, p=L),
         log_tangent(x=1, y=2),
         log_rises(x=1, y=1 / delta_prime),
     ]
@@ -82,18 +75,18 @@ def lemma_13():
     bound = lemma_13_bound.expression.replace(CriticalMargin, lambda *_: critical)
     return Proof(
         given=[
-            *_outlasted(dimension, units=1),
-            equation_7.expression.subs(margin, critical) <= dimension,
+            *_outlasted(d, units=1),
+            equation_7.expression.subs(eps, critical) <= d,
         ],
         using=[
             *_signs(),
             power_is_positive(x=level, p=alpha),
             power_rises(x=level, y=critical, p=alpha),
-            *_take_logarithms(stages - 2, Max(1 / critical, 1 / epsilon0)),
+            *_take_logarithms(L - 2, Max(1 / critical, 1 / eps0)),
         ],
-        shows=stages <= bound,
-        but_not=stages <= bound - Rational(1, 10),
-        at={**_MANY_STAGES, dimension: 1, size: 180, stages: 5, critical: "0.12"},
+        shows=bound >= L,
+        but_not=bound - Rational(1, 10) >= L,
+        at={**_MANY_STAGES, d: 1, T: 180, L: 5, critical: "0.12"},
     )
 
 
@@ -118,27 +111,27 @@ def _below_root_in(bound):
 def _rounded_down(bound):
     """L is whole. sympy takes a whole number `outside` the floor, so that is taken from L too."""
     outside, rounded = bound.as_coeff_Add()
-    return below_floor(x=stages - outside, y=rounded.args[0])
+    return below_floor(x=L - outside, y=rounded.args[0])
 
 
 def closed_form_of_lemma_13():
     r"""Lemma 13, in closed form. If also $T\ge d$, then $L$ is at most the formula
     `theorem-1-stages`, which Corollary 14 and Theorem 1 use."""
     bound = most_stages.expression
-    most = Min(sqrt(size / dimension), Max(_root_in(bound), 1 / epsilon0))
+    most = Min(sqrt(T / d), Max(_root_in(bound), 1 / eps0))
     return Proof(
-        given=[*_outlasted(dimension, units=1), Eq(floor(stages), stages), size >= dimension],
+        given=[*_outlasted(d, units=1), Eq(floor(L), L), enough_points("corollary-14", T, d)],
         using=[
             *_signs(),
             *_below_root_in(bound),
-            below_root(x=1 / level, y=size / dimension),
-            below_root(x=1, y=size / dimension),
-            *_take_logarithms(stages - 2, most),
+            below_root(x=1 / level, y=T / d),
+            below_root(x=1, y=T / d),
+            *_take_logarithms(L - 2, most),
             _rounded_down(bound),
         ],
-        shows=stages <= bound,
-        but_not=stages < bound,
-        at={**_MANY_STAGES, dimension: 1, size: 180, stages: 5},
+        shows=bound >= L,
+        but_not=bound > L,
+        at={**_MANY_STAGES, d: 1, T: 180, L: 5},
     )
 
 
@@ -147,36 +140,31 @@ def closed_form_of_lemma_21():
     as large, then $L$ is within this lemma's bound."""
     bound = lemma_21_bound.expression.subs(omega, weight)
     return Proof(
-        given=[*_outlasted(weight, units=2), Eq(floor(stages), stages)],
+        given=[*_outlasted(weight, units=2), Eq(floor(L), L)],
         using=[
             *_signs(),
             *_below_root_in(bound),
-            *_take_logarithms(stages - 3, Max(_root_in(bound), 1 / epsilon0)),
-            *_take_logarithms(2 * stages - 4, size / weight),
+            *_take_logarithms(L - 3, Max(_root_in(bound), 1 / eps0)),
+            *_take_logarithms(2 * L - 4, T / weight),
             log_of_power(x=2, p=2),
             _rounded_down(bound),
         ],
-        shows=stages <= bound,
-        but_not=stages < bound,
-        at={**_MANY_STAGES, weight: 1, size: 720, stages: 6},
+        shows=bound >= L,
+        but_not=bound > L,
+        at={**_MANY_STAGES, weight: 1, T: 720, L: 6},
     )
-
-
-def _by_second_sample():
-    """The paper's form of Chernoff's bound on the risk, from the regret on a `second` sample."""
-    return (4 * second + 32 * confidence) / (3 * size)
 
 
 def chernoff():
     r"""Theorem 28, first step. Let $r$ be the excess risk, and let $S$ be the regret on a second
     sample. If $S\ge Tr-\sqrt{2Tr\log(1/\delta')}$, then $r\le(4S+32\log(1/\delta'))/(3T)$."""
-    shortfall = Max(size * risk - second, 0)
+    shortfall = Max(T * risk - second, 0)
     return Proof(
-        given=[shortfall**2 <= 2 * size * risk * confidence, delta_prime <= 1],
+        given=[shortfall**2 <= 2 * T * risk * confidence, in_range(delta_prime)],
         using=[log_rises(x=1, y=1 / delta_prime)],
-        shows=risk <= _by_second_sample(),
-        but_not=risk <= second / size + 2 * confidence / size,
-        at={size: 100, risk: "1/2", second: 35, delta_prime: "0.1"},
+        shows=risk <= algebra.risk_by_chernoff(second, T, delta_prime),
+        but_not=risk <= second / T + 2 * confidence / T,
+        at={T: 100, risk: "1/2", second: 35, delta_prime: "0.1"},
     )
 
 
@@ -185,19 +173,19 @@ def theorem_28():
     within the theorem's bound."""
     return Proof(
         given=[
-            risk <= _by_second_sample(),
+            risk <= algebra.risk_by_chernoff(second, T, delta_prime),
             second <= lemma_27_bound.expression,
-            size >= dimension,
-            delta_prime <= 1,
+            enough_points("theorem-28", T, d),
+            in_range(delta_prime),
         ],
         using=[
             log_rises(x=1, y=1 / delta_prime),
-            log_rises(x=1, y=2 * E * size / dimension),
+            log_rises(x=1, y=2 * E * T / d),
             exp_tangent(x=1),
         ],
         shows=risk <= theorem_28_bound.expression,
         but_not=risk <= Rational(9, 10) * theorem_28_bound.expression,
-        at={size: 1000, dimension: 1, delta_prime: "0.1", regret: 50, second: 237, risk: "0.34"},
+        at={T: 1000, d: 1, delta_prime: "0.1", R: 50, second: 237, risk: "0.34"},
     )
 
 
@@ -214,7 +202,7 @@ def parabola():
 def margin_count_constants():
     """a and b, where margin-count's bound is a T eps^alpha + b log(1/delta')."""
     bound = margin_count_bound.expression.expand(log=False)
-    return bound.coeff(size * margin**alpha), bound.coeff(confidence)
+    return bound.coeff(T * eps**alpha), bound.coeff(confidence)
 
 
 def chernoff_exponent(a, b, k):

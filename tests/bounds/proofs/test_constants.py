@@ -8,10 +8,16 @@ import sympy
 from mpmath import iv
 from sympy import Rational, exp, log
 
-from bounds.claims.symbols import confidence, regret, size
-from bounds.ours.risk import certified_risk_bound, sharp_risk_bound, finite_risk_bound
+from bounds.ours.risk import certified_risk_bound, finite_risk_bound, sharp_risk_bound
 from bounds.paper.linear_rates import margin_count_bound
-from tests.bounds.proofs.rates import chernoff_exponent, count, margin_count_constants
+from tests.bounds.proofs.rates import (
+    R,
+    T,
+    chernoff_exponent,
+    confidence,
+    count,
+    margin_count_constants,
+)
 
 ERRATA = Path(__file__).parents[3] / "docs/errata.md"
 
@@ -54,8 +60,8 @@ def swaps_are_free(weight, price):
 )
 def test_the_sharper_risk_may_have_2_and_2_08_but_no_less(formula):
     halvings = {one: 0 for one in formula.expression.free_symbols if one.name == "halvings"}
-    bound = (size * formula.expression.subs(halvings)).expand(log=False)
-    weight, price = bound.coeff(regret), bound.coeff(confidence)
+    bound = (T * formula.expression.subs(halvings)).expand(log=False)
+    weight, price = bound.coeff(R), bound.coeff(confidence)
     assert swaps_are_free(weight, price)
     assert not swaps_are_free(weight, price - Rational(1, 100))
     assert not swaps_are_free(weight - Rational(1, 100), price)

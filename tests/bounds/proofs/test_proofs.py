@@ -9,25 +9,18 @@ import z3
 from sympy import E, Rational, log
 
 import bounds
-from bounds.claims.symbols import (
-    ACCURACY,
-    THRESHOLD,
-    confidence,
-    dimension,
-    diversity_dimension,
-    omega,
-    regret,
-    size,
-    stages,
-    width,
-)
+from bounds.claims.letters import RANGES, symbols
+from bounds.claims.widths import accuracy, threshold
 from bounds.ours import plausible
-from bounds.paper import algebra, algorithm_1
+from bounds.paper import conditions, linear_labels
 from bounds.paper.linear_rates import most_stages
+from bounds.proofs import algebra, labels
 from tests.bounds.proofs import links, prover, rates
 from tests.bounds.proofs.facts import FACTS, REWRITING
 from tests.bounds.proofs.prover import Translation, verdict
+from tests.bounds.proofs.rates import confidence
 
+T, d, Dim, omega, R, L, K = symbols("T d Dim omega R L K")
 PROOFS = [*links.PROOFS, *rates.PROOFS]
 each_proof = pytest.mark.parametrize("state", PROOFS)
 
@@ -35,6 +28,11 @@ each_proof = pytest.mark.parametrize("state", PROOFS)
 @cache
 def stated(state):
     return state()
+
+
+def is_rejected(state):
+    proof = state()
+    return verdict(proof, proof.shows) == "rejected"
 
 
 def example(proof):
@@ -100,7 +98,7 @@ def test_running_out_of_steps_is_no_verdict(monkeypatch):
 
 
 def test_what_has_no_sound_translation_is_refused():
-    for term in [sympy.sin(width), sympy.Float(0.1) * width, links.bias**width]:
+    for term in [sympy.sin(K), sympy.Float(0.1) * K, links.bias**K]:
         with pytest.raises(TypeError):
             Translation()(term)
 
@@ -138,17 +136,18 @@ def times_coefficient(position):
     return change
 
 
-LESS, MORE = Rational(99, 100), Rational(101, 100)
+LESS, MORE, HALF = Rational(99, 100), Rational(101, 100), Rational(1, 2)
 # Each constant moves by 1%, the way that claims more. Theorem 28's 22 and 11 are rounded up from
-# 64/3 and 32/3, so they move by 1/22.
+# 64/3 and 32/3, so they move by 1/22. Chernoff's form is loose, so it is halved.
 CHANGES = {
-    "accuracy": (links.threshold_of_ridge, times(ACCURACY), LESS),
-    "threshold, in Lemma 8": (links.threshold_of_ridge, times(THRESHOLD), MORE),
-    "threshold, in Theorem 19": (links.sum_of_theorem_19, times(THRESHOLD), LESS),
+    "accuracy": (links.threshold_of_ridge, times(accuracy), LESS),
+    "threshold, in Lemma 8": (links.threshold_of_ridge, times(threshold), MORE),
+    "threshold, in Theorem 19": (links.sum_of_theorem_19, times(threshold), LESS),
+    "noise": (links.threshold_of_ridge, times_result("most_noise"), MORE),
     "Lemma 15": (links.threshold_of_class, times("lemma-15"), MORE),
-    "gain": (links.picks_of_algorithm_1, times(algorithm_1.gain_of_a_pick), MORE),
-    "least gain, in logarithm": (links.logarithm, times(algorithm_1.least_gain), MORE),
-    "least gain, in inversion": (links.inversion, times(algorithm_1.least_gain), LESS),
+    "gain": (links.picks_of_algorithm_1, times(labels.gain_of_a_pick), MORE),
+    "least gain, in logarithm": (links.logarithm, times(labels.least_gain), MORE),
+    "least gain, in inversion": (links.inversion, times(labels.least_gain), LESS),
     "most logdet": (links.inversion, times("stage-logdet"), MORE),
     "Lemma 10": (links.inversion, times("lemma-10"), LESS),
     "Lemma 18": (links.picks_of_algorithm_2, times("lemma-18"), LESS),
@@ -156,32 +155,38 @@ CHANGES = {
     "stopping rule, in stopping": (links.stopping, times_result("fewest_to_go_on"), MORE),
     "stopping rule, in Lemma 13": (rates.lemma_13, times_result("fewest_to_go_on"), LESS),
     "Theorem 11": (links.sum_of_theorem_11, times("theorem-11"), LESS),
-    "Theorem 12, 64": (links.sum_of_theorem_12, times("theorem-12", log(2**stages * width)), LESS),
-    "Theorem 12, 1/2": (links.sum_of_theorem_12, times("theorem-12", 2 ** (stages - 1)), LESS),
+    "Theorem 12, 64": (links.sum_of_theorem_12, times("theorem-12", log(2**L * K)), LESS),
+    "Theorem 12, 1/2": (links.sum_of_theorem_12, times("theorem-12", 2 ** (L - 1)), LESS),
     "Theorem 19": (links.sum_of_theorem_19, times("theorem-19"), LESS),
-    "Theorem 20, 8": (links.sum_of_theorem_20, times("theorem-20", diversity_dimension), LESS),
+    "Theorem 20, 8": (links.sum_of_theorem_20, times("theorem-20", Dim), LESS),
     "Theorem 20, 1/2": (links.sum_of_theorem_20, times("theorem-20", omega), LESS),
     "margin-count": (rates.lemma_13, times("margin-count"), MORE),
     "Eq. 7": (rates.lemma_13, times("equation-7"), LESS),
     "Lemma 13": (rates.lemma_13, times("lemma-13"), LESS),
     "Lemma 13, 3 T": (
         rates.closed_form_of_lemma_13,
-        times(most_stages, 3 * size / dimension),
+        times(most_stages, 3 * T / d),
         LESS,
     ),
     "Lemma 13, 3 log": (rates.closed_form_of_lemma_13, times(most_stages, confidence), LESS),
     "Lemma 21, 3 T": (
         rates.closed_form_of_lemma_21,
-        times("lemma-21", 3 * size / (4 * omega)),
+        times("lemma-21", 3 * T / (4 * omega)),
         LESS,
     ),
     "Lemma 21, 3 log": (rates.closed_form_of_lemma_21, times("lemma-21", confidence), LESS),
+    "Chernoff's form, in the first step": (rates.chernoff, times_result("risk_by_chernoff"), HALF),
+    "Chernoff's form, in the second step": (
+        rates.theorem_28,
+        times_result("risk_by_chernoff"),
+        MORE,
+    ),
     "Lemma 27": (rates.theorem_28, times("lemma-27"), MORE),
-    "Theorem 28, 4": (rates.theorem_28, times("theorem-28", regret), LESS),
+    "Theorem 28, 4": (rates.theorem_28, times("theorem-28", R), LESS),
     "Theorem 28, 22": (rates.theorem_28, times("theorem-28", confidence), Rational(21, 22)),
     "Theorem 28, 11": (
         rates.theorem_28,
-        times("theorem-28", log(2 * E * size / dimension)),
+        times("theorem-28", log(2 * E * T / d)),
         Rational(21, 22),
     ),
     "parabola, height": (rates.parabola, times_coefficient(0), LESS),
@@ -193,8 +198,7 @@ CHANGES = {
 def test_a_constant_that_claims_more_breaks_its_proof(name, monkeypatch):
     state, change, factor = CHANGES[name]
     change(monkeypatch, factor)
-    proof = state()
-    assert verdict(proof, proof.shows) == "rejected"
+    assert is_rejected(state)
 
 
 @pytest.mark.slow
@@ -218,8 +222,52 @@ def test_a_constant_that_claims_less_does_not(name, monkeypatch):
 )
 def test_some_constants_may_move_neither_way(state, change, factor, monkeypatch):
     change(monkeypatch, factor)
-    proof = state()
-    assert verdict(proof, proof.shows) == "rejected"
+    assert is_rejected(state)
+
+
+def test_a_threshold_1_percent_larger_breaks_lemma_10(monkeypatch):
+    monkeypatch.setattr(linear_labels, "LARGEST_THRESHOLD", MORE * linear_labels.LARGEST_THRESHOLD)
+    assert is_rejected(links.inversion)
+
+
+SUMS = {
+    "theorem-11": links.sum_of_theorem_11,
+    "theorem-12": links.sum_of_theorem_12,
+    "theorem-19": links.sum_of_theorem_19,
+    "theorem-20": links.sum_of_theorem_20,
+}
+
+
+@pytest.mark.parametrize("state", SUMS.values())
+def test_a_width_that_may_fall_by_1_percent_breaks_each_sum(state, monkeypatch):
+    monkeypatch.setattr(conditions, "does_not_fall", lambda width, later: later >= LESS * width)
+    assert is_rejected(state)
+
+
+@pytest.mark.parametrize(
+    ("claim_id", "condition", "state"),
+    [
+        *((claim_id, conditions.rising_width, state) for claim_id, state in SUMS.items()),
+        ("lemma-10", linear_labels.small_threshold, links.inversion),
+        ("theorem-11", linear_labels.small_first_threshold, links.sum_of_theorem_11),
+        ("theorem-12", linear_labels.small_first_threshold, links.sum_of_theorem_12),
+        ("corollary-14", conditions.enough_points, rates.closed_form_of_lemma_13),
+        ("theorem-28", conditions.enough_points, rates.theorem_28),
+    ],
+)
+def test_a_claim_that_drops_a_condition_breaks_its_proof(claim_id, condition, state, monkeypatch):
+    fields = vars(bounds.claim(claim_id))
+    for name in ("conditions", "late_conditions"):
+        monkeypatch.setitem(fields, name, tuple(one for one in fields[name] if one != condition))
+    assert is_rejected(state)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "state"), [("epsilon0", rates.lemma_13), ("delta_prime", rates.theorem_28)]
+)
+def test_a_wider_range_breaks_a_proof(keyword, state, monkeypatch):
+    monkeypatch.setitem(RANGES, keyword, "(0, 4]")
+    assert is_rejected(state)
 
 
 def test_lemma_21_as_printed_is_rejected_and_false(monkeypatch):
