@@ -24,13 +24,14 @@ from importlib import import_module
 from typing import Any, Literal
 
 from bounds.claims.formula import Formula, Provenance
-from bounds.claims.report import OTHER_ALGORITHM, Report, Row, Status
+from bounds.claims.report import OTHER_ALGORITHM, Part, Report, Row, Status
 from bounds.claims.run import DELTA_PRIME, REPEATS_A_POINT, UNFINISHED, Run, consistent_view
 from reference.base.arrays import Brief, ignoring_underflow
 
 Kind = Literal["sure", "on-E", "likely"]
 # A run of Algorithm 1, of Algorithm 2 or of either; a finite class, any built-in class, or a pool.
 Subject = Literal["linear", "nonlinear", "run", "class", "any class", "pool"]
+_NUMBERED = ("lemma-", "theorem-", "corollary-", "remark-")
 RUNS = ("linear", "nonlinear", "run")
 Number = float | Fraction
 Range = tuple[Number, Number]
@@ -212,6 +213,15 @@ class Claim(Brief):
         """Whether it is our own result, which every report keeps apart from the paper's."""
         return self.measure.__module__.startswith("bounds.ours.")
 
+    @property
+    def paper(self) -> Part | None:
+        """Whether it is a numbered statement of the paper, a step of a proof there, or neither."""
+        if not self.measure.__module__.startswith("bounds.paper.") or "erratum" in self.id:
+            return None
+        # Despite their ids, the paper gives these two only in its running text.
+        in_the_text = self.id in {"corollary-2", "theorem-28-general"}
+        return "statement" if self.id.startswith(_NUMBERED) and not in_the_text else "step"
+
     @cached_property
     def takes_run(self) -> bool:
         """Whether its function reads a `Run`, which `evaluate` makes of a trace and a problem."""
@@ -277,7 +287,7 @@ class Claim(Brief):
 
     def _unmeasured(self, check: Check, status: Status) -> Row:
         names = self.id, check.quantity, check.stage, self.kind
-        return Row(*names, None, None, status, check.unmet, ours=self.ours)
+        return Row(*names, None, None, status, check.unmet, ours=self.ours, paper=self.paper)
 
     def row(self, check: Check, run: Run | None) -> Row:
         """Of a value that is a range, the row shows the end that decides the claim."""
@@ -290,7 +300,8 @@ class Claim(Brief):
         status, reason = self._verdict(check, holds, run)
         vacuous = bool(check.trivial is not None and loosest >= check.trivial)
         names = self.id, check.quantity, check.stage, self.kind
-        return Row(*names, float(observed), float(bound), status, reason, vacuous, self.ours)
+        numbers = float(observed), float(bound)
+        return Row(*names, *numbers, status, reason, vacuous, self.ours, self.paper)
 
     def _verdict(self, check: Check, holds: bool | None, run: Run | None) -> tuple[Status, str]:
         if holds is None:

@@ -1,4 +1,4 @@
-"""The result of checking claims: rows of observed against bound, and a sentence on them."""
+"""The result of checking claims: rows of observed against bound, and a summary of them."""
 
 import html
 import math
@@ -11,6 +11,7 @@ from reference.base.arrays import Brief
 from reference.base.text import printable, show_number, table_text
 
 Status = Literal["holds", "violated", "unlucky", "undecided", "not-applicable"]
+Part = Literal["statement", "step"]
 _Parts = tuple[list[str], list[list[str]], list[str]]  # a table's headers and cells, and its notes
 
 OTHER_ALGORITHM = "it is about the other algorithm"
@@ -18,6 +19,12 @@ OTHER_ALGORITHM = "it is about the other algorithm"
 _FAILED = ("violated", "unlucky")
 _OUTCOME = ("observed", "bound", "ratio", "status")
 _OURS = ["Our own results,", "not the paper's:"]
+_HEADINGS = {  # by a row's `paper` and `ours`
+    ("statement", False): "The paper's numbered statements",
+    ("step", False): "The steps of their proofs",
+    (None, True): "Our own results",
+    (None, False): "Other claims",
+}
 _NOTE = attrgetter("ours", "status", "reason")
 
 
@@ -35,6 +42,7 @@ class Row:
     reason: str = ""
     vacuous: bool = False
     ours: bool = False  # the claim is our own result, not the paper's
+    paper: Part | None = None  # it is a numbered statement of the paper, or a step of a proof there
     ratio: float | None = field(init=False, compare=False)  # observed over bound
 
     def __post_init__(self) -> None:
@@ -87,7 +95,7 @@ class Report(Brief):
 
     def _repr_html_(self) -> str:
         headers, cells, notes = _details(self)
-        return html_table(headers, cells, after=[*notes, summary(self)])
+        return html_table(headers, cells, after=[*notes, *summary(self).splitlines()])
 
 
 def html_table(
@@ -150,21 +158,22 @@ def _outcome(row: Row) -> list[str]:
     return [show_number(row.observed), show_number(row.bound), f"{row.ratio:.3g}", status]
 
 
-def _table_and_notes(
-    headers: list[str],
-    cells: list[list[str]],
-    rows: Sequence[Row],
-) -> _Parts:
-    notes = []
+def notes_on(rows: Sequence[Row]) -> list[str]:
+    """A line for each reason that these rows give."""
+    notes, is_empty = [], all(row.observed is None for row in rows)
     for key in dict.fromkeys(map(_NOTE, sorted(rows, key=attrgetter("ours")))):
         ours, status, reason = key
-        if reason not in {"", OTHER_ALGORITHM} or (reason and not cells):
+        if reason and (reason != OTHER_ALGORITHM or is_empty):
             heading = status.replace("-", " ").capitalize() + ", of our own" * ours
             notes.append(f"{heading}: {_ids(row for row in rows if _NOTE(row) == key)} ({reason}).")
+    return notes
+
+
+def _table_and_notes(headers: list[str], cells: list[list[str]], rows: Sequence[Row]) -> _Parts:
     our_ids = {row.id for row in rows if row.ours}
     if our_cells := [line for line in cells if line[0] in our_ids]:
         cells = [*(line for line in cells if line[0] not in our_ids), _OURS, *our_cells]
-    return headers, cells, notes
+    return headers, cells, notes_on(rows)
 
 
 def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> str:
@@ -174,34 +183,51 @@ def _as_text(headers: list[str], cells: list[list[str]], notes: list[str]) -> st
 
 
 def summary(*reports: Report) -> str:
-    """One plain sentence on the checks that are not vacuous, in the reports of different runs."""
-    checked = [row for report in reports for row in report if row.status != "not-applicable"]
+    """A few plain lines on the reports of different runs: what held, and what was not measured."""
+    rows = [row for report in reports for row in report]
+    checked = [row for row in rows if row.status != "not-applicable"]
     if not checked:
-        return "No claim applies, so nothing was checked."
-    held, count = _count(reports, ours=False)
-    said = f"{held} of {count} checks held, not counting repeats or vacuous ones"
-    our_held, our_count = _count(reports, ours=True)
-    parts = [said] * bool(count) + [f"{our_held} of {our_count} of our own held"] * bool(our_count)
-    parts = parts or ["No check could have failed"]
-    for status in (*_FAILED, "undecided"):
-        if ids := _ids(row for row in checked if row.status == status):
-            parts.append(f"{status}: {ids}")
-    tested = {row.id for row in checked if not row.vacuous}
-    if ids := _ids(row for row in checked if row.id not in tested):
-        parts.append(f"always vacuous, so untested: {ids}")
-    return "; ".join(parts) + "."
-
-
-def _count(reports: Sequence[Report], *, ours: bool) -> tuple[int, int]:
-    """Claims restate each other: Theorem 3 has Lemma 21's bound on L, and Corollary 22's on N."""
-    held = {
-        (run, row.quantity, row.stage, row.observed, row.bound): row.status == "holds"
-        for run, report in enumerate(reports)
-        for row in report
-        if row.observed is not None and (not row.vacuous or row.status in _FAILED)
-        if row.ours == ours
+        return "No claim applies, so none was checked."
+    lines = []
+    for origin, heading in _HEADINGS.items():
+        if held := _outcomes(reports, origin):
+            lines.append(f"{heading}: {sum(held)} of {len(held)} checks held.")
+    lines += [
+        "Repeats and vacuous checks are not counted." if lines else "No check could have failed."
+    ]
+    applied, tested = {row.id for row in checked}, {row.id for row in checked if not row.vacuous}
+    unapplied = [row for row in rows if row.id not in applied]
+    named = {
+        "Violated": _ids(row for row in checked if row.status == "violated"),
+        "Unlucky, which is no failure": _ids(row for row in checked if row.status == "unlucky"),
+        "Undecided": _ids(row for row in checked if row.status == "undecided"),
+        "Not tested, as their bounds were always vacuous": _ids(
+            row for row in checked if row.id not in tested
+        ),
+        "Not measured, as their conditions were not met": _ids(
+            row for row in unapplied if row.reason != OTHER_ALGORITHM
+        ),
     }
-    return sum(held.values()), len(held)
+    lines += [f"{heading}: {ids}." for heading, ids in named.items() if ids]
+    about_these = {row.id for row in rows if row.reason != OTHER_ALGORITHM}
+    if any(row.id not in about_these for row in rows):
+        lines.append("Not measured: the claims about the other algorithm.")
+    return "\n".join(lines)
+
+
+def _outcomes(reports: Sequence[Report], origin: tuple[str | None, bool]) -> list[bool]:
+    """Whether each check held, without vacuous ones or repeats.
+
+    Claims restate each other: Theorem 3 has Lemma 21's bound on L, and Corollary 22's on N.
+    """
+    held: dict[object, bool] = {}
+    for run, report in enumerate(reports):
+        for row in report:
+            counts = row.observed is not None and (not row.vacuous or row.status in _FAILED)
+            if counts and (row.paper, row.ours) == origin:
+                check = run, row.quantity, row.stage, row.observed, row.bound
+                held[check] = held.get(check, True) and row.status == "holds"
+    return list(held.values())
 
 
 def _ids(rows: Iterable[Row]) -> str:

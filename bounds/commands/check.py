@@ -1,15 +1,16 @@
-"""`poolproof check`: hold runs on built-in problems, or a saved trace, against the bounds."""
+"""`poolproof check`: hold built-in runs, or a saved one, against the judge, claims and links."""
+
+from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import bounds
 import reference
-from bounds.claims.report import OTHER_ALGORITHM, Report, closest, details, summary
+from bounds.claims.report import OTHER_ALGORITHM, closest, details, notes_on
 from bounds.commands.algorithm_flags import (
     ALGORITHM_FLAGS,
     BOTH_ALGORITHMS,
@@ -19,29 +20,26 @@ from bounds.commands.algorithm_flags import (
     flag,
 )
 from bounds.commands.dispatch import FAILED, FINE
-from bounds.commands.explain import explain_runs
-from bounds.commands.output import print_json, print_table, say, tell
-from bounds.commands.sources import (
-    add_source_arguments,
-    apart_from,
-    given_flags,
-    problem_for,
-)
+from bounds.commands.explain import draw, explain_runs, links_of
+from bounds.commands.output import print_json, print_table, say
+from bounds.commands.sources import add_source_arguments, apart_from, given_flags, problem_for
+from bounds.commands.validate import add_judging_arguments, refuse_idle_eta
 from bounds.process import load_matplotlib
 from reference import counted
 from reference.base.inputs import MAX_CELLS
 from reference.base.limits import refuse_above
 from reference.base.text import show_number
-from reference.files.cases import prescribed_by
 from reference.files.traces import load_trace
 from reference.files.writing import check_outputs
 from reference.problems import bumps, linear, logistic_grid, ramps
-from reference.running.trace import Trace
+
+if TYPE_CHECKING:  # it imports sympy, which is slow
+    from bounds.commands.audit import Audit
 
 NAME = "check"
-SUMMARY = "Run both algorithms, or read a trace, and compare each run with its bounds."
+SUMMARY = "Run both algorithms, or read a trace; judge each run, and test the bounds and proofs."
 
-
+_JUDGING_FLAGS = ["level", "eta", "tolerance"]
 _NOISE_FLAGS = ["alpha", "margin"]
 _DRAWING_FLAGS = ["dimension", *_NOISE_FLAGS]
 _LINEAR_FLAGS = [*_DRAWING_FLAGS, *ONLY_ALGORITHM_1]
@@ -74,6 +72,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shown.add_argument("--explain", metavar="ID", help="measure each link of this claim's proof")
     parser.add_argument("--plot", metavar="FILE", help="draw the run in a .png, .pdf or .svg file")
     _add_problem_arguments(parser)
+    add_judging_arguments(parser.add_argument_group("how to judge a trace"), level=None)
+    parser.set_defaults(eta=None, tolerance=None)  # so that an idle one can be refused
     add_source_arguments(parser, truth=True)
 
 
@@ -114,65 +114,41 @@ def _size(text: str) -> int:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from bounds.catalogue import claim_with_chain  # sympy is slow to import
-    from bounds.ours import certificate
+    from bounds.catalogue import claim_with_chain
+    from bounds.commands.audit import audit
 
     if arguments.explain is not None:
         claim_with_chain(arguments.explain)  # a wrong id is refused before any run
     if arguments.plot is not None:
-        load_matplotlib()  # and so is this
+        load_matplotlib()  # and so is a plot that cannot be written
         from bounds import plots
 
         inputs = given_flags(arguments, ["trace", "pool", "values", "case", "truth"])
         check_outputs([(arguments.plot, plots.PLOT)], inputs.values())
         plots.file_format(arguments.plot)
     if arguments.trace is None:
-        _refuse_flags(arguments, _file_flags(), "is for a saved trace; give TRACE too")
+        _refuse_flags(arguments, _trace_flags(), "is for a saved trace; give TRACE too")
         runs = {name: _builtin_run(name, arguments) for name in _chosen(arguments)}
+        audits = {name: audit(*run, only=arguments.explain) for name, run in runs.items()}
     else:
         _refuse_flags(arguments, _BUILTIN_FLAGS, "is for the built-in problems, not for a trace")
         trace = load_trace(arguments.trace)
+        judging = {"level": trace.selection, **given_flags(arguments, _JUDGING_FLAGS)}
+        refuse_idle_eta(arguments.eta, judging["level"])
         problem, case = problem_for(arguments, trace)
-        if arguments.scale is not None:  # the certificate needs it, and the trace may not say
-            trace = replace(trace, source={**(trace.source or {}), "scale": arguments.scale})
-        prescribed = {} if case is None else prescribed_by(case)
-        if others := [name for name in prescribed if getattr(trace, name) != prescribed[name]]:
-            tell(f"warning: the trace's {', '.join(others)} is not the case's; using the trace's")
-        runs = {arguments.trace: (arguments.trace, trace, problem)}
+        found = audit(arguments.trace, trace, problem, case, only=arguments.explain, **judging)
+        audits = {arguments.trace: found}
     if arguments.explain is not None:
-        titled = {title: (run, on, _describe(title, run)) for title, run, on in runs.values()}
-        return explain_runs(arguments, titled)
-    described, reports = {}, {}
-    for name, (title, result, problem) in runs.items():
-        report = bounds.check(result, problem)
-        rows = (row for row in report if row.reason != OTHER_ALGORITHM)
-        described[name], reports[name] = _describe(title, result), replace(report, rows=tuple(rows))
-        if arguments.trace is not None:
-            described[name]["certificate"] = certificate.described(result, problem)
-    ok, sentence = all(report.ok for report in reports.values()), summary(*reports.values())
-    if arguments.plot is not None:
-        drawn = {title: (run, on, reports[name]) for name, (title, run, on) in runs.items()}
-        plots.write_plots(arguments.plot, drawn)
-    with apart_from(arguments.plot):
-        if arguments.json:
-            claims = [
-                {**asdict(row), "algorithm": described[name]["algorithm"], "run": place}
-                for place, name in enumerate(runs)
-                for row in reports[name]
-            ]
-            print_json(
-                {"ok": ok, "summary": sentence, "runs": [*described.values()], "claims": claims}
-            )
-        else:
-            _print_reports(described, reports, arguments.all)
-            say(sentence)
-    return FINE if ok else FAILED
+        explain_runs(arguments, list(audits.values()))
+    else:
+        _report(arguments, audits)
+    return FINE if all(one.ok for one in audits.values()) else FAILED
 
 
-def _file_flags() -> list[str]:
+def _trace_flags() -> list[str]:
     parser = argparse.ArgumentParser()
     add_source_arguments(parser, truth=True)
-    return list(vars(parser.parse_args([])))
+    return [*vars(parser.parse_args([])), *_JUDGING_FLAGS]
 
 
 def _refuse_flags(arguments: argparse.Namespace, names: list[str], reason: str) -> None:
@@ -193,14 +169,11 @@ def _chosen(arguments: argparse.Namespace) -> list[str]:
 
 def _usual(arguments: argparse.Namespace) -> list[str]:
     """The problems that run if none is named."""
+    names = _ORDINARY + _COUNTED
     if arguments.size is not None:
         names = _ORDINARY if arguments.size <= _MOST_ORDINARY else _COUNTED
-    else:
-        names = (
-            _ORDINARY
-            if (arguments.dimension or 0) > _MOST_COUNTED_FEATURES
-            else _ORDINARY + _COUNTED
-        )
+    elif (arguments.dimension or 0) > _MOST_COUNTED_FEATURES:
+        names = _ORDINARY
     return [one for one in names if one in _WIDTH_SUITS.get(arguments.width, names)]
 
 
@@ -224,43 +197,61 @@ def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, An
     return f"the {name} problem", trace, problem
 
 
-def _describe(name: str, trace: Any) -> dict[str, Any]:
-    """Of an ordinary trace, whose stages list their points, or of a counted one."""
-    count: Any = len if isinstance(trace, Trace) else lambda copies: int(copies.sum())
-    stages, left = [], trace.size
-    for number, stage in enumerate(trace.stages, start=1):
-        queried, confident = count(stage.queried), count(stage.confident)
-        left -= queried + confident
-        stages.append(
-            {"stage": number, "queried": queried, "confident": confident, "remaining": left}
+def _report(arguments: argparse.Namespace, audits: Mapping[str, Audit]) -> None:
+    from bounds.commands.audit import overall
+
+    runs = {name: one.described() for name, one in audits.items()}
+    if arguments.trace is not None:
+        runs[arguments.trace]["certificate"] = _certificate(
+            audits[arguments.trace], arguments.scale
         )
-    return {
-        "problem": name,
-        "algorithm": trace.algorithm,
-        "size": trace.size,
-        "delta": trace.delta,
-        "width": trace.width,
-        "classifier": trace.final_rule,
-        "stages": stages,
-        "label_count": trace.label_count,
-        "final": trace.final,
-    }
+    draw(arguments.plot, [(one, one.report) for one in audits.values() if not one.unread])
+    with apart_from(arguments.plot):
+        if not arguments.json:
+            (_print_all if arguments.all else _print_closest)(runs, audits)
+            _print_paragraph(overall(audits))
+            return
+        claims = [
+            {**asdict(row), "algorithm": one.trace.algorithm, "run": place}
+            for place, one in enumerate(audits.values())
+            for row in one.report
+            if row.reason != OTHER_ALGORITHM
+        ]
+        ok, links = all(one.ok for one in audits.values()), links_of(audits.values())
+        found = {"runs": list(runs.values()), "claims": claims, "links": links}
+        print_json({"ok": ok, "summary": overall(audits), **found})
 
 
-def _print_reports(runs: dict[str, Any], reports: dict[str, Report], every_row: bool) -> None:
-    if every_row:
-        for name, run in runs.items():
-            _print_run(run)
-            _print_paragraph(details(reports[name]))
-        return
+def _certificate(found: Audit, scale: str | None) -> dict[str, Any] | None:
+    from bounds.ours import certificate
+
+    trace = found.trace
+    if scale is not None:  # the certificate needs it, and the trace may not say
+        trace = replace(trace, source={**(trace.source or {}), "scale": scale})
+    return certificate.described(trace, found.problem) if found.conforms else None
+
+
+def _print_all(runs: dict[str, Any], audits: Mapping[str, Audit]) -> None:
+    for place, (name, one) in enumerate(audits.items()):
+        if place:
+            say()
+        _print_run(runs[name])
+        for text in [details(one.report), *map(str, one.proofs.values())]:
+            _print_paragraph(text)
+
+
+def _print_closest(runs: dict[str, Any], audits: Mapping[str, Audit]) -> None:
     if len(runs) == 1:
         _print_run(*runs.values())
     else:
         cells = [[name, *_totals(run)] for name, run in runs.items()]
         print_table(_RUN_COLUMNS, cells, numeric=_RUN_COLUMNS[1:])
-    say()
-    say("The closest check of each bound (--all shows every one):")
-    for line in [*closest(reports).splitlines(), ""]:
+        for name, one in audits.items():
+            if one.conforms is False or one.unread:
+                _print_paragraph("\n".join([f"On {name}:", *one.remarks()]))
+    if table := closest({name: one.report for name, one in audits.items()}):
+        _print_paragraph(f"The closest check of each bound (--all shows every one):\n{table}")
+    for line in notes_on([link for one in audits.values() for link in one.links]):
         say(line)
 
 
@@ -293,10 +284,11 @@ def _print_run(run: dict[str, Any]) -> None:
         f"It asked for {asked:,} labels ({_share(asked, size)}) "
         f"and pseudo-labelled {given:,} points ({_share(given, size)})."
     )
-    for line in run["certificate"]["text"].splitlines() if run.get("certificate") else ():
-        say(line)
+    _print_paragraph("\n".join(run["notes"]))
+    if run.get("certificate"):
+        _print_paragraph(run["certificate"]["text"])
 
 
 def _print_paragraph(text: str) -> None:
-    for line in ["", *text.splitlines(), ""]:
+    for line in ["", *text.splitlines()] if text else ():
         say(line)

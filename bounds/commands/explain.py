@@ -1,61 +1,70 @@
 """`poolproof check --explain ID`: one claim's proof, link by link, in place of the usual table."""
 
-import argparse
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from __future__ import annotations
 
-from bounds.commands.dispatch import FAILED, FINE
+import argparse
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
 from bounds.commands.output import print_json, say, tell
 from bounds.commands.sources import apart_from
 
+if TYPE_CHECKING:  # it imports sympy, which is slow
+    from bounds.commands.audit import Audit
 
-def explain_runs(
-    arguments: argparse.Namespace, runs: Mapping[str, tuple[Any, Any, dict[str, Any]]]
-) -> int:
-    """`runs` has each run's trace, problem and description, by title. One at least must apply."""
-    from bounds.catalogue import claim, explain  # sympy is slow to import
-    from bounds.claims.claim import UnmetError
+_ENDS = ("quantity", "stage", "observed", "bound", "notes")
 
-    about = claim(arguments.explain).about
-    chosen = {title: run for title, run in runs.items() if run[0].algorithm == about} or runs
-    found, refusals = {}, {}
-    for title, (trace, problem, _) in chosen.items():
-        try:
-            found[title] = explain(arguments.explain, trace, problem)
-        except UnmetError as refusal:
-            refusals[title] = refusal
-    if not found:
-        raise next(iter(refusals.values()))
-    for title, reason in refusals.items():
-        tell(f"warning: {title} is left out, since {reason}")
-    if arguments.plot is not None:
-        from bounds.plots import write_plots
 
-        write_plots(
-            arguments.plot, {title: (*runs[title][:2], one) for title, one in found.items()}
-        )
-    ok = all(one.ok for one in found.values())
+def explain_runs(arguments: argparse.Namespace, audits: Sequence[Audit]) -> None:
+    """Show the runs to which the proof applies, and those that failed. There must be one."""
+    from bounds.catalogue import claim
+
+    claim_id = arguments.explain
+    about = claim(claim_id).about
+    meant = [one for one in audits if one.trace.algorithm == about] or audits
+    shown = [one for one in audits if one.proofs or not one.ok]
+    if not shown:
+        raise meant[0].unmet[claim_id]
+    for one in meant:
+        if one.unmet:
+            tell(f"{one.title} is left out, since {one.unmet[claim_id]}")
+    draw(arguments.plot, [(one, one.proofs[claim_id]) for one in shown if one.proofs])
     with apart_from(arguments.plot):
         if arguments.json:
-            ends = ("quantity", "stage", "observed", "bound", "notes")
-            described = [
-                runs[title][2] | {"explained": {name: getattr(one, name) for name in ends}}
-                for title, one in found.items()
-            ]
-            links = [
-                asdict(link) | {"run": place}
-                for place, one in enumerate(found.values())
-                for link in one
-            ]
-            print_json({"ok": ok, "claim": arguments.explain, "runs": described, "links": links})
-        else:
-            for title, one in found.items():
-                for line in [
-                    f"On {title}, with T = {runs[title][0].size:,}:",
-                    *str(one).splitlines(),
-                    "",
-                ]:
-                    say(line)
-            say(f"'poolproof claims {arguments.explain}' says in words what each link is.")
-    return FINE if ok else FAILED
+            runs = [one.described() | {"explained": _ends(one, claim_id)} for one in shown]
+            ok = all(one.ok for one in shown)
+            print_json({"ok": ok, "claim": claim_id, "runs": runs, "links": links_of(shown)})
+            return
+        for one in shown:
+            say(f"On {one.title}, with T = {one.trace.size:,}:")
+            for line in [*one.remarks(), *str(one.proofs.get(claim_id, "")).splitlines(), ""]:
+                say(line)
+        say(f"'poolproof claims {claim_id}' says in words what each link is.")
+
+
+def _ends(audit: Audit, claim_id: str) -> dict[str, Any] | None:
+    proof = audit.proofs.get(claim_id)
+    return None if proof is None else {name: getattr(proof, name) for name in _ENDS}
+
+
+def links_of(audits: Iterable[Audit]) -> list[dict[str, Any]]:
+    """Every measured link, for JSON."""
+    return [
+        asdict(link) | {"claim": claim_id, "run": place}
+        for place, one in enumerate(audits)
+        for claim_id, proof in one.proofs.items()
+        for link in proof
+    ]
+
+
+def draw(path: str | None, results: Sequence[tuple[Audit, Any]]) -> None:
+    """Plot each run beside its report or explanation, if a plot was asked for."""
+    if path is None:
+        return
+    if not results:
+        tell(f"{path} was not written, since nothing was measured")
+        return
+    from bounds.plots import write_plots
+
+    write_plots(path, {one.title: (one.trace, one.problem, result) for one, result in results})

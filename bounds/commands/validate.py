@@ -44,13 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
 
 
-def add_judging_arguments(parser: argparse.ArgumentParser) -> None:
+def add_judging_arguments(parser: argparse._ActionsContainer, level: str | None = "greedy") -> None:
     parser.add_argument(
         "--level",
         choices=LEVELS,
-        default="greedy",
-        help="whether each pick must have the largest diversity (greedy, the default), or need "
-        "only exceed the threshold (admissible)",
+        default=level,
+        help="whether each pick must have the largest diversity (greedy), or need only exceed the "
+        f"threshold (admissible) (default: {level or 'the selection that the trace records'})",
     )
     parser.add_argument(
         "--eta",

@@ -3,11 +3,13 @@
 import contextlib
 import io
 import json
+import re
 
 import pytest
 
 from bounds.commands import check
 from bounds.commands.entry import main
+from bounds.proofs.chains import CHAINS
 
 
 def printed(line):
@@ -37,10 +39,26 @@ def test_every_run_has_several_stages_and_saves_labels(default):
         assert sum(stage["confident"] for stage in run["stages"]) >= run["size"] / 3
         assert sum(stage["queried"] for stage in run["stages"]) == run["label_count"]
         assert run["label_count"] <= run["size"] / 2
+    assert [run["conforms"] for run in runs] == [True, True, None, None]
     papers = [row for row in default[1]["claims"] if not row["ours"]]
     skipped = {row["id"] for row in papers if row["status"] != "holds"}
-    batches = {"corollary-2", "corollary-2-rate", "remark-7", "remark-7-rate"}
-    assert skipped == batches | {"stage-greedy"}  # a counted run is not greedy
+    assert skipped == {"corollary-2", "corollary-2-rate", "remark-7", "remark-7-rate"}
+
+
+def test_every_proof_is_measured_and_its_links_are_counted(default):
+    result = default[1]
+    assert {link["claim"] for link in result["links"]} == set(CHAINS)
+    assert {link["status"] for link in result["links"]} == {"holds"}
+    steps = sum(row["paper"] == "step" for row in result["claims"])
+    assert int(re.search(r"proofs: (\d+) of \1 ", result["summary"])[1]) > steps
+
+
+def test_the_summary_names_what_was_not_measured(default):
+    lines = default[1]["summary"].splitlines()
+    assert lines[0].endswith("Not judged, as a counted run lists no points: ladder, fan.")
+    left_out = " ".join(line for line in lines if line.startswith("Not measured"))
+    assert all(name in left_out for name in ["corollary-2,", "consistent-ridge", "lemma-29"])
+    assert "lemma-10" not in left_out
 
 
 @pytest.mark.parametrize("number", [11, 12, 1, 19, 20, 3])
@@ -50,10 +68,10 @@ def test_each_theorem_could_have_failed_on_more_than_its_stages(default, number)
     assert telling == {row["quantity"] for row in rows} != {"stages"}
 
 
-def test_one_screen_has_a_line_for_each_quantity_with_its_closest_run(default):
+def test_the_table_has_a_line_for_each_quantity_with_its_closest_run(default):
     lines, result = default
-    assert len(lines) <= 60
-    assert lines[-1] == result["summary"]
+    assert len(lines) <= 70
+    assert "\n".join(lines).endswith(result["summary"])
     rows = [row for row in result["claims"] if row["observed"] is not None]
     for name, quantity in {(row["id"], row["quantity"]) for row in rows}:
         same = [row for row in rows if (row["id"], row["quantity"]) == (name, quantity)]

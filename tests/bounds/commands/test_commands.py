@@ -37,9 +37,10 @@ def poolproof(capsys, tmp_path, monkeypatch):
     ],
 )
 def test_each_problem_ends_with_a_sentence(poolproof, problem):
-    last = poolproof(f"check --size 600 --batch-size 50 --problem {problem}").splitlines()[-1]
-    assert "checks held" in last
-    assert "vacuous" in last
+    printed = poolproof(f"check --size 600 --batch-size 50 --problem {problem}")
+    assert "checks held" in printed
+    assert "Not measured: the claims about the other algorithm." in printed
+    assert printed.endswith("Nothing failed.\n")
 
 
 @pytest.mark.parametrize("size", ["300", "1e9"])
@@ -65,7 +66,7 @@ def test_a_saved_trace_is_audited_with_and_without_its_truth(poolproof):
     unknown = poolproof("check trace.json --pool pool.csv --json")
     assert statuses(unknown, "lemma-10") == {("holds", "")}
     assert statuses(unknown, "lemma-9") == {
-        ("not-applicable", "the problem has no truth, so f* is unknown")
+        ("not-applicable", "it applies only if the problem has a truth, which gives f*")
     }
     known = poolproof("check trace.json --pool pool.csv --truth truth.csv --json")
     assert statuses(known, "lemma-9") == {("holds", "")}
@@ -77,7 +78,7 @@ def test_a_violated_claim_exits_with_1(poolproof):
     trace["stages"][0]["pseudo_labels"][0] *= -1
     Path("trace.json").write_text(json.dumps(trace))
     printed = poolproof("check trace.json --pool pool.csv --truth truth.csv", 1)
-    assert "violated: lemma-9" in printed
+    assert "Violated: lemma-9" in printed
     assert "pseudo-labels; validate the trace" in printed
 
 
@@ -101,6 +102,10 @@ def test_a_violated_claim_exits_with_1(poolproof):
         ("check --problem ramps --alpha 2", "--alpha does not apply"),
         ("check --pool pool.csv", "give TRACE too"),
         ("check trace.json --pool pool.csv --seed 0", "--seed is for the built-in"),
+        ("check --level greedy", "--level is for a saved trace"),
+        ("check --eta 0", "--eta is for a saved trace"),
+        ("check --tolerance float32", "--tolerance is for a saved trace"),
+        ("check trace.json --pool pool.csv --level admissible --eta 0.1", "no effect"),
         ("check trace.json", "--pool"),
         ("check missing.json --pool pool.csv", "missing.json"),
         ("claims lemma-99", "no claim"),

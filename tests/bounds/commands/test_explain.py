@@ -40,9 +40,12 @@ def test_of_several_runs_those_of_the_claims_algorithm_are_explained(capsys):
 
 
 def test_a_violated_link_exits_with_1_where_every_bound_holds(capsys, tmp_path):
-    command = saved(replace(TRACE, delta=0.1), tmp_path)  # which makes the last picks needless
-    assert main(command) == 0
-    capsys.readouterr()
+    stages = [replace(stage, threshold=None) for stage in TRACE.stages]
+    trace = replace(TRACE, delta=0.1, stages=stages)  # which makes the last picks needless
+    assert bounds.check(trace, PROBLEM.pool).ok
+    command = saved(trace, tmp_path)
+    assert main(command) == 1
+    assert "Violated: lemma-10/picks, theorem-11/picks (in stage" in capsys.readouterr().out
     assert main([*command, "--explain", "theorem-11", "--json"]) == 1
     found = json.loads(capsys.readouterr().out)
     assert [link["id"] for link in found["links"] if link["status"] == "violated"] == ["picks"]
@@ -51,7 +54,7 @@ def test_a_violated_link_exits_with_1_where_every_bound_holds(capsys, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--explain", "theorem-12"], "the problem has no truth"),
+        (["--explain", "theorem-12"], "only if the problem has a truth"),
         (["--explain", "lemma-18"], "it is about the other algorithm"),
         (["--explain", "lemma-9"], "has no chain of links"),
         (["--explain", "lemma10"], "did you mean lemma-10"),

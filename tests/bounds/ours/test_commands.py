@@ -59,7 +59,8 @@ def test_a_run_with_no_certificate_goes_on_without_one(poolproof):
     assert "Certificate" not in poolproof(AUDIT)
     poolproof(RUN)
     trace = reference.load_trace("run.json")
-    reference.save_trace(replace(trace, stages=trace.stages[:1]), "run.json")
+    no_output = dict.fromkeys(["final", "weights", "predictions"])
+    reference.save_trace(replace(trace, stages=trace.stages[:1], **no_output), "run.json")
     assert poolproof(f"{AUDIT} --json")["runs"][0]["certificate"] is None
 
 
