@@ -175,7 +175,7 @@ def _print_summary(arguments: argparse.Namespace, trials: list[Trial], peeking: 
         return
     say(f"Rules broken: {', '.join(f'{rule} ({count})' for rule, count in broken.most_common())}.")
     if all(trial.verdict or FLOAT32_NOTE in trial.verdict.notes for trial in trials):
-        say("If the program computes in single precision, give --tolerance float32-tight.")
+        say("If the program computes in single precision, give --tolerance float32.")
     passing = {trial.case.algorithm for trial in trials if trial.verdict}
     if arguments.algorithm is None and not arguments.case and len(passing) == 1:
         say(f"If the program is for one algorithm only, give --algorithm {passing.pop()}.")

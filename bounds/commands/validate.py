@@ -16,7 +16,7 @@ from bounds.commands.sources import (
 from reference.files.traces import load_trace
 from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import LEVELS, as_eta, validate
-from reference.judge.rules import TOLERANCES, as_tolerance
+from reference.judge.rules import PRECISIONS, TOLERANCES, as_tolerance
 from reference.judge.verdict import Verdict
 from reference.tables.picks import read_picks
 from reference.tables.pools import read_pool
@@ -63,8 +63,8 @@ def add_judging_arguments(parser: argparse._ActionsContainer, level: str | None 
         "--tolerance",
         type=_tolerance,
         default="float64",
-        help="how much rounding error to allow: float64 (default), float32-tight, float32, or one "
-        "number that serves for diversities, margins and losses",
+        help="how much rounding error to allow: float64 (default), float32, or one number "
+        "that serves for diversities, margins and losses",
     )
 
 
@@ -85,7 +85,7 @@ def _tolerance(text: str) -> str | float:
         chosen = text if text in TOLERANCES else float(text)
         as_tolerance(chosen)
     except ValueError:
-        wanted = f"{', '.join(TOLERANCES)} or a number between 0 and 1"
+        wanted = f"{', '.join(PRECISIONS)} or a number between 0 and 1"
         raise argparse.ArgumentTypeError(f"must be {wanted}, not {text!r}") from None
     return chosen
 

@@ -8,8 +8,14 @@ from reference.base.arrays import Floats, Indices, Mask
 from reference.base.progress import report_progress
 from reference.classes.protocol import FunctionClass
 from reference.judge.diversities import conditioning, picked_and_best, scores_left
-from reference.judge.rules import FLOAT32, FLOAT32_TIGHT, Tolerance
+from reference.judge.rules import FLOAT32, Tolerance
 from reference.judge.verdict import BrokenRuleError, Verdict
+
+COARSER_NOTE = (
+    "An error this small may be a mistake, or rounding beyond that of ordinary single precision. "
+    "For coarser arithmetic, give a number as the tolerance, such as 1e-3. From 1e-4 up, the kit "
+    "also leaves out thresholds whose squares single precision cannot add to 1."
+)
 
 
 @dataclass
@@ -49,7 +55,7 @@ class PickJudge:
                 else:
                     broken = self._not_greedy(function_class, points, step, score)
                 broken.amend(step=step + 1, point=int(picks[step]))
-                raise self._with_conditioning(broken, magnified[wrong])
+                raise self._with_rounding_note(broken, magnified[wrong])
             done += taken
             report_progress("picks judged in this stage", done, len(picks))
         if count < len(picks):
@@ -58,7 +64,7 @@ class PickJudge:
         if floor is not None and best[-1] > floor:
             if best[-1] > floor * (1 + allowed[-1]):
                 broken = _ended_early(*_best(function_class, points, count), count, floor)
-                raise self._with_conditioning(broken, magnified[-1])
+                raise self._with_rounding_note(broken, magnified[-1])
             self.deviation = max(self.deviation, float(best[-1]) / floor - 1)
 
     def _first_wrong(
@@ -88,17 +94,20 @@ class PickJudge:
             allowed=best,
         )
 
-    def _with_conditioning(self, broken: BrokenRuleError, magnified: float) -> BrokenRuleError:
-        """Adds a note if rounding in single precision, so magnified, would explain the failure."""
+    def _with_rounding_note(self, broken: BrokenRuleError, magnified: float) -> BrokenRuleError:
+        """Adds a note if single precision could have lost the difference between the scores."""
+        if self.tolerance != FLOAT32:
+            return broken
         low, high = sorted([broken.verdict.found, broken.verdict.allowed])
-        explains = low >= high * (1 - FLOAT32_TIGHT.diversity * magnified)
-        if explains and self.tolerance in (FLOAT32, FLOAT32_TIGHT):
+        if low >= high * (1 - FLOAT32.diversity * magnified):
             note = (
                 f"The cause is probably conditioning: by this step rounding errors are magnified "
                 f"{magnified:.2g} times, which is too much for single precision. Use double "
                 "precision, or a larger ridge."
             )
             broken.amend(notes=(note,))
+        if high - low <= FLOAT32.diversity:  # lost in a program that adds 1 to each score
+            broken.amend(notes=(*broken.verdict.notes, COARSER_NOTE))
         return broken
 
     def with_shortfall(self, verdict: Verdict) -> Verdict:

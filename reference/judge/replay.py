@@ -23,10 +23,10 @@ from reference.files.traces import check_settings, trace_from_json
 from reference.judge import rules
 from reference.judge.final import gives_output, judge_final
 from reference.judge.fits import judge_confident, stage_fits
-from reference.judge.picks import PickJudge
+from reference.judge.picks import COARSER_NOTE, PickJudge
 from reference.judge.rules import (
     FLOAT32,
-    FLOAT32_TIGHT,
+    FLOAT32_CAPS,
     RECORDED_SETTING,
     RECORDED_THRESHOLD,
     Replay,
@@ -40,7 +40,10 @@ from reference.running.trace import RULE_SETTINGS, Stage, Trace
 LEVELS = ("greedy", "admissible")
 # What a user may override, each with the methods that it is computed from.
 _PARTS = {"squared_diversity": (), "fit": (), "final_model": ("fit",)}
-FLOAT32_NOTE = "This run would conform at tolerance 'float32-tight', which is for single precision."
+FLOAT32_NOTE = (
+    "This one run is within tolerance 'float32'. That matters only if the program computes in "
+    "single precision, since a logic error can be as small on one run."
+)
 
 
 @ignoring_underflow
@@ -58,7 +61,7 @@ def validate(
     problem: a `Case`, whose settings the trace must repeat; a `Problem`; or a bare pool or class.
     level: "greedy" picks have the largest diversity; "admissible" ones only exceed the threshold.
     eta: at level "greedy", a pick needs only 1 - eta of the largest squared diversity.
-    tolerance: "float64", "float32-tight", "float32", or one number for every comparison.
+    tolerance: "float64", "float32", or one number for every comparison.
 
     >>> import reference
     >>> pool = [[0.6, 0.0], [1.0, 0.0], [0.0, 0.8]]
@@ -83,11 +86,12 @@ def as_eta(value: float) -> float:
 
 
 def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Tolerance) -> Verdict:
-    """The verdict at this tolerance. A failure says so if single precision would explain it."""
+    """The verdict at this tolerance. A failure says so if coarser arithmetic could explain it."""
     verdict = judge(tolerance)
+    wider, note = (FLOAT32_CAPS, COARSER_NOTE) if tolerance == FLOAT32 else (FLOAT32, FLOAT32_NOTE)
     with suppress(ValueError):  # the second look goes further, and may meet a bad label there
-        if not verdict and tolerance not in (FLOAT32, FLOAT32_TIGHT) and judge(FLOAT32_TIGHT):
-            return replace(verdict, notes=(FLOAT32_NOTE, *verdict.notes))
+        if not verdict and note not in verdict.notes and judge(wider):
+            return replace(verdict, notes=(note, *verdict.notes))
     return verdict
 
 

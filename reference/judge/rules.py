@@ -133,13 +133,14 @@ class Tolerance:
         )
 
 
-_TIGHT = 64 * 2.0**-24  # 64 times the relative error of one rounding to float32
-FLOAT32 = Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4)
-FLOAT32_TIGHT = Tolerance(diversity=_TIGHT, margin=_TIGHT, loss=_TIGHT, most=FLOAT32)
+_SINGLE = 64 * 2.0**-24  # 64 times the relative error of one rounding to float32
+FLOAT32_CAPS = Tolerance(diversity=2e-2, margin=2e-3, loss=1e-4)
+FLOAT32 = Tolerance(diversity=_SINGLE, margin=_SINGLE, loss=_SINGLE, most=FLOAT32_CAPS)
+PRECISIONS = ("float64", "float32")
 TOLERANCES = {
     "float64": Tolerance(diversity=1e-9, margin=1e-9, loss=1e-9),
-    "float32-tight": FLOAT32_TIGHT,
     "float32": FLOAT32,
+    "float32-tight": FLOAT32,  # a second spelling
 }
 
 # These come from iterative solvers and from printing, whatever the arithmetic.
@@ -154,8 +155,7 @@ RECORDED_SETTING = 1e-6  # the most relative allowance on a setting repeated fro
 
 def as_tolerance(value: str | float) -> Tolerance:
     """A row of the table, or one number for all three."""
-    chosen = as_choice_or_positive(value, "tolerance", list(TOLERANCES))
-    if isinstance(chosen, str):
-        return TOLERANCES[chosen]
-    number = as_number(chosen, "tolerance", "(0, 1)")
+    if isinstance(value, str) and value in TOLERANCES:
+        return TOLERANCES[value]
+    number = as_number(as_choice_or_positive(value, "tolerance", PRECISIONS), "tolerance", "(0, 1)")
     return Tolerance(number, number, number)

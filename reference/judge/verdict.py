@@ -38,6 +38,7 @@ RULES = {
     "peeking": "No label has any effect before its stage's picks are made, or if never asked for.",
 }
 
+NOT_JUDGED = "Not judged fully:"  # begins a note on what a pass leaves open
 ROUNDED_SHORTFALL = 1e-9  # up to here a shortfall is rounding error, and is not printed
 
 

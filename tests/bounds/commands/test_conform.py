@@ -95,8 +95,8 @@ def test_the_c_example_with_one_slip_does_not(build, capsys, old, new, rule):
 def test_level_and_tolerance_reach_the_judge(build):
     rough = build("scores[i] > scores[best]", "scores[i] > scores[best] * 1.0001")
     assert poolproof("--algorithm", "linear", "--", rough) == 1
-    assert poolproof("--algorithm", "linear", "--tolerance", "float32", "--", rough) == 0
-    tight = "--tolerance", "float32-tight", "--case", "linear-near-ties"
+    assert poolproof("--algorithm", "linear", "--tolerance", "1e-3", "--", rough) == 0
+    tight = "--tolerance", "float32", "--case", "linear-near-ties"
     assert poolproof(*tight, "--", rough) == 1
     first = build("scores[i] > scores[best]", "scores[best] <= eps * eps")
     assert poolproof("--algorithm", "linear", "--level", "admissible", "--", first) == 0

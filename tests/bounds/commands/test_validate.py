@@ -48,7 +48,7 @@ def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):
     assert poolproof("validate t --case case --eta 1e-4 --json") == 0
     assert 1e-6 < json.loads(capsys.readouterr().out)["shortfall"] < 1e-4
     assert poolproof("validate t --case case --eta 1e-6") == 1
-    assert "would conform at tolerance 'float32-tight'" in capsys.readouterr().out
+    assert "This one run is within tolerance 'float32'" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("picks", ["0,2", "pick\r\n0\r\n2\r\n", "0.0e+00 2.0e+00\n"])
@@ -151,7 +151,7 @@ def test_level_and_tolerance_reach_the_judge():
         "--tolerance float32",
         "--level admissible",
     ]
-    assert [poolproof(f"validate t --case case {flag}") for flag in flags] == [1, 1, 0, 0, 0]
+    assert [poolproof(f"validate t --case case {flag}") for flag in flags] == [1, 1, 0, 1, 0]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from reference.conformance.axes.extremes import AXES
-from reference.judge.rules import TOLERANCES
+from reference.judge.rules import PRECISIONS, TOLERANCES
 from reference.judge.verdict import RULES
 
 PAGE = Path(__file__).parents[3] / "docs" / "conformance.md"
@@ -22,7 +22,8 @@ def rules():
 def tolerances():
     headers = ["tolerance", "squared diversity, relative", "margins and weights", "loss per label"]
     rows = []
-    for name, row in TOLERANCES.items():
+    for name in PRECISIONS:
+        row = TOLERANCES[name]
         cells = [f"{getattr(row, part):.2g}" for part in ("diversity", "margin", "loss")]
         if row.most:
             growths = ("$(s_1/s_t + t)$", "$(1 + n/4)$", "$(1 + n/4)$")

@@ -1,4 +1,4 @@
-"""The tight tolerance: single precision passes with room, and coarser arithmetic does not."""
+"""The tolerance "float32": single precision passes with room, and coarser arithmetic does not."""
 
 from dataclasses import replace
 
@@ -16,12 +16,11 @@ from reference.conformance import (
 from reference.conformance.cases import case_named, is_large
 from reference.conformance.programs import as_program, try_case
 from reference.judge import rules
+from reference.judge.picks import COARSER_NOTE
 from tests.reference.conformance import correct
 from tests.reference.conformance.harness import solved
 from tests.reference.conformance.test_kernel_cases import Gram, Updated
 from tests.reference.conformance.test_programs import IN_FLOAT32
-
-TIGHT = "float32-tight"
 
 
 def tenth_of(tolerance):
@@ -31,7 +30,7 @@ def tenth_of(tolerance):
 
 @pytest.fixture
 def tenth(monkeypatch):
-    monkeypatch.setitem(rules.TOLERANCES, "tenth", tenth_of(rules.TOLERANCES[TIGHT]))
+    monkeypatch.setitem(rules.TOLERANCES, "tenth", tenth_of(rules.TOLERANCES["float32"]))
     return "tenth"
 
 
@@ -64,13 +63,13 @@ def selector(rounded, ridge=1.0):
 
 
 @pytest.mark.parametrize("name", COARSE)
-def test_coarse_picks_pass_the_wide_tolerance_and_fail_the_tight_one(name):
+def test_coarse_picks_need_a_number_as_the_tolerance(name):
     # An error shows only where it decides a race. At step 2, the last row leads by 1e-4.
     pool = np.array([[1, 0], [0.902, 0], [0, 0.902 * (1.0001 / 2) ** 0.5]])
-    assert validate_picks(pool, selector(np.float32)(pool, 0.1), tolerance=TIGHT)
+    assert validate_picks(pool, selector(np.float32)(pool, 0.1), tolerance="float32")
     picks = selector(COARSE[name])(pool, 0.1)
-    assert validate_picks(pool, picks, tolerance="float32")
-    assert validate_picks(pool, picks, tolerance=TIGHT).rule == "pick-not-greedy"
+    assert validate_picks(pool, picks, tolerance=0.02)
+    assert validate_picks(pool, picks, tolerance="float32").rule == "pick-not-greedy"
 
 
 @pytest.mark.slow
@@ -78,7 +77,7 @@ def test_coarse_picks_pass_the_wide_tolerance_and_fail_the_tight_one(name):
 def test_a_coarse_selector_fails_its_check(name, monkeypatch):
     monkeypatch.setattr("reference.conformance.checks._MOST_TRIALS", 0)
     with pytest.raises(ConformanceError):
-        check_selector(selector(COARSE[name]), tolerance=TIGHT)
+        check_selector(selector(COARSE[name]), tolerance="float32")
 
 
 @pytest.mark.parametrize("name", COARSE)
@@ -86,8 +85,34 @@ def test_a_coarse_run_is_rejected(name):
     case = case_named("linear-ten-dimensions")
     document = case.to_json() | {"pool": COARSE[name](case.pool)}
     trace = correct.in_float32(correct.ShermanMorrison).full(document, case.labels.take)
-    assert validate(trace, case, tolerance="float32")
-    assert not validate(trace, case, tolerance=TIGHT)
+    assert validate(trace, case, tolerance=0.02)
+    verdict = validate(trace, case, tolerance="float32")
+    assert not verdict
+    assert verdict.notes.count(COARSER_NOTE) == 1
+
+
+def test_a_selector_that_drops_the_last_of_300_features_fails():
+    pool = np.random.default_rng(0).normal(size=(40, 300))
+    pool *= np.linspace(0.99, 1, 40)[:, None] / np.linalg.norm(pool, axis=1, keepdims=True)
+    assert validate_picks(pool, selector(np.float32)(pool, 0.5), tolerance="float32")
+    picks = selector(lambda rows: rows[:, :-1])(pool, 0.5)
+    assert validate_picks(pool, picks, tolerance=0.02)
+    assert validate_picks(pool, picks, tolerance="float32").rule == "pick-not-greedy"
+
+
+def test_a_selector_whose_threshold_is_nine_thousandths_high_fails():
+    pool, select = np.ones((200, 1)), selector(np.float32)
+    assert validate_picks(pool, select(pool, 0.1), threshold=0.1, tolerance="float32")
+    picks = select(pool, 0.1009)
+    assert validate_picks(pool, picks, threshold=0.1, tolerance=0.02)
+    verdict = validate_picks(pool, picks, threshold=0.1, tolerance="float32")
+    assert verdict.rule == "stage-ended-early"
+
+
+def test_a_number_is_suggested_for_a_score_too_small_to_add_to_1_and_not_for_a_gross_error():
+    for length, suggested in [(1e-4, True), (0.5, False)]:
+        verdict = validate_picks([[length]], [], threshold=1e-6, tolerance="float32")
+        assert (verdict.rule, COARSER_NOTE in verdict.notes) == ("stage-ended-early", suggested)
 
 
 PROGRAMS = [
@@ -153,11 +178,11 @@ def test_an_svm_that_is_short_by_a_thousandth_is_rejected():
     case, trace = solved("linear-ball")
     across = np.array([-trace.weights[1], trace.weights[0]])
     short = replace(trace, weights=trace.weights + 2e-3 * across, predictions=None)
-    assert validate(short, case, tolerance="float32")
-    assert validate(short, case, tolerance=TIGHT).rule == "final-model"
+    assert validate(short, case, tolerance=0.02)
+    assert validate(short, case, tolerance="float32").rule == "final-model"
 
 
-@pytest.mark.parametrize("tolerance", [TIGHT, "float32"])
+@pytest.mark.parametrize("tolerance", ["float32", "float32-tight"])
 def test_a_failure_once_the_picks_span_the_space_is_put_down_to_conditioning(tolerance):
     pool = np.random.default_rng(0).normal(size=(200, 6)) * 30
     picks = selector(np.float32, ridge=1e-4)(pool, 0, budget=10)
