@@ -88,7 +88,7 @@ def test_a_report_lists_and_counts_our_results_apart():
     assert {line.split()[0] for line in ours.splitlines()[1:]} <= OURS
     assert "Not applicable, of our own: consistent-ridge (" in notes
     count = sum(row.ours and row.status == "holds" and not row.vacuous for row in report)
-    assert f"; {count} of {count} of our own held" in summary
+    assert f"Our own results: {count} of {count} checks held" in summary
 
 
 def test_consistent_ridge_on_generated_runs_where_a_constraint_may_bind():
