@@ -6,6 +6,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from reference.running.trace import RULE_SETTINGS, Settings, Stage, Trace
 _STAGE = ("queried", "labels", "confident", "pseudo_labels", "threshold", "weights", "function")
 _OUTPUT = ("final", "weights", "function", "predictions")
 _DEEPEST_SOURCE = 8
+_MOST_KEYS_NAMED = 4
 
 
 def save_trace(trace: Trace, path: FilePath) -> None:
@@ -83,9 +85,10 @@ def _present(record: object, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: np.asarray(value).tolist() for name, value in values.items() if value is not None}
 
 
-def trace_from_json(document: object) -> Trace:
-    """The trace that a parsed file describes. Unknown keys are ignored."""
+def trace_from_json(document: Any) -> Trace:
+    """The trace that a parsed file describes. Of unknown keys it keeps only a misspelling."""
     from reference.files.formats import check_file
+    from reference.files.misspelt import misspelt_keys
 
     given = check_file(document, "trace")
     _check_lengths(given)
@@ -98,6 +101,8 @@ def trace_from_json(document: object) -> Trace:
     given["source"] = _copy_source(source) if isinstance(source, Mapping) else None
     given["column_names"] = _as_names(given.get("column_names"))
     given["stages"] = tuple(Stage(**dict(stage)) for stage in given["stages"])
+    if misspelt := "; ".join(islice(misspelt_keys(document), _MOST_KEYS_NAMED)):
+        given["misspelling"] = f"{misspelt}; correct the key, or give it a name that is less alike"
     return Trace(**given)
 
 

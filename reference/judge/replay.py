@@ -101,6 +101,8 @@ def _replay(
     picks = PickJudge(level, eta, allowance)
     notes = [] if case else settings_notes(trace, problem)
     try:
+        if trace.misspelling:
+            raise BrokenRuleError("format", trace.misspelling)
         if case:
             trace = settings_of_case(trace, case, allowance)
         exact = case is not None and case.exact

@@ -9,7 +9,8 @@ from typing import Any
 from reference.base.labels import plain
 
 RULES = {
-    "format": "The trace can be read, its points are in the pool, and each has one label.",
+    "format": "The trace can be read, its points are in the pool, and each has one label. "
+    "No unknown key is nearly a known key that is absent.",
     "settings": "The trace's settings are the case's.",
     "threshold": "A stage's `threshold`, if given, is 2^-l / K_l.",
     "pick-repeated": "No stage picks a point twice.",

@@ -124,6 +124,8 @@ class Trace(Settings):
     source: Mapping[str, Any] | None = None  # how a file was read and scaled to give the pool
     _margins_at: Callable[[Floats], Floats] | None = field(default=None, compare=False, repr=False)
     column_names: ColumnNames = field(default=None, compare=False, repr=False)
+    # Why the judge must refuse the file that this came from, if a key in it seems misspelt.
+    misspelling: str | None = field(default=None, compare=False, repr=False)
 
     _shown = ("algorithm", "size", "delta", "width", "stages", "label_count", "final")
 

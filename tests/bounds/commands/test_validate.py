@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bounds.commands import run, validate
+from bounds.commands import check, run, validate
 from bounds.commands.dispatch import dispatch
 from reference.files.traces import save_trace
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
@@ -21,7 +21,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def poolproof(line, *more):
-    return dispatch([run, validate], [*line.split(), *more])
+    return dispatch([check, run, validate], [*line.split(), *more])
 
 
 def test_a_trace_is_judged_against_its_case(capsys):
@@ -38,6 +38,16 @@ def test_a_trace_is_judged_against_its_case(capsys):
     assert poolproof("validate wrong --case case --json") == 1
     verdict = json.loads(capsys.readouterr().out)
     assert (verdict["conforms"], verdict["rule"], verdict["stage"]) == (False, "fit", 2)
+
+
+def test_a_misspelt_key_is_refused_by_both_commands(capsys):
+    case, trace = solved("linear-ball")
+    case.save("case")
+    Path("t").write_text(json.dumps(required_only(trace) | {"final_weights": [0, 0]}))
+    assert poolproof("validate t --case case") == 1
+    assert "(rule format): the key 'final_weights' looks like 'weights'" in capsys.readouterr().out
+    assert poolproof("check t --case case") == 2
+    assert "'final_weights' looks like 'weights'" in capsys.readouterr().err
 
 
 def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):

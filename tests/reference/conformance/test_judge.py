@@ -1,5 +1,6 @@
 import copy
 import inspect
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -9,11 +10,13 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import bounds
 import reference
 from reference import algorithm_1, algorithm_2
 from reference.classes import finite, linear
 from reference.conformance import case_strategy, validate
 from reference.conformance.cases import reference_trace
+from reference.conformance.programs import as_program, try_case
 from reference.files.traces import trace_to_json
 from reference.judge import rules
 from reference.running import ours
@@ -236,3 +239,58 @@ def test_any_one_edit_of_a_correct_trace_is_rejected(name, data):
             labels[span] = [] if edit == "drop" else [int(case.labels[point])]
     assume(document != before)
     assert not validate(document, case).conforms
+
+
+MISSPELT = {
+    "predictions": "prediction Predictions PREDICTIONS predictons perdictoins final_predictions "
+    "finalPredictions preds predicted pool_predictions predictions_list",
+    "weights": "weight final_weights final-weights FinalWeights wieghts waighs weights_final "
+    "svm_weights weight_vector",
+    "final": "Final finale fnial final_kind",
+    "threshold": "thresholds treshold threshhold thresh stage_threshold thresholdValue",
+}
+
+
+@pytest.mark.parametrize(
+    ("known", "key"), [(known, key) for known, keys in MISSPELT.items() for key in keys.split()]
+)
+def test_a_misspelt_key_is_refused_unless_the_right_one_is_there_too(known, key):
+    case, trace = solved("linear-ball")
+    document = trace_to_json(trace)
+    holder = document["stages"][1] if known == "threshold" else document
+    holder[key] = holder[known]
+    assert validate(document, case)
+    del holder[known]
+    verdict = validate(document, case)
+    assert verdict.rule == "format"
+    assert f"{key!r} looks like {known!r}" in verdict.message
+
+
+@pytest.mark.parametrize("value", [3, 0.5, "float32", True, [1, -1], {"a": 1}], ids=str)
+def test_ordinary_extra_keys_are_allowed(value):
+    keys = (
+        "seconds version_info comment host seed id scores time program epsilon_squared threads "
+        "duration position positives resources source_file selection_time prediction_time margins "
+        "function_calls n_functions threshold_squared cache_size batches final_loss stage is_final "
+        "final_stage iterations solution remaining name notes width_used"
+    )
+    case, trace = solved("linear-ball")
+    extra = dict.fromkeys(keys.split(), value) | {"precision": "float32", 7: value}
+    document = required_only(trace) | extra
+    document["stages"][0] |= extra
+    verdict = validate(document, case)
+    assert verdict, verdict
+
+
+def test_a_file_with_misspelt_keys_loads_and_is_refused_by_whatever_judges_it(tmp_path):
+    case, trace = solved("linear-ball")
+    wrong = {"prediction": (-trace.predictions).tolist(), "final_weights": [0, 0]}
+    document = required_only(trace) | wrong
+    (tmp_path / "trace.json").write_text(json.dumps(document))
+    loaded = reference.load_trace(tmp_path / "trace.json")
+    assert loaded.label_count == trace.label_count
+    assert validate(loaded, case).rule == "format"
+    program = as_program(lambda *_: document, judge_queries=False)
+    assert try_case(program, case, "greedy", "float64").verdict.rule == "format"
+    with pytest.raises(ValueError, match=r"'prediction' looks like 'predictions'.*'final_weights'"):
+        bounds.check(loaded, case)
