@@ -1,13 +1,17 @@
-"""Failure rates are held against the deltas at which the reports were made."""
+"""Failure rates are held against the reports' deltas, and the default width keeps them low."""
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import bounds
 import reference
+from bounds.claims import widths
+from reference import algorithm_2
 
 PROBLEM = reference.problems.linear(200, 2, seed=0)
+RUNS = 40
 
 
 def trace_at(delta):
@@ -45,3 +49,29 @@ def test_one_violation_of_a_sure_claim_is_shown_and_is_not_ok():
     assert (last.id, last.failures, last.runs, last.allowed) == (sure.id, 1, 100, 0)
     assert not last.ok
     assert all(rate.ok for rate in likely)
+
+
+def rate_of_lemma_15():
+    """F = {1/2, 1} and f* = 1/2. A short stage often sees mostly +1, and so fits the constant 1."""
+    values = np.array([[0.5], [1.0]]).repeat(2000, axis=1)
+    constants, truth = reference.FiniteClass(values), reference.Truth(values[0])
+    reports = []
+    for labels in np.random.default_rng(0).choice([-1, 1], size=(RUNS, 2000)):
+        problem = reference.Problem(function_class=constants, labels=labels, truth=truth)
+        trace = reference.fast.run_nonlinear(constants, labels, width="paper")
+        reports.append(bounds.claim("lemma-15").evaluate(trace, problem))
+    (rate,) = bounds.failure_rates(reports)
+    assert rate.runs == RUNS
+    return rate
+
+
+def test_the_default_width_of_algorithm_2_keeps_lemma_15_within_delta():
+    rate = rate_of_lemma_15()
+    assert rate.failures <= rate.allowed * RUNS
+
+
+def test_a_tenth_of_that_width_does_not_even_if_the_formula_agrees(monkeypatch):
+    in_runs, in_claims = algorithm_2.paper_width, widths.covering_width
+    monkeypatch.setattr(algorithm_2, "paper_width", lambda *given: in_runs(*given) / 10)
+    monkeypatch.setattr(widths, "covering_width", lambda *given: in_claims(*given) / 10)
+    assert not rate_of_lemma_15().ok
