@@ -1,25 +1,13 @@
 """How good one run's result is, from its trace and its pool alone."""
 
-from __future__ import annotations
-
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from bounds.claims.claim import (
-    UnmetError,
-    require,
-)
-from bounds.claims.run import (
-    DELTA_PRIME,
-    REPEATS_A_POINT,
-    UNFINISHED,
-    AnyTrace,
-    view,
-)
-from bounds.ours.plausible import Ellipsoid, doubt_of_run, labelled, linear_or_finite, plausible
+from bounds.claims.claim import UnmetError, require
+from bounds.claims.run import DELTA_PRIME, REPEATS_A_POINT, UNFINISHED, AnyTrace, view
+from bounds.ours.plausible import Ellipsoid, labelled, linear_or_finite, plausible
 from bounds.ours.risk import expects_long_points, large_sample, risk_bound
 from bounds.paper.conditions import named_model
 from reference.base.arrays import Indices, ignoring_underflow, read_only
@@ -117,12 +105,10 @@ def certify(trace: AnyTrace, problem: Any, *, delta_prime: float = DELTA_PRIME) 
     truths, in_doubt = plausible(run), run.pool.atoms
     regret = wrong_points = excess_risk = None
     if not truths.refutes_model:
-        doubt = doubt_of_run(run)
+        doubt = truths.doubt(*run.labelling)
         regret, wrong_points = run.margin_unit * doubt.cost, doubt.wrong_points
         in_doubt = np.unique(run.labelling[0].atoms[doubt.entries])
-        with suppress(UnmetError):
-            require(large_sample, run)
-            require(named_model, run)
+        if large_sample(run) and named_model(run):
             excess_risk = min(1.0, risk_bound(run))
     return Certificate(
         model="linear" if isinstance(truths, Ellipsoid) else "finite",

@@ -7,16 +7,8 @@ from fractions import Fraction
 from itertools import count
 
 from bounds.claims import widths
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    of_algorithm_1,
-)
-from bounds.claims.run import (
-    DELTA_PRIME,
-    Run,
-)
+from bounds.claims.claim import Check, Checks, claim, of_algorithm_1
+from bounds.claims.run import DELTA_PRIME, Run
 from bounds.ours.greedy import greedy, longest_stage
 from bounds.paper import observed
 from bounds.paper.conditions import GUARANTEE, LOW_NOISE
@@ -50,11 +42,11 @@ def _forecast(
 ) -> int:
     """The least, over l, of the longest stages 1 to l and the points that could outlast them."""
     best, spent = size, 0.0
-    for number in count(1):
-        spent += longest_stage(dimension, threshold(number))
+    for l in count(1):
+        spent += longest_stage(dimension, threshold(l))
         if spent >= best:
             break
-        if (margin := 2.0 ** (1 - number)) < epsilon0:
+        if (margin := 2.0 ** (1 - l)) < epsilon0:
             best = min(best, spent + _binomial_quantile(int(size), margin**alpha, delta_prime))
     return int(best)
 
@@ -98,12 +90,16 @@ def forecast_labels(
     """
     size, dimension = as_size(size), as_whole_number(dimension, "dimension")
     refuse_above(dimension, MAX_SIZE, of="features", instead="floats cannot count past 2^53")
-    known = {"size": size, "delta": as_number(delta, "delta", "(0, 1]")}
-    rule = widths.linear_width
-    if as_choice(width, "width", ["paper", "narrow"]) == "narrow":
-        rule, known = widths.narrow_width, {**known, "dimension": dimension}
+    delta = as_number(delta, "delta", "(0, 1]")
+    is_narrow = as_choice(width, "width", ["paper", "narrow"]) == "narrow"
+
+    def threshold(l: int) -> float:
+        if is_narrow:
+            return widths.threshold(l, widths.narrow_width(l, size, dimension, delta))
+        return widths.threshold(l, widths.linear_width(l, size, delta))
+
     return _forecast(
-        lambda number: widths.threshold(number, rule(stage=number, **known)),
+        threshold,
         size=size,
         dimension=dimension,
         alpha=as_number(alpha, "alpha", "[0, inf]"),

@@ -23,11 +23,6 @@ def greedy(run: Run) -> bool:
     return run.trace.selection == "greedy"
 
 
-def _longest(run: Run) -> float:
-    """The largest squared length of a row, if rounding left that a little above 1."""
-    return max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
-
-
 def _length_within(stage: StageView, bound: float) -> Check:
     failure = (
         "the picks cannot have been greedy; a trace is taken to be greedy unless it says "
@@ -108,8 +103,7 @@ def longest_stage(dimension: float, threshold: float, longest: float = 1.0) -> f
         growth += stride * math.log1p(score / _TIE)
         mean = growth / dimension
         least = dimension * math.expm1(mean) / picks if mean < 100 else math.inf
-        if least > score:
-            score = least
+        score = max(score, least)
     return picks
 
 
@@ -123,6 +117,11 @@ def stage_greedy_2_bound(d: Real, eps_l: Real) -> Real:
 
 @claim("stage-greedy-2", "sure", stage_greedy_2_bound, needs=[of_algorithm_1, greedy])
 def stage_greedy_2(run: Run) -> Checks:
-    longest = _longest(run)
+    """A greedy stage asks for at most g(d, eps_l) labels, which is little more than d/eps_l^2. To
+    compute g, start from r = eps_l^2 and Y = 0, and count the steps until r >= 1. Step k adds
+    log(1 + r) to Y, and raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.
+    """
+    # Rounding may have left a row a little longer than 1.
+    longest = max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
     for stage in run.stages:
         yield _length_within(stage, longest_stage(run.d, stage.eps, longest))

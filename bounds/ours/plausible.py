@@ -12,33 +12,21 @@ from typing import Any
 import numpy as np
 from sympy import log
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    of_algorithm_2,
-)
+from bounds.claims.claim import Check, Checks, claim, of_algorithm_2
 from bounds.claims.diversities import design_root
 from bounds.claims.formula import Real, formula
-from bounds.claims.run import (
-    Points,
-    Run,
-    once,
-)
+from bounds.claims.run import Points, Run, once
 from bounds.paper.conditions import known_truth, truth_in_class
 from bounds.paper.observed import true_margins
 from reference.base.arrays import Floats, Indices, Mask, Signs, sign
 from reference.counted.runs import ridge
 
 MAX_FEATURES = 1_000  # several d by d matrices are factored
-MODEL = (
-    known_truth,
-    truth_in_class,
-    ("no point is asked for twice, and no pick depends on an unasked label"),
-)
-fixed_picks = "all of a stage's picks are fixed before any of its labels is seen"
+_SUM_ROUNDING = 1e-14  # finer than ARITHMETIC, since a log-likelihood may have 2^53 terms
 
-_SUM_ROUNDING = 1e-14  # of a log-likelihood, which may have 2^53 terms
+honest_picks = "no point is asked for twice, and no pick depends on an unasked label"
+fixed_picks = "all of a stage's picks are fixed before any of its labels is seen"
+MODEL = (known_truth, truth_in_class, honest_picks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +45,16 @@ def linear_model(run: Run) -> bool:
 
 def finite_model(run: Run) -> bool:
     """the class is finite"""
-    return bool(run.class_name == "finite")
+    return run.class_name == "finite"
 
 
 def linear_or_finite(run: Run) -> bool:
-    """the class is finite, or else the model is the linear one, with at most 1,000 features"""
+    """the run has the linear model or a finite class, and at most 1,000 features if linear"""
     return finite_model(run) or linear_model(run)
 
 
 def labelled(run: Run) -> bool:
-    """the trace gives every point a label"""
+    """the trace has a final classifier or predictions, so that every point has a label"""
     return bool(run.labelling[1].all())
 
 
@@ -142,13 +130,11 @@ def plausible_weights(run: Run) -> Ellipsoid:
     """S = nu^2 A^-1 M A^-1. A_1 is stage 1's A, which no label affects, and M = A - I + A_1."""
     asked, positive = label_counts(run)
     every, first = Points.of_counts(asked), run.stages[0].queried
-    root_a, root_first = (
-        design_root(run.weighted_rows(every)),
-        design_root(run.weighted_rows(first)),
-    )
+    root_a = design_root(run.weighted_rows(every))
+    root_first = design_root(run.weighted_rows(first))
     root_m = design_root(run.weighted_rows(every, first))
     growth = 2 * np.log(np.abs(np.diag(root_m) / np.diag(root_first))).sum()
-    radius = math.sqrt(squared_radius(growth=max(0.0, growth), delta=run.trace.delta))
+    radius = math.sqrt(squared_radius(max(0.0, growth), run.trace.delta))
     axes = radius * np.linalg.solve(root_a, np.linalg.solve(root_a.T, root_m.T))
     return Ellipsoid(run.features, ridge(run.features, asked, positive), axes)
 
@@ -157,9 +143,9 @@ def plausible_weights(run: Run) -> Ellipsoid:
     "ellipsoid", "likely", squared_radius, needs=[linear_model, *MODEL, fixed_picks], spends=(1, 0)
 )
 def ellipsoid(run: Run) -> Checks:
-    """The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where S = nu^2
-    A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage 1's, and M =
-    A - I + A_1.
+    """The ridge fit c to the labels of all stages has (c - w*)' S^-1 (c - w*) <= 1, where
+    S = nu^2 A^-1 M A^-1. A is I plus the sum of z z' over all picks, A_1 is the same over stage
+    1's, and M = A - I + A_1.
     """
     weights, found = run.true_weights, plausible_weights(run)
     distance = float(np.linalg.norm(np.linalg.solve(found.axes, found.centre - weights)))
@@ -170,9 +156,9 @@ def ellipsoid(run: Run) -> Checks:
     "certified-regret", "likely", needs=[linear_model, *MODEL, fixed_picks, labelled], spends=(1, 0)
 )
 def certified_regret(run: Run) -> Checks:
-    """In the linear model, a labelling h differs from the Bayes label only where h(x) c'x <=
-    sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and can
-    be computed without knowing the truth. It is checked for the run's own labelling.
+    """In the linear model, a labelling h differs from the Bayes label only where h(x) c'x
+    <= sqrt(x'Sx), and its regret is at most min(R1, R2). R1 and R2 are sums over those points, and
+    can be computed without knowing the truth. It is checked for the run's own labelling.
 
     Its proof uses ellipsoid.
     """
@@ -214,12 +200,10 @@ def plausible_members(run: Run) -> Members:
     if (best := logs.max()) == -np.inf:  # no member could have given these labels
         return Members(values, np.full(len(values), np.inf), np.arange(len(values)), True)
     log_odds = np.log(np.mean(np.exp(logs - best))) + (best - logs)
-    allowed = math.log(likelihood_ratio_bound(delta=run.trace.delta)) + _SUM_ROUNDING * (1 - best)
+    allowed = math.log(likelihood_ratio_bound(run.trace.delta)) + _SUM_ROUNDING * (1 - best)
     # Like the mean, a fair coin is over 1/delta times likelier than f* with a chance below delta.
-    coin = -math.log(2) * run.N
-    return Members(
-        values, log_odds, np.flatnonzero(log_odds <= allowed), bool(coin - best > allowed)
-    )
+    refuted = bool(-math.log(2) * run.N - best > allowed)
+    return Members(values, log_odds, np.flatnonzero(log_odds <= allowed), refuted)
 
 
 @claim(
@@ -236,27 +220,20 @@ def certified_class(run: Run) -> Checks:
     """
     found = plausible_members(run)
     row = np.abs(2 * found.values - 1 - true_margins(run)).max(axis=1).argmin()
-    odds, most = (
-        math.exp(min(found.log_odds[row], 700)),
-        likelihood_ratio_bound(delta=run.trace.delta),
-    )
+    odds = math.exp(min(found.log_odds[row], 700))  # any more would overflow
+    most = likelihood_ratio_bound(run.trace.delta)
     yield Check("likelihood ratio", odds, most, trivial=None if run.N else 0)
     yield from _against_doubt(run, 2 * found.values[row] - 1)
 
 
 def plausible(run: Run) -> Ellipsoid | Members:
-    finite = run.class_name == "finite"
-    return plausible_members(run) if finite else plausible_weights(run)
-
-
-def doubt_of_run(run: Run) -> Doubt:
-    """Of the run's own labelling, pseudo-labels and all."""
-    return plausible(run).doubt(*run.labelling)
+    return plausible_members(run) if finite_model(run) else plausible_weights(run)
 
 
 def _against_doubt(run: Run, margins: Floats) -> Checks:
     """The margins are the model's own, since the truth's may have been rounded in a file."""
-    doubt, (points, labels) = doubt_of_run(run), run.labelling
+    points, labels = run.labelling
+    doubt = plausible(run).doubt(points, labels)
     wrong = sign(margins[points.atoms]) != labels
     costs = run.margin_unit * np.abs(margins[points.atoms]) * points.copies
     yield Check("regret", costs[wrong].sum(), run.margin_unit * doubt.cost, trivial=costs.sum())

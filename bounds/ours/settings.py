@@ -3,18 +3,9 @@
 import numpy as np
 
 from bounds.claims import widths
-from bounds.claims.claim import (
-    SOLVER,
-    Check,
-    Checks,
-    claim,
-    of_algorithm_1,
-)
+from bounds.claims.claim import SOLVER, Check, Checks, claim, of_algorithm_1
 from bounds.claims.diversities import design_root
-from bounds.claims.run import (
-    Points,
-    Run,
-)
+from bounds.claims.run import Points, Run
 from bounds.ours.plausible import MODEL, fixed_picks, label_counts, linear_model
 from bounds.paper.conditions import GOOD_EVENT, known_truth, named_model, truth_in_class
 from reference.base.arrays import sign
@@ -41,16 +32,13 @@ def narrow_width(run: Run) -> Checks:
         diversity = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
         seen = (run.counts > 0) & (diversity > 0)
         worst = np.max(np.abs(run.fits(stage)[0] - margins)[seen] / diversity[seen], initial=0)
-        bound, trivial = (
-            widths.narrow_width(stage.l, run.T, run.d, run.trace.delta),
-            None if stage.labels else 0,
-        )
-        yield Check("fit error over D", worst, bound, stage.l, trivial)
+        bound = widths.narrow_width(stage.l, run.T, run.d, run.trace.delta)
+        yield Check("fit error over D", worst, bound, stage.l, trivial=None if stage.labels else 0)
 
 
 def ridge_classifier(run: Run) -> bool:
     """the run has classifier='ridge'"""
-    return bool(run.trace.final_rule == "ridge")
+    return run.trace.final_rule == "ridge"
 
 
 @claim(

@@ -3,13 +3,8 @@
 As in `finite`, the hypotheses err independently, all at one rate.
 """
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    why_unmet,
-)
-from bounds.pac.exact import Number, as_printed
+from bounds.claims.claim import Check, Checks, claim, why_unmet
+from bounds.pac.exact import Number, as_epsilon
 from bounds.pac.finite import (
     hoeffding_bound,
     hoeffding_failure,
@@ -36,7 +31,7 @@ def many_hypotheses(expected: float, bound: float) -> bool:
 
     Of independent events, at least one then occurs with a chance of k/(1 + k) or more.
     """
-    return bool(expected / (1 + expected) > bound)
+    return expected / (1 + expected) > bound
 
 
 @claim("pac-chosen", "sure", needs=[many_hypotheses])
@@ -51,9 +46,9 @@ def chosen(
     Its proof uses pac-hoeffding and pac-uniform.
     """
     exact = chosen_failure(hypotheses, error, samples, epsilon)
-    known = {"samples": samples, "epsilon": as_printed(epsilon, "epsilon")}
+    eps = as_epsilon(epsilon)
     expected = float(hypotheses * hoeffding_failure(error, samples, epsilon, side="below"))
-    quantity, for_one = "Hoeffding's bound, below the failure", hoeffding_bound(**known)
+    quantity, for_one = "Hoeffding's bound, below the failure", hoeffding_bound(samples, eps)
     unmet = why_unmet(many_hypotheses, expected, for_one)
     yield Check(quantity, for_one, exact, strict=True, unmet=unmet)
-    yield probability("failure", exact, uniform_bound, log_size=log_of_size(hypotheses), **known)
+    yield probability("failure", exact, uniform_bound(log_of_size(hypotheses), samples, eps))

@@ -12,17 +12,13 @@ from math import comb
 
 from sympy import log
 
-from bounds.claims.claim import (
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import Checks, claim, require
 from bounds.claims.formula import Real, formula
 from bounds.pac.exact import (
     Number,
     Weights,
     as_distribution,
-    as_printed,
+    as_epsilon,
     as_samples,
     power_sum,
     refuse_long_numbers,
@@ -46,7 +42,7 @@ def conjunction_failure(variables: int, length: int, samples: int, epsilon: Numb
     """
     variables = as_whole_number(variables, "variables")
     length = as_whole_number(length, "length", least=0)
-    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_epsilon(epsilon)
     refuse_above(variables, MAX_VARIABLES, of="variables", instead="use the bound alone")
     if length > variables:
         raise ValueError(f"length is {length}; it can be at most variables, {variables}")
@@ -82,7 +78,7 @@ def conjunction_chain_failure(
     """
     if not isinstance(target, Conjunction):
         raise ValueError(f"target must be a reference.pac.Conjunction, not {target!r}")
-    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_epsilon(epsilon)
     space = as_distribution(distribution, target.variables)
     positive = target.predict(space.points)
     literals = every_literal(target.variables)
@@ -127,13 +123,12 @@ def conjunctions(variables: int = 10, samples: int = 149, epsilon: Number = EPSI
     examples is at most 3^n exp(-m eps). Here D is uniform, and the target is the worst one.
     """
     exact = _worst_conjunction(variables, samples, epsilon)
-    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, conjunctions_bound, **values)
+    yield probability("failure", exact, conjunctions_bound(variables, samples, as_epsilon(epsilon)))
 
 
 def room_for_rare_points(their_mass: Fraction) -> bool:
-    """1.01 n eps <= 1, unless a distribution is given"""
-    return bool(their_mass <= 1)
+    """1.01 n eps <= 1, or else you give a distribution"""
+    return their_mass <= 1
 
 
 @claim("pac-conjunctions-any", "sure", conjunctions_bound, needs=[room_for_rare_points])
@@ -150,10 +145,9 @@ def conjunctions_any(
     """
     target = Conjunction(variables, literals)
     if distribution is None:
-        distribution = _rare_zeros(variables, as_printed(epsilon, "epsilon"))
+        distribution = _rare_zeros(variables, as_epsilon(epsilon))
     exact = conjunction_chain_failure(target, samples, epsilon, distribution)
-    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, conjunctions_bound, **values)
+    yield probability("failure", exact, conjunctions_bound(variables, samples, as_epsilon(epsilon)))
 
 
 def _rare_zeros(variables: int, epsilon: Fraction) -> Weights:

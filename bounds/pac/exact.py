@@ -24,7 +24,6 @@ from reference.pac.boolean import as_bits, as_labels
 Number = float | Fraction
 Weights = Mapping[tuple[int, ...], Number]
 
-
 MAX_SAMPLES = 10**9
 MAX_BITS = 1_000_000
 MAX_BITS_IN_ALL = 200_000_000
@@ -37,6 +36,10 @@ def as_printed(value: Any, name: str, interval: str = "(0, 1)") -> Fraction:
     """A float counts as the shortest decimal that gives it, which is what its author typed."""
     as_number(value, name, interval)
     return as_fraction(value) if isinstance(value, Rational) else Fraction(str(value))
+
+
+def as_epsilon(epsilon: Any) -> Fraction:
+    return as_printed(epsilon, "epsilon")
 
 
 def as_samples(samples: Any, *, least: int = 0) -> int:
@@ -129,7 +132,7 @@ def learner_failure(
     """
     if not (hasattr(target, "variables") and hasattr(target, "predict")):
         raise ValueError(f"target must be a formula such as reference.pac.DNF, not {target!r}")
-    allowed = as_printed(epsilon, "epsilon")
+    allowed = as_epsilon(epsilon)
     space = as_distribution(distribution, target.variables)
     labels = target.predict(space.points)
 

@@ -16,13 +16,9 @@ import numpy as np
 import scipy
 from sympy import exp, log, sqrt
 
-from bounds.claims.claim import (
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import Checks, claim, require
 from bounds.claims.formula import Formula, Real, formula
-from bounds.pac.exact import Number, as_printed, as_samples, refuse_long_numbers
+from bounds.pac.exact import Number, as_epsilon, as_printed, as_samples, refuse_long_numbers
 from bounds.pac.measuring import DELTA, EPSILON, probability, sample_size, sufficient, within_delta
 from reference.base.inputs import as_choice, as_whole_number
 from reference.base.limits import refuse_above
@@ -30,7 +26,6 @@ from reference.base.limits import refuse_above
 MAX_LOG10_HYPOTHESES = 100  # so that a chance too small for a float cannot matter
 MAX_MINIMISER_SAMPLES = 1_000_000
 MAX_BINOMIAL_BITS = 20_000_000_000
-
 
 FAILURE = "the failure probability"
 SIZE = "a sufficient m"
@@ -57,8 +52,7 @@ def sharp_consistent_bound(ln_H: Real, m: Real, epsilon: Real) -> Real:
 
 def some_bad(error: Number, epsilon: Number) -> bool:
     """the hypotheses' error is above eps"""
-    bad = as_printed(error, "error", "[0, 1]") > as_printed(epsilon, "epsilon")
-    return bool(bad)
+    return as_printed(error, "error", "[0, 1]") > as_epsilon(epsilon)
 
 
 @claim("pac-consistent", "sure", consistent_bound, sharp_consistent_bound, needs=[some_bad])
@@ -72,15 +66,11 @@ def consistent(
     log_size = log_of_size(hypotheses, least=2)
     require(some_bad, error, epsilon)
     exact = consistent_failure(hypotheses - 1, error, samples)
-    row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("failure", exact, consistent_bound, log_size=log_size)
-    yield row("failure, sharp", exact, sharp_consistent_bound, log_size=log_size)
-    yield row(
-        "failure, sharp, |H| - 1",
-        exact,
-        sharp_consistent_bound,
-        log_size=log_of_size(hypotheses - 1),
-    )
+    eps = as_epsilon(epsilon)
+    yield probability("failure", exact, consistent_bound(log_size, samples, eps))
+    yield probability("failure, sharp", exact, sharp_consistent_bound(log_size, samples, eps))
+    without_target = sharp_consistent_bound(log_of_size(hypotheses - 1), samples, eps)
+    yield probability("failure, sharp, |H| - 1", exact, without_target)
 
 
 @formula("pac-consistent-error", "R(h_S)", "legible")
@@ -90,7 +80,7 @@ def consistent_error_bound(ln_H: Real, m: Real, delta: Real) -> Real:
 
 def error_below_1(error: Number) -> bool:
     """the bound on the error is below 1"""
-    return bool(error < 1)
+    return error < 1
 
 
 @claim("pac-consistent-error", "sure", consistent_error_bound, needs=[error_below_1])
@@ -163,7 +153,7 @@ def hoeffding_failure(
 
     `side` is "both", "below" for R_S <= R - epsilon, or "above" for R_S >= R + epsilon.
     """
-    rate, gap = as_printed(error, "error", "[0, 1]"), as_printed(epsilon, "epsilon")
+    rate, gap = as_printed(error, "error", "[0, 1]"), as_epsilon(epsilon)
     samples = as_samples(samples, least=1)
     as_choice(side, "side", ("both", "below", "above"))
     refuse_long_numbers(samples, samples * rate.denominator.bit_length(), MAX_BINOMIAL_BITS)
@@ -205,10 +195,10 @@ def hoeffding(error: Number = 0.5, samples: int = 100, epsilon: Number = EPSILON
     """
     below = hoeffding_failure(error, samples, epsilon, side="below")
     above = hoeffding_failure(error, samples, epsilon, side="above")
-    row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("both tails", below + above, hoeffding_bound)
-    yield row("lower tail", below, one_tail_bound)
-    yield row("upper tail", above, one_tail_bound)
+    eps = as_epsilon(epsilon)
+    yield probability("both tails", below + above, hoeffding_bound(samples, eps))
+    yield probability("lower tail", below, one_tail_bound(samples, eps))
+    yield probability("upper tail", above, one_tail_bound(samples, eps))
 
 
 @formula("pac-hoeffding-size", SIZE)
@@ -257,9 +247,9 @@ def uniform(
     """The chance that some h in H has an empirical error on m examples more than eps away from its
     error is at most 2 |H| exp(-2 m eps^2).
     """
-    exact = deviation_failure(hypotheses, error, samples, as_printed(epsilon, "epsilon"))
-    values = {"log_size": log_of_size(hypotheses), "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, uniform_bound, **values)
+    eps = as_epsilon(epsilon)
+    exact = deviation_failure(hypotheses, error, samples, eps)
+    yield probability("failure", exact, uniform_bound(log_of_size(hypotheses), samples, eps))
 
 
 @formula("pac-uniform-width", "|R - R_S|", "reconstructed")
@@ -274,7 +264,7 @@ def one_sided_width_bound(ln_H: Real, m: Real, delta: Real) -> Real:
 
 def width_below_1(width: float) -> bool:
     """the width w is below 1"""
-    return bool(width < 1)
+    return width < 1
 
 
 @claim(
@@ -283,9 +273,9 @@ def width_below_1(width: float) -> bool:
 def uniform_width(
     hypotheses: int = 100, error: Number = 0.5, samples: int = 200, delta: Number = 0.05
 ) -> Checks:
-    """Except with probability delta, every h in H has an empirical error R_S within w = sqrt((ln|H|
-    + ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in place of
-    ln(2/delta).
+    """Except with probability delta, every h in H has an empirical error R_S within
+    w = sqrt((ln|H| + ln(2/delta)) / (2m)) of its error R. For R - R_S alone, ln(1/delta) will do in
+    place of ln(2/delta).
     """
     for quantity, bound, side in [
         ("failure", uniform_width_bound, "both"),
@@ -350,8 +340,8 @@ def minimiser_bound(ln_H: Real, m: Real, delta: Real) -> Real:
 def minimiser(
     hypotheses: int = 100, best_error: Number = 0.35, samples: int = 200, delta: Number = 0.05
 ) -> Checks:
-    """Except with probability delta, a minimiser of the empirical error has an error at most 2
-    sqrt((ln|H| + ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs
+    """Except with probability delta, a minimiser of the empirical error has an error at most
+    2 sqrt((ln|H| + ln(2/delta)) / (2m)) above the least in H. Here all of H but the best errs
     independently at exactly that rate, which is the borderline of what counts as a failure.
     """
     excess = _width(minimiser_bound, log_of_size(hypotheses, least=2), samples, delta)
@@ -377,5 +367,4 @@ def log_of_size(hypotheses: int, *, least: int = 1) -> float:
 
 
 def _width(bound: Formula, log_size: float, samples: int, delta: Number) -> float:
-    samples = as_samples(samples, least=1)
-    return bound(log_size=log_size, samples=samples, delta=as_printed(delta, "delta"))
+    return bound(log_size, as_samples(samples, least=1), as_printed(delta, "delta"))

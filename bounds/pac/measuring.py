@@ -12,27 +12,20 @@ from typing import Any
 
 import sympy
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    Claim,
-)
+from bounds.claims.claim import Check, Checks, Claim
 from bounds.claims.formula import Formula
-from bounds.pac.exact import MAX_SAMPLES, Number, as_printed
+from bounds.pac.exact import MAX_SAMPLES, Number, as_epsilon, as_printed
 from reference.base.limits import refuse_above
 
 EPSILON = 0.1
 DELTA = 0.02
-
-
-# A value this close to a whole number is that number, as ln 8 / ln 2 is 3.
-_DECIMALS = 50
+_DECIMALS = 50  # a value this close to a whole number is that number, as ln 8 / ln 2 is 3
 
 
 def sample_size(formula: Formula, epsilon: Number, delta: Number, **others: Number) -> int:
     """The ceiling of a formula, right to the last digit even where a float would not be."""
     values = {name: as_printed(value, name, "[0, inf)") for name, value in others.items()}
-    values |= {"epsilon": as_printed(epsilon, "epsilon"), "delta": as_printed(delta, "delta")}
+    values |= {"epsilon": as_epsilon(epsilon), "delta": as_printed(delta, "delta")}
     symbols = formula.expression.free_symbols
     exact = formula.expression.xreplace({one: sympy.Rational(values[one.name]) for one in symbols})
     whole_digits = int(exact.evalf()).bit_length() // 3
@@ -57,11 +50,9 @@ def least_sample_size(failure: Callable[[int], Number], delta: Number) -> int:
     return bisect_left(range(high), True, lo=low, key=enough)
 
 
-def probability(quantity: str, exact: Number, formula: Formula, **values: Any) -> Check:
-    """An exact probability against a bound on it."""
-    values["epsilon"] = as_printed(values["epsilon"], "epsilon")
-    # As a float, so that it rounds to 0 when the bound does.
-    return Check(quantity, float(exact), formula(**values), trivial=1)
+def probability(quantity: str, exact: Number, bound: float) -> Check:
+    """An exact probability against its bound. As a float, it rounds to 0 when the bound does."""
+    return Check(quantity, float(exact), bound, trivial=1)
 
 
 def within_delta(quantity: str, exact: Number, delta: Number) -> Check:

@@ -14,13 +14,9 @@ from functools import partial
 
 from sympy import log
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-)
+from bounds.claims.claim import Check, Checks, claim
 from bounds.claims.formula import Real, formula
-from bounds.pac.exact import Number, Weights, learner_failure
+from bounds.pac.exact import Number, Weights, as_epsilon, learner_failure
 from bounds.pac.finite import FAILURE, SIZE, consistent_bound, consistent_size_bound
 from bounds.pac.measuring import DELTA, EPSILON, probability, sample_size, sufficient, within_delta
 from reference.base.inputs import as_whole_number
@@ -29,23 +25,21 @@ from reference.pac.boolean import Literals
 from reference.pac.learners import clause_count
 
 Groups = tuple[Literals, ...]
-Setting = tuple[Callable[[int], Fraction], dict[str, int]]  # F(m), and the formula's arguments
+Setting = tuple[Callable[[int], Fraction], int]  # the chance of failure at each m, and k or M
 
-
-_TERMS = ((1, 2), (-1, 3))
-_CLAUSES = ((1, 2), (-1, 3))
+_TERMS = _CLAUSES = ((1, 2), (-1, 3))
 
 
 def _proper(target: DNF, distribution: Weights | None, epsilon: Number) -> Setting:
     terms = max(1, len(target.terms))
     failure = learner_failure(partial(learn_dnf, terms=terms), target, epsilon, distribution)
-    return failure, {"variables": target.variables, "terms": terms}
+    return failure, terms
 
 
 def _by_clauses(target: CNF, distribution: Weights | None, epsilon: Number) -> Setting:
     size = max([1, *map(len, target.clauses)])
     failure = learner_failure(partial(learn_cnf, clause_size=size), target, epsilon, distribution)
-    return failure, {"clauses": clause_count(target.variables, size)}
+    return failure, clause_count(target.variables, size)
 
 
 @formula("pac-dnf", FAILURE)
@@ -64,10 +58,9 @@ def dnf(
     """The chance that the exhaustive learner of k-term DNF on n variables has an error above eps
     after m examples is at most 3^(nk) exp(-m eps).
     """
-    failure, values = _proper(DNF(variables, terms), distribution, epsilon)
-    yield probability(
-        "failure", failure(samples), dnf_bound, samples=samples, epsilon=epsilon, **values
-    )
+    failure, k = _proper(DNF(variables, terms), distribution, epsilon)
+    exact = failure(samples)
+    yield probability("failure", exact, dnf_bound(variables, k, samples, as_epsilon(epsilon)))
 
 
 @formula("pac-dnf-size", SIZE, "legible")
@@ -86,9 +79,9 @@ def dnf_size(
     """With (nk ln 3 + ln(1/delta)) / eps examples, the chance that the exhaustive learner of k-term
     DNF has an error above eps is at most delta.
     """
-    failure, values = _proper(DNF(variables, terms), distribution, epsilon)
+    failure, k = _proper(DNF(variables, terms), distribution, epsilon)
     # One more example can lead this learner to a worse formula, so no least m is given.
-    size = sample_size(dnf_size_bound, epsilon, delta, **values)
+    size = sample_size(dnf_size_bound, epsilon, delta, variables=variables, terms=k)
     yield within_delta(f"failure at m = {size}", failure(size), delta)
 
 
@@ -108,10 +101,8 @@ def cnf(
     """The chance that the learner of k-CNF, choosing among M clauses, has an error above eps after
     m examples is at most 2^M exp(-m eps).
     """
-    failure, values = _by_clauses(CNF(variables, clauses), distribution, epsilon)
-    yield probability(
-        "failure", failure(samples), cnf_bound, samples=samples, epsilon=epsilon, **values
-    )
+    failure, M = _by_clauses(CNF(variables, clauses), distribution, epsilon)
+    yield probability("failure", failure(samples), cnf_bound(M, samples, as_epsilon(epsilon)))
 
 
 @formula("pac-cnf-size", SIZE)
@@ -130,8 +121,8 @@ def cnf_size(
     """With (M ln 2 + ln(1/delta)) / eps examples, the chance that the learner of k-CNF, choosing
     among M clauses, has an error above eps is at most delta.
     """
-    failure, values = _by_clauses(CNF(variables, clauses), distribution, epsilon)
-    return sufficient(failure, [cnf_size_bound], epsilon, delta, **values)
+    failure, M = _by_clauses(CNF(variables, clauses), distribution, epsilon)
+    return sufficient(failure, [cnf_size_bound], epsilon, delta, clauses=M)
 
 
 @claim("pac-dnf-as-cnf-size", "sure", cnf_size_bound)
@@ -165,7 +156,7 @@ def cnf_clauses(variables: int = 10, clause_size: int = 3) -> Checks:
     """
     variables = as_whole_number(variables, "variables")
     clause_size = as_whole_number(clause_size, "clause_size")
-    tuples = cnf_clauses_bound(variables=variables, clause_size=clause_size)
+    tuples = cnf_clauses_bound(variables, clause_size)
     if math.isinf(tuples):
         raise ValueError("(2n)^k is too large for floating point; use a smaller n or k")
     yield Check("clauses", clause_count(variables, clause_size), tuples)

@@ -12,12 +12,9 @@ import numpy as np
 import scipy
 from sympy import log
 
-from bounds.claims.claim import (
-    Checks,
-    claim,
-)
+from bounds.claims.claim import Checks, claim
 from bounds.claims.formula import Real, formula
-from bounds.pac.exact import Number, as_printed, as_samples
+from bounds.pac.exact import Number, as_epsilon, as_printed, as_samples
 from bounds.pac.finite import (
     FAILURE,
     SIZE,
@@ -38,9 +35,9 @@ MAX_RECTANGLE_SAMPLES = 100_000
 )
 def small_box_chance(positives: Real, u: Real) -> Real:
     gaps, depth = positives - 1, -log(u)
-    return positives**2 * u**gaps * (1 + gaps * (depth - 2)) + gaps**2 * u**positives * (
-        1 + positives * (depth + 2)
-    )
+    first = positives**2 * u**gaps * (1 + gaps * (depth - 2))
+    second = gaps**2 * u**positives * (1 + positives * (depth + 2))
+    return first + second
 
 
 def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
@@ -48,7 +45,7 @@ def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
 
     Their marginals must be continuous, as on a uniform square. The value is irrational, so a float.
     """
-    target, allowed = as_printed(mass, "mass", "[0, 1]"), as_printed(epsilon, "epsilon")
+    target, allowed = as_printed(mass, "mass", "[0, 1]"), as_epsilon(epsilon)
     samples = as_samples(samples)
     refuse_above(samples, MAX_RECTANGLE_SAMPLES, of="samples", instead="use the bound alone")
     if target <= allowed:
@@ -62,7 +59,7 @@ def rectangle_failure(mass: Number, samples: int, epsilon: Number) -> float:
 @lru_cache(maxsize=100_000)
 def _small_box(positives: int, share: Fraction) -> float:
     """G_N. Its two terms nearly cancel when epsilon is small, so floats would not do inside it."""
-    return 1.0 if positives < 2 else small_box_chance(positives=positives, share=share)
+    return 1.0 if positives < 2 else small_box_chance(positives, share)
 
 
 @formula("pac-rectangles", FAILURE, "reconstructed")
@@ -77,14 +74,13 @@ def sharp_rectangles_bound(m: Real, epsilon: Real) -> Real:
 
 @claim("pac-rectangles", "sure", rectangles_bound, sharp_rectangles_bound)
 def rectangles(mass: Number = 0.25, samples: int = 212, epsilon: Number = EPSILON) -> Checks:
-    """The chance that the tightest rectangle has an error above eps after m examples is at most 4
-    (1 - eps/4)^m, which is at most 4 exp(-m eps/4). Here D is uniform on a square, and the target
+    """The chance that the tightest rectangle has an error above eps after m examples is at most
+    4 (1 - eps/4)^m, which is at most 4 exp(-m eps/4). Here D is uniform on a square, and the target
     has the given mass.
     """
-    exact = rectangle_failure(mass, samples, epsilon)
-    row = partial(probability, samples=samples, epsilon=epsilon)
-    yield row("failure", exact, rectangles_bound)
-    yield row("failure, sharp", exact, sharp_rectangles_bound)
+    exact, eps = rectangle_failure(mass, samples, epsilon), as_epsilon(epsilon)
+    yield probability("failure", exact, rectangles_bound(samples, eps))
+    yield probability("failure, sharp", exact, sharp_rectangles_bound(samples, eps))
 
 
 @formula("pac-rectangles-size", SIZE, "reconstructed")
@@ -117,6 +113,5 @@ def rectangle_sample_size(epsilon: Number, delta: Number, *, sharp: bool = False
     >>> rectangle_sample_size(epsilon=0.1, delta=0.02)
     212
     """
-    return sample_size(
-        sharp_rectangles_size_bound if sharp else rectangles_size_bound, epsilon, delta
-    )
+    bound = sharp_rectangles_size_bound if sharp else rectangles_size_bound
+    return sample_size(bound, epsilon, delta)

@@ -9,15 +9,11 @@ from functools import partial
 
 from sympy import log
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import Check, Checks, claim, require
 from bounds.claims.formula import Real, formula
 from bounds.pac.exact import (
     Number,
+    as_epsilon,
     as_printed,
     as_samples,
     error_on_random_target,
@@ -46,7 +42,7 @@ def universal_failure(variables: int, samples: int, epsilon: Number) -> Fraction
     The error is 1 - V/2^n, where V counts the distinct points seen.
     """
     variables = as_whole_number(variables, "variables")
-    samples, allowed = as_samples(samples), as_printed(epsilon, "epsilon")
+    samples, allowed = as_samples(samples), as_epsilon(epsilon)
     refuse_above(variables, MAX_VARIABLES, of="variables", instead="use the bound alone")
     points = 2**variables
     too_few = math.ceil(points * (1 - allowed)) - 1
@@ -68,12 +64,11 @@ def universal_bound(n: Real, m: Real, epsilon: Real) -> Real:
 
 @claim("pac-universal", "sure", universal_bound)
 def universal(variables: int = 6, samples: int = 483, epsilon: Number = EPSILON) -> Checks:
-    """The chance that remembering m examples of n bits leaves an error above eps is at most 2^(2^n)
-    exp(-m eps). Here D is uniform, and the target is always 1.
+    """The chance that remembering m examples of n bits leaves an error above eps is at most
+    2^(2^n) exp(-m eps). Here D is uniform, and the target is always 1.
     """
     exact = universal_failure(variables, samples, epsilon)
-    values = {"variables": variables, "samples": samples, "epsilon": epsilon}
-    yield probability("failure", exact, universal_bound, **values)
+    yield probability("failure", exact, universal_bound(variables, samples, as_epsilon(epsilon)))
 
 
 @formula("pac-universal-size", SIZE, "legible")
@@ -102,7 +97,7 @@ def universal_floor(variables: int = 2, samples: int = 5) -> Checks:
     bound is the error of a learner that remembers the sample, which attains the formula.
     """
     exact = error_on_random_target(learn_subset, variables, samples)
-    floor = least_expected_error(variables=variables, samples=samples)
+    floor = least_expected_error(variables, samples)
     yield Check("floor of the expected error", floor, float(exact))
 
 
@@ -113,8 +108,7 @@ def necessary_size(n: Real, epsilon: Real, delta: Real) -> Real:
 
 def demanding(epsilon: Number, delta: Number) -> bool:
     """eps + delta < 1/2"""
-    total = as_printed(epsilon, "epsilon") + as_printed(delta, "delta")
-    return bool(total < Fraction(1, 2))
+    return as_epsilon(epsilon) + as_printed(delta, "delta") < Fraction(1, 2)
 
 
 @claim("pac-universal-necessary", "sure", necessary_size, needs=[demanding])

@@ -6,16 +6,13 @@ Lengths are |u|^2 = sum_i u_i^2 / p_i unless they are said to be L1.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import ARITHMETIC, Check, Checks, claim, require
 from bounds.claims.formula import Real, formula
 from reference.base.arrays import Floats
 from reference.base.inputs import dense
 from reference.crowd.walk import PerturbedWalk
+
+_MOST_ROUNDING = 1e-5  # a check that allowed more would say too little
 
 # The example that each claim is evaluated on by default.
 _WEIGHTS = np.array([[4, 1, 1], [1, 2, 1], [1, 1, 1]])
@@ -24,8 +21,8 @@ _SYMMETRIC_CHANGE = np.array([[-0.01, 0.01, 0], [0.01, -0.01, 0], [0, 0, 0]])
 
 
 def computable(rounding: float) -> bool:
-    """the walk mixes fast enough for its laws to be computed in floating point"""
-    return bool(rounding < 1e-5)
+    """the walk mixes fast enough, and is even enough, to compute its laws in floating point"""
+    return rounding < _MOST_ROUNDING
 
 
 @claim("walk-stationary", "sure", needs=[computable], provenance="legible")
@@ -39,25 +36,23 @@ def stationary(weights: ArrayLike | None = None, change: ArrayLike | None = None
     yield Check("L1 from the degrees", _l1(law - walk.degrees / walk.degrees.sum()), rounding)
 
 
-# phat = p + F dP' phat, where F = D^1/2 G D^-1/2 has norm 1 / gap, dP' has the spectral norm of
-# dA = D^-1/2 dW D^-1/2, and |p| = 1. The bound sums the series from its second-order term on.
-
-
 @formula("walk-first-order", "|phat - p - delta|, when |dA| < gap = 1 - lambda_(n-1)")
 def first_order_bound(dA: Real, gap: Real) -> Real:
+    # phat = p + F dP' phat, where F = D^1/2 G D^-1/2 has norm 1 / gap, dP' has the spectral norm of
+    # dA = D^-1/2 dW D^-1/2, and |p| = 1. The bound sums the series from its second-order term on.
     return dA**2 / (gap * (gap - dA))
 
 
 def small_change(perturbation: float, gap: float) -> bool:
-    """the norm of dA is below the spectral gap"""
-    return bool(perturbation < gap)
+    """the change is so small that the norm of dA is below the spectral gap"""
+    return perturbation < gap
 
 
 @claim("walk-first-order", "sure", first_order_bound, needs=[computable, small_change])
 def first_order(weights: ArrayLike | None = None, change: ArrayLike | None = None) -> Checks:
-    """When a graph changes by dW, the shift phat - p of its stationary law is within |dA|^2 / (gap
-    (gap - |dA|)) of delta = D^1/2 G D^-1/2 dP' p, which is Eq. 8 corrected. Here dA = D^-1/2 dW
-    D^-1/2.
+    """When a graph changes by dW, the shift phat - p of its stationary law is within
+    |dA|^2 / (gap (gap - |dA|)) of delta = D^1/2 G D^-1/2 dP' p, which is Eq. 8 corrected. Here
+    dA = D^-1/2 dW D^-1/2.
     """
     walk, rounding = _walk(weights, change)
     bound = _second_order(walk) + rounding
@@ -68,12 +63,14 @@ def _second_order(walk: PerturbedWalk) -> float:
     perturbation = float(np.linalg.norm(walk.normalised(walk.change), 2))
     gap = min(2.0, float(1 - walk.spectrum[0][-2]))
     require(small_change, perturbation, gap)
-    return first_order_bound(perturbation=perturbation, spectral_gap=gap)
+    return first_order_bound(perturbation, gap)
 
 
 def forms_differ(walk: PerturbedWalk, allowed: float) -> bool:
-    """the printed and the corrected form differ by more than twice the second-order bound"""
-    return bool(walk.length(walk.printed_shift() - walk.first_order_shift()) > 2 * allowed)
+    """the printed and the corrected form differ by more than twice the second-order bound, which
+    takes unequal degrees and a small change
+    """
+    return walk.length(walk.printed_shift() - walk.first_order_shift()) > 2 * allowed
 
 
 @claim("walk-erratum", "sure", needs=[computable, small_change, forms_differ])
@@ -92,8 +89,7 @@ def erratum(weights: ArrayLike | None = None, change: ArrayLike | None = None) -
 
 def balanced(walk: PerturbedWalk) -> bool:
     """the columns of the change dW sum to zero, as its rows do"""
-    sums = np.abs(walk.change.sum(axis=0))
-    return bool((sums <= 1e-12 * walk.degrees).all())
+    return bool((np.abs(walk.change.sum(axis=0)) <= ARITHMETIC * walk.degrees).all())
 
 
 @claim("walk-symmetric", "sure", needs=[computable, balanced])
@@ -120,7 +116,7 @@ def one_step(weights: ArrayLike | None = None, change: ArrayLike | None = None) 
     walk, rounding = _walk(weights, change)
     shift = walk.first_order_shift()
     modulus = min(1.0, float(np.abs(walk.spectrum[0][:-1]).max()))
-    bound = one_step_bound(modulus=modulus, shift=walk.length(shift))
+    bound = one_step_bound(modulus, walk.length(shift))
     yield Check("error", walk.length(shift - walk.one_step_shift()), bound + rounding)
 
 
@@ -137,11 +133,10 @@ def contracts(weights: ArrayLike | None = None, change: ArrayLike | None = None)
     """
     walk, rounding = _walk(weights, change)
     shift = walk.perturbed_law() - walk.law()
-    bound = contraction_bound(contraction=min(1.0, walk.contraction()), shift=_l1(shift))
-    # No step of a chain moves a law away from the stationary one, so tau = 1 says nothing.
-    trivial = _l1(shift)
+    bound = contraction_bound(min(1.0, walk.contraction()), _l1(shift))
     error = _l1(shift - walk.one_step_shift())
-    yield Check("L1 error", error, bound + rounding, trivial=trivial)
+    # No step of a chain moves a law away from the stationary one, so tau = 1 says nothing.
+    yield Check("L1 error", error, bound + rounding, trivial=_l1(shift))
 
 
 CLAIMS = (stationary, first_order, erratum, symmetric, one_step, contracts)
@@ -160,7 +155,9 @@ def _walk(
     conditioning = max(
         np.linalg.cond(np.eye(len(chain)) - chain + 1 / len(chain)) for chain in chains
     )
-    rounding = float(2e-12 * conditioning / np.sqrt(walk.degrees.min() / walk.degrees.sum()))
+    rounding = float(
+        2 * ARITHMETIC * conditioning / np.sqrt(walk.degrees.min() / walk.degrees.sum())
+    )
     require(computable, rounding)
     return walk, rounding
 

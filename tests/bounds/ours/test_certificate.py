@@ -158,7 +158,11 @@ def test_a_run_that_is_not_covered_is_refused_with_its_cause(worked):
     for run, problem, cause in [
         (replace(trace, stages=trace.stages[:1]), pool, "ends before"),
         (replace(trace, stages=trace.stages * 2), pool, "used twice"),
-        (replace(trace, weights=None, predictions=None), pool, "no final classifier"),
+        (
+            replace(trace, weights=None, predictions=None),
+            pool,
+            "only if the trace has a final classifier",
+        ),
         (reference.run_nonlinear(kernel, [1] * 3), kernel, "linear model or a finite class"),
         (reference.run_linear(wide, [1, 1]), wide, "1,000 features"),
         (trace, pool[:5], "600 points"),

@@ -14,9 +14,10 @@ from sympy import Rational, log
 
 import bounds
 import reference
-from bounds.claims.symbols import delta
+from bounds.claims import widths
+from bounds.claims.letters import symbol
 from bounds.claims.run import view
-from bounds.ours import forecast, plausible, risk, settings
+from bounds.ours import forecast, plausible, risk
 from reference import FiniteClass, Problem, Truth, counted, fast
 
 FAN = [[1, 0], [1, 0], [1, 0], [0.9, 0.1], [0.8, -0.2], [0.3, 0.4]]
@@ -93,15 +94,15 @@ def spoil(monkeypatch, module, name, change):
     ("claim_id", "module", "name", "change", "case"),
     [
         ("ellipsoid", plausible, "squared_radius", lambda e: e - Rational(1, 2), "short rows"),
-        ("ellipsoid", plausible, "squared_radius", lambda e: e - plausible._growth * 0.7, "axes"),
+        ("ellipsoid", plausible, "squared_radius", lambda e: e - symbol("growth") * 0.7, "axes"),
         (
             "ellipsoid",
             plausible,
             "squared_radius",
-            lambda e: e - 2.0 * log(1 / delta) * 0.999,
+            lambda e: e - 2.0 * log(1 / symbol("delta")) * 0.999,
             "one point",
         ),
-        ("narrow-width", settings, "NARROW_WIDTH", lambda e: e / 2, "one point"),
+        ("narrow-width", widths, "narrow_width", lambda e: e / 2, "one point"),
         ("certified-class", plausible, "likelihood_ratio_bound", lambda e: e * 0.8, "three rivals"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import bounds
 import reference
-from bounds.ours import forecast
+from bounds.ours import forecast, greedy
 from reference import fast, problems
 
 LONGEST = bounds.formula("stage-greedy-2")
@@ -64,9 +64,9 @@ def test_a_long_stage_comes_within_one_percent():
 
 @pytest.mark.parametrize(("dimension", "threshold"), [(1, 0.003), (50, 0.02), (100_000, 0.9)])
 def test_strides_overstate_a_long_stage_by_under_one_percent(dimension, threshold, monkeypatch):
-    in_strides = forecast.longest_stage(dimension, threshold)
-    monkeypatch.setattr(forecast, "_MOST_SINGLE_STEPS", math.inf)
-    assert 1 < in_strides / forecast.longest_stage.__wrapped__(dimension, threshold) < 1.01
+    in_strides = greedy.longest_stage(dimension, threshold)
+    monkeypatch.setattr(greedy, "_MOST_SINGLE_STEPS", math.inf)
+    assert 1 < in_strides / greedy.longest_stage.__wrapped__(dimension, threshold) < 1.01
 
 
 @pytest.mark.parametrize("chance", [0, 1 / 64, 1 / 4, 1 / 2, 1])

@@ -113,7 +113,7 @@ def violations(module, *run):
 
 def test_a_bound_that_is_too_small_is_counted_as_a_violation(monkeypatch):
     monkeypatch.setattr(batch, "formula", lambda _: lambda **values: 0.5)
-    monkeypatch.setattr(dimension, "lemma_23_bound", lambda *_: 0.5)
+    monkeypatch.setattr(dimension, "lemma_23_on", lambda *_: 0.5)
     assert violations(batch, 1, 500, 10, 0) == 1
     assert violations(dimension, "thresholds", 4) == 1
     (curve, *_) = pac.curves(bounds.claim("pac-hoeffding"), [100])
