@@ -11,6 +11,7 @@ from bounds.claims.report import Report, Row, summary
 from bounds.claims.run import Run, view
 from bounds.proofs.chains import CHAINS, explained
 from reference.base.arrays import ignoring_underflow
+from reference.conformance.cases import reference_trace, shipped_cases
 from reference.files.cases import Case
 from reference.judge.final import gives_output
 from reference.judge.replay import validate
@@ -131,8 +132,13 @@ def _measure(found: Audit, run: Run, only: str | None) -> None:
             found.unmet[claim_id] = reason
 
 
-def overall(audits: Mapping[str, Audit]) -> str:
-    """What held on these named runs, what was not measured, and whether anything failed."""
+def judge_small_cases() -> dict[str, Verdict]:
+    """A drawn pool seldom comes near the edge of a rule. These cases were built to do so."""
+    return {case.id: validate(reference_trace(case), case) for case in shipped_cases()}
+
+
+def overall(audits: Mapping[str, Audit], cases: Mapping[str, Verdict]) -> str:
+    """What held on these named runs and cases, what was not measured, and what failed."""
     runs = audits.values()
     reports = [Report((*one.report, *one.links)) for one in runs]
     measured = {row.id for one in runs for row in one.report if row.observed is not None}
@@ -144,9 +150,10 @@ def overall(audits: Mapping[str, Audit]) -> str:
             "the proofs' algebra",
         ],
     }
-    lines = [_judgement(audits), summary(*reports)]
+    lines = [_judgement(audits), *_of_cases(cases), summary(*reports)]
     lines += [f"Not measured, as {why}: {', '.join(ids)}." for why, ids in left_out.items() if ids]
     failed = [name for name, one in audits.items() if not one.ok]
+    failed += ["the small cases"] * (not all(cases.values()))
     lines += [f"FAILED: {', '.join(failed)}." if failed else "Nothing failed."]
     return "\n".join(lines)
 
@@ -163,3 +170,10 @@ def _judgement(audits: Mapping[str, Audit]) -> str:
         named.setdefault(answer, []).append(name)
     answers = (answer.format(", ".join(names)) for answer, names in named.items())
     return " ".join(["Did each run follow the algorithm?", *answers])
+
+
+def _of_cases(cases: Mapping[str, Verdict]) -> list[str]:
+    broken = [f"On {name}: {one.lines()[0]}" for name, one in cases.items() if not one]
+    count = f"{len(cases) - len(broken)} of {len(cases)}"
+    sentence = f"On small cases built to expose mistakes, {count} runs followed the algorithm."
+    return [sentence, *broken[:1]] if cases else []

@@ -115,7 +115,7 @@ def _size(text: str) -> int:
 
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.catalogue import claim_with_chain
-    from bounds.commands.audit import audit
+    from bounds.commands.audit import audit, judge_small_cases, overall
 
     if arguments.explain is not None:
         claim_with_chain(arguments.explain)  # a wrong id is refused before any run
@@ -138,11 +138,14 @@ def execute(arguments: argparse.Namespace) -> int:
         problem, case = problem_for(arguments, trace)
         found = audit(arguments.trace, trace, problem, case, only=arguments.explain, **judging)
         audits = {arguments.trace: found}
+    ok = all(one.ok for one in audits.values())
     if arguments.explain is not None:
         explain_runs(arguments, list(audits.values()))
     else:
-        _report(arguments, audits)
-    return FINE if all(one.ok for one in audits.values()) else FAILED
+        cases = {} if arguments.trace or arguments.problem else judge_small_cases()
+        ok = ok and all(cases.values())
+        _report(arguments, audits, overall(audits, cases), ok=ok)
+    return FINE if ok else FAILED
 
 
 def _trace_flags() -> list[str]:
@@ -197,9 +200,9 @@ def _builtin_run(name: str, arguments: argparse.Namespace) -> tuple[str, Any, An
     return f"the {name} problem", trace, problem
 
 
-def _report(arguments: argparse.Namespace, audits: Mapping[str, Audit]) -> None:
-    from bounds.commands.audit import overall
-
+def _report(
+    arguments: argparse.Namespace, audits: Mapping[str, Audit], summary: str, *, ok: bool
+) -> None:
     runs = {name: one.described() for name, one in audits.items()}
     if arguments.trace is not None:
         runs[arguments.trace]["certificate"] = _certificate(
@@ -209,7 +212,7 @@ def _report(arguments: argparse.Namespace, audits: Mapping[str, Audit]) -> None:
     with apart_from(arguments.plot):
         if not arguments.json:
             (_print_all if arguments.all else _print_closest)(runs, audits)
-            _print_paragraph(overall(audits))
+            _print_paragraph(summary)
             return
         claims = [
             {**asdict(row), "algorithm": one.trace.algorithm, "run": place}
@@ -217,9 +220,8 @@ def _report(arguments: argparse.Namespace, audits: Mapping[str, Audit]) -> None:
             for row in one.report
             if row.reason != OTHER_ALGORITHM
         ]
-        ok, links = all(one.ok for one in audits.values()), links_of(audits.values())
-        found = {"runs": list(runs.values()), "claims": claims, "links": links}
-        print_json({"ok": ok, "summary": overall(audits), **found})
+        found = {"runs": list(runs.values()), "claims": claims, "links": links_of(audits.values())}
+        print_json({"ok": ok, "summary": summary, **found})
 
 
 def _certificate(found: Audit, scale: str | None) -> dict[str, Any] | None:
