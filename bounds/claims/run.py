@@ -401,8 +401,6 @@ def as_run(trace: Any, problem: Any) -> tuple[AnyTrace, Any]:
             f"trace must be a Trace or its JSON form as a dict, not {type(trace).__name__}; "
             "see load_trace"
         )
-    if trace.misspelling:
-        raise ValueError(f"the trace breaks the rule format: {trace.misspelling}")
     problem = as_problem(Case.from_json(problem) if isinstance(problem, dict) else problem)
     require_same_size(trace, problem)
     return trace, problem

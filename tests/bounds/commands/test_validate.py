@@ -46,8 +46,8 @@ def test_a_misspelt_key_is_refused_by_both_commands(capsys):
     Path("t").write_text(json.dumps(required_only(trace) | {"final_weights": [0, 0]}))
     assert poolproof("validate t --case case") == 1
     assert "(rule format): the key 'final_weights' looks like 'weights'" in capsys.readouterr().out
-    assert poolproof("check t --case case") == 2
-    assert "'final_weights' looks like 'weights'" in capsys.readouterr().err
+    assert poolproof("check t --case case") == 1
+    assert "(rule format): the key 'final_weights' looks like 'weights'" in capsys.readouterr().out
 
 
 def test_eta_reaches_the_judge_and_the_shortfall_is_reported(capsys):
