@@ -51,7 +51,7 @@ def judge_final(replay: Replay, trace: Trace) -> None:
         message = f"the trace's final is {trace.final!r}, but this run calls for {kinds[0]!r}"
         raise BrokenRuleError("final-kind", message, found=trace.final, allowed=kinds[0])
     if trace.predictions is not None:
-        _judge_predictions(trace.predictions, run, fits)
+        _judge_predictions(replay, trace.predictions, run, fits)
 
 
 def gives_output(trace: Trace) -> bool:
@@ -143,7 +143,8 @@ def svm_fits(
     soft, multipliers = optima.least_hinge(signed)
     allowed = optima.hinge_objective(signed, soft) * (1 + SVM_OBJECTIVE)
     radius = np.sqrt(2 * (allowed - optima.hinge_bound(signed, multipliers)))
-    fits.append(Fit("the soft-margin SVM", features @ (multipliers @ signed), radius * lengths))
+    margins = features @ (multipliers @ signed)
+    fits.append(Fit("the soft-margin SVM", margins, radius * lengths, stands_for_many=True))
     return ["soft-margin", "pseudo-labels"] if widest.may_exist else ["soft-margin"], fits
 
 
@@ -173,7 +174,7 @@ def _refits(replay: Replay, linear: RidgeClass, run: Stage, given: Floats | None
     return [replace(fit, slack=fit.slack + rounding) for fit in fits]
 
 
-def _judge_predictions(predictions: Signs, run: Stage, fits: Iterable[Fit]) -> None:
+def _judge_predictions(replay: Replay, predictions: Signs, run: Stage, fits: Iterable[Fit]) -> None:
     nearest: tuple[Fit, Signs, Mask] | None = None
     for fit in fits:
         expected = np.where(fit.margins >= 0, 1, -1)
@@ -181,6 +182,8 @@ def _judge_predictions(predictions: Signs, run: Stage, fits: Iterable[Fit]) -> N
         expected[run.confident], either[run.confident] = run.pseudo_labels, False
         wrong = np.where(either, np.abs(predictions) != 1, predictions != expected)
         if not wrong.any():
+            if fit.stands_for_many and either.any():
+                replay.left_open.add("predictions")
             return
         if nearest is None or wrong.sum() < nearest[2].sum():
             nearest = fit, expected, wrong

@@ -23,11 +23,16 @@ from reference.running.trace import Stage, Trace
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A model's margins 2 f - 1 on the pool, each known up to `slack` beyond rounding."""
+    """A model's margins 2 f - 1 on the pool, each known up to `slack` beyond rounding.
+
+    If it `stands_for_many`, the slack spans several allowed models. Each point is then judged by
+    itself, though no one of those models may agree with the trace at them all.
+    """
 
     name: str
     margins: Floats
     slack: Floats | float = 0.0
+    stands_for_many: bool = False
 
 
 def stage_fits(replay: Replay, stage: Stage) -> Iterable[Fit]:
@@ -114,7 +119,7 @@ def _fit_in_ball(
     if given is None:
         # Where the queried points do not span the pool, any part of the ball's room may be used.
         slack = np.linalg.norm(features @ spread, axis=1)
-        return Fit("the least-squares fit", features @ best, slack + BALL_FIT)
+        return Fit("the least-squares fit", features @ best, slack + BALL_FIT, stands_for_many=True)
     if (length := np.linalg.norm(given)) > 1 + max(replay.tolerance.margin, BALL_FIT):
         message = f"the weights have length {length:.10g}, and the class is the unit ball"
         raise BrokenRuleError(rule, message, found=length, allowed=1.0)
@@ -204,6 +209,11 @@ def judge_confident(
         wrong = unqueried & np.where(claimed, errors >= rounding, errors > rounding)
         if not wrong.any():
             replay.excuse("margin", errors[unqueried].max(initial=0))
+            if (
+                fit.stands_for_many
+                and (abs(abs(fit.margins) - boundary) < fit.slack)[unqueried].any()
+            ):
+                replay.left_open.add("pseudo-labels")
             return
         if nearest is None or wrong.sum() < nearest[1].sum():
             nearest = fit, wrong

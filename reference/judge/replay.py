@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import ignoring_underflow
+from reference.base.arrays import Mask, ignoring_underflow
 from reference.base.inputs import as_choice, as_number
 from reference.base.labels import LabelCode
 from reference.classes.built_in import is_inherited, name_in_traces
@@ -33,7 +33,7 @@ from reference.judge.rules import (
     Tolerance,
     as_tolerance,
 )
-from reference.judge.verdict import BrokenRuleError, Verdict
+from reference.judge.verdict import NOT_JUDGED, BrokenRuleError, Verdict
 from reference.problems.problem import Problem, as_problem, class_of_run
 from reference.running.trace import RULE_SETTINGS, Stage, Trace
 
@@ -195,7 +195,33 @@ def _judge_stages(replay: Replay, picks: PickJudge, trace: Trace, problem: Probl
             _judge_stopping(replay, number, int(in_pool.sum()), number == len(trace.stages))
         except BrokenRuleError as broken:
             broken.amend(stage=number)
+            if stage.threshold is None and _may_be_the_width(
+                replay, picks, in_pool, stage, broken.verdict
+            ):
+                broken.amend(notes=(*broken.verdict.notes, _width_note(number, threshold)))
             raise
+
+
+def _may_be_the_width(
+    replay: Replay, picks: PickJudge, in_pool: Mask, stage: Stage, verdict: Verdict
+) -> bool:
+    """Whether the stage's picks are greedy up to the failure, and only end at the wrong place."""
+    if verdict.rule not in ("pick-below-threshold", "stage-ended-early"):
+        return False
+    greedy = PickJudge("greedy", picks.eta, picks.tolerance)
+    try:
+        greedy.judge(replay.function_class, in_pool, stage.queried[: verdict.step], None)
+    except BrokenRuleError:
+        return False
+    return True
+
+
+def _width_note(number: int, threshold: float) -> str:
+    return (
+        f"The picks so far are greedy, so a wrong width would look like this. Stage {number} has "
+        f"K_l = {0.5**number / threshold:.10g} and eps_l = 2^-l / K_l = {threshold:.10g}. Record "
+        "each stage's `threshold` to tell a wrong width from a wrong pick."
+    )
 
 
 def _judge_threshold(replay: Replay, stage: Stage, threshold: float) -> None:
@@ -275,6 +301,11 @@ def pass_notes(replay: Replay, trace: Trace) -> list[str]:
     notes = []
     if any(gaps.values()):
         notes.append(f"Not exercised: {'; '.join(gap for gap in gaps if gaps[gap])}.")
+    if replay.left_open:
+        notes.append(
+            f"{NOT_JUDGED} some {' and '.join(sorted(replay.left_open))} could have gone either "
+            "way, since several fits are allowed. Give the weights to have them judged."
+        )
     function_class = replay.function_class
     own = [part for part, used in _PARTS.items() if not is_inherited(function_class, part, *used)]
     if name_in_traces(function_class) is None:

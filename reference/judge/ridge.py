@@ -49,8 +49,9 @@ def ridge_fits(
     for kind in kinds:
         best = allowed[kind]
         if given is None:
-            slack = (rounding + _room(best)) * lengths
-            fits.append(Fit(f"the {kind} fit", features @ best.weights, slack))
+            margins, room = features @ best.weights, _room(best)
+            slack = (rounding + room) * lengths
+            fits.append(Fit(f"the {kind} fit", margins, slack, stands_for_many=room > 0))
             continue
         found = _distance(given, centre, root, signed, best.margins - rounding)
         stray = max(rounding, RIDGE_DISTANCE) * best.distance + rounding * np.linalg.norm(root)

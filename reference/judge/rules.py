@@ -89,7 +89,7 @@ def fewest_to_go_on(replay: Replay, stage: int) -> float:
 
 @dataclass(frozen=True)
 class Replay:
-    """What one run is judged by, and the largest deviations met so far."""
+    """What one run is judged by, the largest deviations met so far, and what was left open."""
 
     settings: Settings
     function_class: FunctionClass
@@ -97,6 +97,7 @@ class Replay:
     tolerance: Tolerance
     exact: bool = False
     deviations: dict[str, float] = field(default_factory=dict)
+    left_open: set[str] = field(default_factory=set)  # parts that no one model had to explain
 
     def excuse(self, quantity: str, deviation: float) -> None:
         self.deviations[quantity] = max(self.deviations.get(quantity, 0.0), float(deviation))

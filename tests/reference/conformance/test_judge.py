@@ -10,7 +10,6 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-import bounds
 import reference
 from reference import algorithm_1, algorithm_2
 from reference.classes import finite, linear
@@ -292,5 +291,24 @@ def test_a_file_with_misspelt_keys_loads_and_is_refused_by_whatever_judges_it(tm
     assert validate(loaded, case).rule == "format"
     program = as_program(lambda *_: document, judge_queries=False)
     assert try_case(program, case, "greedy", "float64").verdict.rule == "format"
-    with pytest.raises(ValueError, match=r"'prediction' looks like 'predictions'.*'final_weights'"):
-        bounds.check(loaded, case)
+    assert "'prediction' looks" in str(validate(loaded, case))
+    assert "'final_weights' looks" in str(validate(loaded, case))
+
+
+@pytest.mark.parametrize(("width", "rule"), [(1, "stage-ended-early"), (4, "pick-below-threshold")])
+def test_a_wrong_width_is_suggested_if_the_picks_are_greedy_and_no_threshold_is_given(width, rule):
+    pool = np.linspace(1, 0.5, 100)[:, None]
+    trace = replace(reference.run_linear(pool, np.ones(100), width=width), width=2.0)
+    assert validate(trace, pool).rule == "threshold"
+    verdict = validate(required_only(trace), pool)
+    assert verdict.rule == rule
+    assert "Stage 1 has K_l = 2 and eps_l = 2^-l / K_l = 0.25." in str(verdict)
+    recorded = validate(with_stage(trace, 0, threshold=0.25), pool)
+    assert (recorded.rule, "wrong width" in str(recorded)) == (rule, False)
+
+
+def test_a_poor_pick_is_not_put_down_to_the_width():
+    pool = [[1.0], [0.1]]
+    trace = with_stage(reference.run_linear(pool, [1, 1], width=1), 0, queried=[1], labels=[1])
+    verdict = validate(required_only(trace), pool)
+    assert (verdict.rule, "wrong width" in str(verdict)) == ("pick-below-threshold", False)

@@ -14,7 +14,7 @@ from reference.conformance import case_strategy, validate
 from reference.judge import optima
 from reference.judge.final import judge_final
 from reference.judge.rules import TOLERANCES, Replay
-from reference.judge.verdict import BrokenRuleError
+from reference.judge.verdict import NOT_JUDGED, BrokenRuleError
 from reference.running.trace import Stage
 from tests.reference.conformance.harness import CASES, solved, with_stage
 
@@ -97,7 +97,10 @@ def test_any_least_squares_fit_in_the_ball_will_do():
     assert [len(stage.queried) for stage in trace.stages] == [0, 2]
     tilted = with_stage(trace, 1, weights=[0, 0.9], confident=[2], pseudo_labels=[1])
     assert validate(tilted, linear)
-    assert validate(without_models(tilted), linear)
+    assert NOT_JUDGED not in str(validate(tilted, linear))
+    verdict = validate(without_models(tilted), linear)
+    assert verdict
+    assert f"{NOT_JUDGED} some pseudo-labels" in str(verdict)
     assert validate(with_stage(tilted, 1, weights=[0, 1.01]), linear).rule == "fit"
     assert validate(with_stage(tilted, 1, weights=[0.01, 0.9]), linear).rule == "fit"
     assert validate(with_stage(tilted, 1, weights=[0, 0.5]), linear).rule == "confident-extra"
@@ -148,6 +151,27 @@ def test_predictions_without_their_model_need_one_that_explains_them(name):
         predictions[point] = -predictions[point] if prediction is None else prediction
         verdict = validate(replace(without_models(trace), predictions=predictions), case)
         assert (verdict.rule, verdict.point) == ("predictions", point)
+
+
+def test_no_flipped_prediction_of_a_soft_margin_passes_in_silence():
+    case, trace = solved("linear-not-separable")
+    assert NOT_JUDGED not in str(validate(trace, case))
+    passes = 0
+    for point in np.argsort(np.abs(case.pool @ trace.weights))[:12]:
+        predictions = trace.predictions.copy()
+        predictions[point] *= -1
+        flipped = replace(trace, predictions=predictions)
+        assert validate(flipped, case).rule == "predictions"
+        if verdict := validate(without_models(flipped), case):
+            assert any(note.startswith(f"{NOT_JUDGED} some predictions") for note in verdict.notes)
+            passes += 1
+    assert passes
+
+
+@pytest.mark.parametrize("name", ["linear-ball", "linear-many-stages", "finite-ramps"])
+def test_a_run_without_its_models_is_judged_fully_if_no_point_is_in_doubt(name):
+    case, trace = solved(name)
+    assert NOT_JUDGED not in str(validate(without_models(trace), case))
 
 
 @pytest.mark.parametrize("gap", [1e-2, 1e-5, 1e-7, 1e-9, 1e-12, 0])

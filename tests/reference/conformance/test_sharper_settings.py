@@ -18,6 +18,7 @@ from reference.files.cases import Case
 from reference.files.formats import schema
 from reference.files.traces import trace_from_json, trace_to_json
 from reference.judge import rules
+from reference.judge.verdict import NOT_JUDGED
 from reference.running.ours import narrow_width
 from reference.running.trace import Settings
 from tests.rough_runs import rough_run
@@ -126,6 +127,19 @@ def test_every_kind_of_ridge_run_conforms_with_whatever_part_of_its_output():
         assert validate(single, pool, tolerance="float32")
         kinds[trace.final, binds] += 1
     assert min(kinds["plain-ridge", False], kinds["consistent-ridge", True]) >= 2
+
+
+def test_a_ridge_prediction_that_may_go_either_way_without_weights_is_said_to():
+    trace, pool, _, _ = next(one for one in rough_runs() if one[3])
+    across = np.array([-trace.weights[1], trace.weights[0]])
+    # One more point, too short to be picked or pseudo-labelled, lies on the classifier's boundary.
+    pool = np.vstack([pool, 1e-6 * across / np.linalg.norm(across)])
+    for prediction in (-1, 1):
+        predictions = np.append(trace.predictions, prediction)
+        longer = replace(trace, size=len(pool), predictions=predictions, weights=None)
+        verdict = validate(longer, pool)
+        assert verdict, verdict
+        assert NOT_JUDGED in str(verdict)
 
 
 def test_weights_that_are_turned_by_a_degree_are_rejected():
