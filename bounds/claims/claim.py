@@ -42,6 +42,9 @@ ARITHMETIC = 1e-12  # the relative error allowed to floats; whole numbers and fr
 CLEARANCE = 1e-9  # a difference of a smaller share may be the rounding error of a long computation
 SOLVER = 1e-6  # for what comes from a solver, from single precision, or from a file of decimals
 
+_BEYOND = "the observed value is beyond the bound"
+_VALIDATE = "; if the run is meant to follow the algorithm, validate the trace"
+
 
 class UnmetError(ValueError):
     """A claim's condition is not met or, if `status` says so, it cannot be told whether it is."""
@@ -309,10 +312,7 @@ class Claim(Brief):
         if not holds and self.kind == "likely":
             return "unlucky", check.failure
         if not holds:
-            hint = (
-                "; if the run is meant to follow the algorithm, validate the trace" if run else ""
-            )
-            return "violated", check.failure or f"the observed value is beyond the bound{hint}"
+            return "violated", check.failure or _BEYOND + (_VALIDATE if run else "")
         # A trace that is not of a whole run can still break a bound, but cannot confirm one.
         if run and run.repeats_a_point:
             return "undecided", REPEATS_A_POINT

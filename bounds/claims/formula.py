@@ -124,7 +124,10 @@ class Formula:
         return function
 
     def __call__(self, *in_order: Any, **values: Any) -> float:
-        values |= {one.name: value for one, value in zip(self.letters, in_order, strict=False)}
+        for letter, value in zip(self.letters, in_order, strict=False):
+            if letter.name in values:
+                raise ValueError(f"formula {self.id!r} was given {letter.name} twice")
+            values[letter.name] = value
         if values.keys() != self.intervals.keys() or len(in_order) > len(self.letters):
             raise ValueError(
                 f"formula {self.id!r} takes {', '.join(self.parameters) or 'no keywords'}; "

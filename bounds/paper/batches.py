@@ -12,7 +12,7 @@ from bounds.paper.linear_labels import theorem_11_bound
 
 
 def batched(run: Run) -> bool:
-    """the run has a batch size B"""
+    """the run has a batch_size, which is B"""
     return run.trace.batch_size is not None
 
 

@@ -6,12 +6,7 @@ from typing import Any
 import numpy as np
 from sympy import E, Eq, Piecewise, floor, log
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import Check, Checks, claim, require
 from bounds.claims.formula import Real, formula
 from bounds.dimensions import covers, eluder
 from reference.base.arrays import Floats
@@ -32,8 +27,7 @@ def remark_6_bound(logdet: Real, kappa: Real) -> Real:
 
 def built_in(function_class: FunctionClass) -> bool:
     """the class is one of poolproof's own: linear, kernel or finite"""
-    known = is_inherited(function_class, "squared_diversity")
-    return bool(known)
+    return is_inherited(function_class, "squared_diversity")
 
 
 @claim("remark-6", "sure", remark_6_bound, needs=[built_in], about="any class")
@@ -52,7 +46,7 @@ def remark_6(function_class: FunctionClass) -> Checks:
     if isinstance(function_class, RidgeClass):
         yield Check("logdet(I + G), below Dim", logdet, dimension)
     largest = function_class.squared_diversity(np.arange(0)).max()
-    bound = remark_6_bound(logdet=logdet, largest=largest)
+    bound = remark_6_bound(logdet, largest)
     yield Check("Dim", dimension, bound, trivial=function_class.size)
 
 
@@ -82,17 +76,16 @@ def lemma_23(function_class: FiniteClass, eta: float = 1) -> Checks:
     As printed: Dim is at most an unnamed constant times dim_E log^2 T + T^(1 - 1/eta), at the best
     eta.
     """
-    size = as_function_class(function_class).size
-    bound = lemma_23_on(function_class, size, eta)
-    yield Check("Dim", diversity_dimension(function_class), bound, trivial=size)
+    T = as_function_class(function_class).size
+    bound = lemma_23_on(function_class, T, eta)
+    yield Check("Dim", diversity_dimension(function_class), bound, trivial=T)
 
 
-def lemma_23_on(function_class: FiniteClass, size: int, eta: float) -> float:
-    """For a pool of `size` points, each of which is one of the class's."""
+def lemma_23_on(function_class: FiniteClass, T: int, eta: float) -> float:
+    """For a pool of T points, each of which is one of the class's."""
     # Rounded to binary, a scale of 1/3 would count gaps of exactly 1/3 as wider than it.
-    scale = Fraction(lemma_23_scale(size=size, eta=eta)).limit_denominator(10**9)
-    found = eluder.eluder_dimension(function_class, scale)
-    return lemma_23_bound(size=size, eta=eta, eluder_dimension=found)
+    scale = Fraction(lemma_23_scale(T, eta)).limit_denominator(10**9)
+    return lemma_23_bound(eluder.eluder_dimension(function_class, scale), T, eta)
 
 
 # Section 5 draws a rate from Eq. 4. It is a formula with no claim.
@@ -112,7 +105,7 @@ def lemma_25_bound(T: Real, d: Real) -> Real:
 
 def enough_rows(points: Floats) -> bool:
     """T >= d"""
-    return bool(len(points) >= points.shape[1])
+    return len(points) >= int(points.shape[1])
 
 
 @claim("lemma-25", "sure", lemma_25_bound, needs=[enough_rows], about="pool")
@@ -122,10 +115,9 @@ def lemma_25(pool: Any) -> Checks:
     As printed: The same.
     """
     points = as_numbers(pool, "pool", axes=2)
-    size, dimension = points.shape
     require(enough_rows, points)
-    bound = lemma_25_bound(size=size, dimension=dimension)
-    yield Check("labellings", covers.count_labellings(points), bound, trivial=2**size)
+    T, d = points.shape
+    yield Check("labellings", covers.count_labellings(points), lemma_25_bound(T, d), trivial=2**T)
 
 
 @formula("lemma-26", "the size of a cover", "reconstructed")
@@ -141,7 +133,7 @@ def lemma_26(function_class: FiniteClass, radius: float) -> Checks:
     As printed: The same.
     """
     as_number(radius, "radius", "(0, 1]")
-    capacity = max(1, covers.pseudo_dimension(function_class))
-    bound = lemma_26_bound(size=function_class.size, pseudo_dimension=capacity, radius=radius)
+    V = max(1, covers.pseudo_dimension(function_class))
+    bound = lemma_26_bound(function_class.size, V, radius)
     cover = covers.smallest_cover(function_class, radius)
     yield Check("smallest cover", len(cover), bound, trivial=len(function_class.values))

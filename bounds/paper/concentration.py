@@ -10,17 +10,9 @@ from typing import Any
 import numpy as np
 from sympy import E, exp, log, sqrt
 
-from bounds.claims.claim import (
-    SOLVER,
-    Check,
-    Checks,
-    claim,
-    require,
-)
+from bounds.claims.claim import SOLVER, Check, Checks, claim, require
 from bounds.claims.formula import Real, formula
-from bounds.claims.run import (
-    DELTA_PRIME,
-)
+from bounds.claims.run import DELTA_PRIME
 from bounds.dimensions.covers import exact_length
 from bounds.paper.conditions import known_truth
 from reference.base.arrays import Floats, sign
@@ -30,24 +22,24 @@ from reference.base.progress import reported
 from reference.base.rational import as_fraction
 from reference.problems.problem import Problem, as_problem
 
+MAX_SIGNS = 18
+MAX_SWEPT_POINTS = 20_000
+
 
 @formula("lemma-24", "the tail probability", "reconstructed")
 def lemma_24_bound(eps: Real, a_squared: Real) -> Real:
     return exp(-(eps**2) / (2 * a_squared))
 
 
-MAX_SIGNS = 18
-
-
 def some_coefficient(squared_length: float) -> bool:
     """some coefficient a_t is not 0"""
-    return bool(squared_length > 0)
+    return squared_length > 0
 
 
 @claim("lemma-24", "sure", lemma_24_bound, needs=["eps >= 0", some_coefficient])
 def lemma_24(coefficients: Any, level: float) -> Checks:
-    """For fair signs sigma_t, the chance that sum sigma_t a_t >= eps is at most exp(-eps^2/(2
-    |a|^2)). This is Hoeffding's inequality, checked by enumerating the signs.
+    """For fair signs sigma_t, the chance that sum sigma_t a_t >= eps is at most
+    exp(-eps^2/(2 |a|^2)). This is Hoeffding's inequality, checked by enumerating the signs.
 
     As printed: The same.
     """
@@ -60,7 +52,7 @@ def lemma_24(coefficients: Any, level: float) -> Checks:
         steps = coefficient, -coefficient
         sums = [total + step for total in reported(sums, "sums extended") for step in steps]
     tail = Fraction(sum(total >= least for total in reported(sums, "sums compared")), len(sums))
-    bound = lemma_24_bound(margin=least, squared_length=squared_length)
+    bound = lemma_24_bound(least, squared_length)
     yield Check("tail probability", tail, bound, trivial=1)
 
 
@@ -74,9 +66,6 @@ def lemma_27_bound(R: Real, d: Real, T: Real, delta_prime: Real) -> Real:
     return 3 * R + 8 * log(1 / delta_prime) + 8 * log_labellings(d, T)
 
 
-MAX_SWEPT_POINTS = 20_000
-
-
 def two_samples(problem: Problem) -> bool:
     """the problem has a pool, and each half of it has T >= d points"""
     return bool(problem.pool is not None and problem.size // 2 >= problem.pool.shape[1])
@@ -84,7 +73,7 @@ def two_samples(problem: Problem) -> bool:
 
 def weights_to_try(dimension: int, weights: Any) -> bool:
     """d <= 2, or else some weights are given"""
-    return bool(dimension <= 2 or weights is not None)
+    return dimension <= 2 or weights is not None
 
 
 @claim(
@@ -95,9 +84,10 @@ def weights_to_try(dimension: int, weights: Any) -> bool:
     spends=(0, 1),
 )
 def lemma_27(problem: Problem, weights: Any = None, delta_prime: float = DELTA_PRIME) -> Checks:
-    """For all w at once, the regret of sgn w'x on a second sample is at most 3 R + 8 log(1/delta')
-    + 8 d log(2 e T/d), where R is its regret on the first. The samples are the two halves of the
-    pool. For d <= 2 every w is tried; otherwise give some as the rows of `weights`.
+    """For all w at once, the regret of sgn w'x on a second sample is at most
+    3 R + 8 log(1/delta') + 8 d log(2 e T/d), where R is its regret on the first. The samples are
+    the two halves of the pool. For d <= 2 every w is tried; otherwise give some as the rows of
+    `weights`.
 
     As printed: The same.
 
@@ -120,9 +110,7 @@ def lemma_27(problem: Problem, weights: Any = None, delta_prime: float = DELTA_P
         costs = np.abs(margins) * (sign(problem.pool @ candidate) != sign(margins))
         return np.asarray(costs[: 2 * size].reshape(2, size).sum(axis=1))
 
-    first, second = np.array(
-        [regrets(candidate) for candidate in reported(candidates, "weights tried")]
-    ).T
+    first, second = np.array([regrets(one) for one in reported(candidates, "weights tried")]).T
     known = {"size": size, "dimension": dimension, "delta_prime": delta_prime}
     lemma_27_bound(regret=0, **known)  # checks the arguments, which `on_arrays` does not
     worst = np.argmax(second / lemma_27_bound.on_arrays(regret=first, **known))
@@ -151,10 +139,10 @@ _ONE_CHANGE_OF_FILTERS = threading.Lock()  # two threads would restore each othe
 
 
 def sub_gaussian(expect: Callable[..., Any], spread: float, level: float) -> bool:
-    # The proof needs the last of these rates; the others catch a spread that is plainly too small.
     """xi is s-sub-Gaussian"""
+    # The proof needs the last of these rates; the others catch a spread that is plainly too small.
     rates = np.array([0.01, 0.1, 1, 2, level / spread]) / spread
-    return bool(all(_is_dominated(expect, spread, rate) for rate in [*rates, *-rates]))
+    return all(_is_dominated(expect, spread, rate) for rate in [*rates, *-rates])
 
 
 @claim("lemma-29", "sure", lemma_29_bound, needs=[sub_gaussian])
@@ -166,7 +154,7 @@ def lemma_29(distribution: Any, spread: float, delta: float) -> Checks:
     As printed: The same.
     """
     upper_tail, expect = _tail_and_expectation(distribution)
-    level = lemma_29_bound(spread=spread, delta=delta)
+    level = lemma_29_bound(spread, delta)
     require(sub_gaussian, expect, spread, level)
     atom = distribution.pmf(level) if hasattr(distribution, "pmf") else 0
     tail = distribution.cdf(-level) + upper_tail(level) + atom

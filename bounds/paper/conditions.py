@@ -55,7 +55,7 @@ def distance_from_class(run: Run) -> float:
 
 
 def accurate_fits(run: Run) -> bool:
-    """the good event E holds
+    """the good event E holds, which says that every stage's fit is accurate
 
     There is no allowance for rounding, which is safe in a conclusion but not in a premise.
     """
@@ -67,7 +67,7 @@ def accurate_fits(run: Run) -> bool:
 
 
 def known_noise(run: Run) -> bool:
-    """the pool is a random sample with low noise, and the truth gives alpha and eps0"""
+    """the pool is a random sample with low noise, and the truth gives alpha and epsilon0"""
     return run.truth is not None and None not in (run.truth.alpha, run.truth.epsilon0)
 
 

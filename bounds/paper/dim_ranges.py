@@ -88,9 +88,8 @@ def at_dim(
     """
     for low, high in dimension_ranges(run, of or run.pool):
         check = check_at(low, *arguments)
-        check = replace(
-            check, bound=(ends(check.bound)[0], ends(check_at(high, *arguments).bound)[1])
-        )
+        (tightest, _), (_, loosest) = ends(check.bound), ends(check_at(high, *arguments).bound)
+        check = replace(check, bound=(tightest, loosest))
         if not is_one_value(low, high):
             between = f"Dim is known only to lie between {low:.6g} and {high:.6g}"
             check = replace(

@@ -10,19 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from bounds.claims.claim import (
-    Check,
-    Checks,
-    claim,
-    require,
-)
-from bounds.claims.run import (
-    Run,
-    view,
-)
+from bounds.claims.claim import Check, Checks, claim
+from bounds.claims.run import Run, view
 from bounds.paper import observed
 from bounds.paper.capacity import remark_6_bound
-from bounds.paper.conditions import accurate_fits
 from bounds.paper.general_rates import corollary_22_labels, lemma_21_bound
 from bounds.paper.linear_rates import lemma_13_bound, margin_count_bound, tightest_margin_count
 from reference import algorithm_2, counted
@@ -51,8 +42,12 @@ def _constants(levels: list[float], truth: float, size: int, **settings: Any) ->
     return view(trace, problem, _DELTA)
 
 
-def _named(version: str, measurement: Check) -> Check:
-    return replace(measurement, quantity=f"{version}: {measurement.quantity}", trivial=None)
+def _has_good_event(run: Run) -> bool:
+    return all(observed.fit_errors(run, stage).max() <= 2.0**-stage.l for stage in run.stages)
+
+
+def _corrected(check: Check) -> Check:
+    return replace(check, quantity=f"{CORRECTED}: {check.quantity}", trivial=None)
 
 
 def _printed_delta(size: int) -> float:
@@ -71,8 +66,7 @@ def empty_stage() -> Checks:
     """
     for version, setting in [(PRINTED, "paper"), (CORRECTED, "repaired")]:
         small = _constants([1, 0.99], 1, 2, empty_stage=setting)
-        fails = not accurate_fits(small)
-        yield Check(f"{version}: chance that E fails", int(fails), _DELTA)
+        yield Check(f"{version}: chance that E fails", int(not _has_good_event(small)), _DELTA)
         family = {power: _labels_on_near_twins(10**power, setting) for power in range(4, 13)}
         for power in (6, 12):
             yield Check(f"{version}: labels at T = 1e{power}", *family[power])
@@ -106,7 +100,7 @@ def endless_run() -> Checks:
             break
     bound = lemma_21_bound(size=4, omega=0, alpha=0, epsilon0=1, delta_prime=_DELTA)
     yield Check(f"{PRINTED}: stages", number, bound)
-    yield _named(CORRECTED, observed.stages_within(corrected, bound))
+    yield _corrected(observed.stages_within(corrected, bound))
 
 
 def _count_at_three_quarters(printed_level: float) -> Checks:
@@ -118,7 +112,7 @@ def _count_at_three_quarters(printed_level: float) -> Checks:
     yield Check(f"{PRINTED}: points counted at {printed_level}", len(margins), bound)
     known = {"size": 100, "alpha": 4, "epsilon0": 0.5, "delta_prime": _DELTA}
     corrected = tightest_margin_count(margins, np.ones(100, dtype=np.int64), **known)
-    yield _named(CORRECTED, corrected)
+    yield _corrected(corrected)
 
 
 @claim("erratum-3", "sure")
@@ -134,12 +128,12 @@ def half_margin() -> Checks:
     size, truth = 10**6, 0.6275
     runs = [_constants([0, 1, 0.625, truth], truth, size, seed=seed) for seed in range(_RUNS)]
     for run in runs:
-        require(accurate_fits, run)
+        assert _has_good_event(run)
         assert all(stage.labels for stage in run.stages)  # so erratum 1 is no cause
     known, omega = {"size": size, "alpha": 50, "epsilon0": 0.255}, runs[0].omega
     printed = lemma_13_bound(dimension=omega, delta_prime=_printed_delta(size), **known)
     corrected = lemma_21_bound(omega=omega, delta_prime=_DELTA, **known)
-    lengths = np.array([len(run.stages) for run in runs])
+    lengths = np.array([run.L for run in runs])
     for version, bound in [(PRINTED, printed), (CORRECTED, corrected)]:
         yield Check(f"{version}: stages", int(lengths.max()), bound)
         share = float(np.mean(lengths > bound))
@@ -156,9 +150,9 @@ def closed_interval() -> Checks:
 
 @claim("erratum-5", "sure")
 def remark_6_constants() -> Checks:
-    """Remark 6's ridge of 1/2 must be 1/4 for the class f = w'x that it displays, and Dim <=
-    logdet(I + G) holds only up to a constant. Both fail on the one point x = 1. A symbol lost from
-    our copy could explain the second.
+    """Remark 6's ridge of 1/2 must be 1/4 for the class f = w'x that it displays, and
+    Dim <= logdet(I + G) holds only up to a constant. Both fail on the one point x = 1. A symbol
+    lost from our copy could explain the second.
     """
     values_at_one = np.linspace(-1, 1, 201)  # w'x over the unit ball
     supremum = np.ptp(values_at_one) ** 2
@@ -166,7 +160,7 @@ def remark_6_constants() -> Checks:
     yield Check(f"{CORRECTED}: D^2", supremum, 1 / (1 / 4))
     dimension, logdet = diversity_dimension(LinearClass([[1.0]])), math.log(2)
     yield Check(f"{PRINTED}: Dim", dimension, logdet)
-    yield Check(f"{CORRECTED}: Dim", dimension, remark_6_bound(logdet=logdet, largest=1))
+    yield Check(f"{CORRECTED}: Dim", dimension, remark_6_bound(logdet, largest=1))
 
 
 @claim("erratum-6", "sure")

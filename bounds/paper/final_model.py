@@ -2,16 +2,8 @@
 
 import numpy as np
 
-from bounds.claims.claim import (
-    SOLVER,
-    Check,
-    Checks,
-    claim,
-    require,
-)
-from bounds.claims.run import (
-    Run,
-)
+from bounds.claims.claim import SOLVER, Check, Checks, claim, require
+from bounds.claims.run import Run
 from reference.base.arrays import Floats, sign
 from reference.classes.built_in import is_inherited
 from reference.classes.svm import hard_margin
@@ -31,15 +23,13 @@ def kept_by_ridge(run: Run) -> bool:
 
     That classifier is ours. It labels every point, and has no soft margin.
     """
-    dropped = run.trace.final_rule == "ridge" and _is_inseparable(run)
-    return bool(not dropped)
+    return run.trace.final_rule != "ridge" or not _is_inseparable(run)
 
 
 def built_in_model(run: Run) -> bool:
     """the trace names its final model, and poolproof's own code trains that model"""
     is_ours = is_inherited(run.function_class, "final_model", "fit")
-    known = run.final_margins is not None and is_ours
-    return bool(known)
+    return is_ours and run.final_margins is not None
 
 
 @claim(
@@ -51,8 +41,8 @@ def built_in_model(run: Run) -> bool:
 def final_model(run: Run) -> Checks:
     """The final model contradicts no pseudo-label, unless it must. The best function of a finite
     class contradicts the fewest. For a soft-margin SVM, give each point the weight |w'x|. The
-    pseudo-labels that it contradicts then weigh less than those that it confirms, since otherwise w
-    = 0 would do better. The predictions keep every pseudo-label.
+    pseudo-labels that it contradicts then weigh less than those that it confirms, since otherwise
+    w = 0 would do better. The predictions keep every pseudo-label.
 
     As printed: It appears only as the last line of each algorithm, which has no soft margin.
     """

@@ -6,6 +6,7 @@ from bounds.claims.run import Run
 from bounds.claims.widths import accuracy, covering_width, finite_width
 from bounds.paper import observed
 from bounds.paper.conditions import GOOD_EVENT, GUARANTEE, fits_in_class, no_kernel
+from bounds.paper.observed import FIT_OPEN
 
 
 @formula("lemma-15", "the fit's squared error on Q_l", "reconstructed")
@@ -34,9 +35,7 @@ def lemma_15(run: Run) -> Checks:
     for stage in run.stages:
         errors = stage.queried.total(((run.fits(stage) - observed.true_margins(run)) / 2) ** 2)
         span, bound = (errors.min(), errors.max()), lemma_15_bound(stage.K)
-        yield Check(
-            "squared error on Q_l", span, bound, stage.l, stage.labels, doubt=observed.FIT_OPEN
-        )
+        yield Check("squared error on Q_l", span, bound, stage.l, stage.labels, doubt=FIT_OPEN)
 
 
 @formula("lemma-16", "a stage's error off its queries", "legible")

@@ -55,11 +55,12 @@ def theorem_20(run: Run) -> Checks:
     Its proof uses lemma-17, lemma-18 and final-model.
     """
 
-    def as_printed(Dim: float) -> Check:
-        regret = regret_within(run, theorem_20_printed(Dim, run.K, run.L))
-        return replace(regret, quantity="regret, as printed", unmet=why_unmet(small_omega, run))
+    def regret(Dim: float) -> Check:
+        return regret_within(run, theorem_20_bound(Dim, run.K, run.L, run.omega))
 
-    yield at_dim(
-        run, lambda Dim: regret_within(run, theorem_20_bound(Dim, run.K, run.L, run.omega))
-    )
+    def as_printed(Dim: float) -> Check:
+        check = regret_within(run, theorem_20_printed(Dim, run.K, run.L))
+        return replace(check, quantity="regret, as printed", unmet=why_unmet(small_omega, run))
+
+    yield at_dim(run, regret)
     yield at_dim(run, as_printed)

@@ -94,8 +94,7 @@ def stage_logdet(run: Run) -> Checks:
     """
     for stage in run.stages:
         logdet, trivial = observed.logdet(run, stage), None if stage.labels else 0
+        least = least_logdet(stage.labels, stage.eps)
         most = most_logdet(observed.squared_lengths(run, stage), run.d)
-        yield Check(
-            "least logdet A", least_logdet(stage.labels, stage.eps), logdet, stage.l, trivial
-        )
+        yield Check("least logdet A", least, logdet, stage.l, trivial)
         yield Check("logdet A", logdet, most, stage.l, trivial)

@@ -21,7 +21,9 @@ from bounds.paper.linear_labels import theorem_11_bound
 from bounds.paper.linear_regret import theorem_12_bound
 from reference.base.arrays import Floats, Indices
 
-MARGIN_ROUNDING = 1e-15  # 2 f* - 1 can come out that much too small: 2 * 0.6 - 1 < 0.2
+# 2 f* - 1 can come out this much too small: 2 * 0.6 - 1 < 0.2. It is far less than ARITHMETIC,
+# since the bound multiplies it by T.
+MARGIN_ROUNDING = 1e-15
 
 
 @formula("margin-count", "the points with |m| <= eps")

@@ -105,7 +105,7 @@ def regret_within(run: Run, bound: float) -> Check:
 
 
 def known_risk(run: Run) -> bool:
-    """the truth has a function excess_risk, for that quantity"""
+    """the truth has a function excess_risk, which only the check of the excess risk needs"""
     if run.truth is None or run.truth.excess_risk is None:
         return False
     if run.classifier is None:

@@ -2,7 +2,8 @@
 
 Stage l queries the set Q_l. Its matrix A is I plus the sum of z z' over Q_l, and in the linear
 model a point's diversity D is sqrt(x' A^-1 x). In a general class, the fit's error is g = f_l - f*,
-and a label's noise is (1 + y)/2 - f*.
+and a label's noise is (1 + y)/2 - f*. Where both lemmas have a link of one id, the name of
+Lemma 16's ends in an underscore.
 """
 
 import math
@@ -168,4 +169,4 @@ def noise_(run: Run, stage: StageView) -> Reached:
 
 OF_RIDGE = (fit, bias, noise, threshold)
 OF_NARROW_RIDGE = (fit, narrow_width, threshold)
-OF_LEAST_SQUARES = (diversity, fit_, noise_, threshold)  # a link's id drops the last underscore
+OF_LEAST_SQUARES = (diversity, fit_, noise_, threshold)

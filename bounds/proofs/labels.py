@@ -1,4 +1,7 @@
-"""The links of Lemmas 10 and 18, which bound a stage's length, and of Theorems 11 and 19."""
+"""The links of Lemmas 10 and 18, which bound a stage's length, and of Theorems 11 and 19.
+
+An underscore at the end of a link's name is no part of its id.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -56,9 +59,8 @@ def picks(run: Run, stage: StageView) -> Reached:
 def logarithm(run: Run, stage: StageView) -> Reached:
     """log(1 + eps_l^2) is at least eps_l^2/2, so T_l is at most 2 logdet A/eps_l^2."""
     least, failure = least_gain(stage.eps), "eps_l^2/2 is {left}, above log(1 + eps_l^2) = {right}"
-    return observed.logdet(run, stage) / least, [
-        Terms(least, gain_of_a_pick(stage.eps), failure, stage.l)
-    ]
+    terms = Terms(least, gain_of_a_pick(stage.eps), failure, stage.l)
+    return observed.logdet(run, stage) / least, [terms]
 
 
 @once
@@ -67,9 +69,8 @@ def trace(run: Run, stage: StageView) -> Reached:
     d log(1 + T_l/d)."""
     most = most_logdet(observed.squared_lengths(run, stage), run.d)
     failure = "logdet A is {left}, above d log(1 + T_l/d) = {right}"
-    return most / least_gain(stage.eps), [
-        Terms(observed.logdet(run, stage), most, failure, stage.l)
-    ]
+    terms = Terms(observed.logdet(run, stage), most, failure, stage.l)
+    return most / least_gain(stage.eps), [terms]
 
 
 def inversion(run: Run, stage: StageView) -> Reached:

@@ -63,10 +63,8 @@ def stages(run: Run) -> Reached:
     else:
         most = general_rates.lemma_21_bound(run.omega, **observed.noise(run))
         known = general_rates.in_advance(dimension_of_pool(run)[0], run)
-        bound, last = (
-            general_rates.theorem_3_bound(pseudo_dimension=run.V, **known),
-            OF_THEOREM_20[-1],
-        )
+        bound = general_rates.theorem_3_bound(pseudo_dimension=run.V, **known)
+        last = OF_THEOREM_20[-1]
     before, earlier = _as_risk(last)(run)
     terms = _outlasted(run, run.stages[-2]) if run.L > 1 else []
     unlucky = any(one.likely and one.failed(run).any() for one in terms)

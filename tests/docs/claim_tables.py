@@ -12,8 +12,9 @@ from pathlib import Path
 from sympy import latex
 
 from bounds.catalogue import CLAIMS, FORMULAS
-from bounds.claims.runs import OF_ALGORITHM
+from bounds.claims.claim import of_algorithm_1, of_algorithm_2, sentence
 from bounds.paper.conditions import known_truth
+from bounds.proofs.identities import IDENTITIES
 from tests.bounds.paper import test_link_properties as drawn
 from tests.bounds.proofs import links, rates
 from tests.bounds.proofs.facts import FACTS
@@ -39,7 +40,7 @@ def _ids(entries):
 
 
 # The page says these once: in its headings, and in its opening.
-SAID_ONCE = {known_truth, *OF_ALGORITHM["linear"], *OF_ALGORITHM["nonlinear"]}
+SAID_ONCE = set(map(sentence, [known_truth, of_algorithm_1, of_algorithm_2]))
 # The symbols in the conditions' sentences, the longer ones first.
 SYMBOLS = {
     "T >= V >= 1": r"T \ge V \ge 1",
@@ -62,8 +63,8 @@ SYMBOLS = {
 SYMBOL = re.compile(rf"(?<![\w'])({'|'.join(map(re.escape, SYMBOLS))})(?!\w)")
 
 
-def _typeset(sentence):
-    return SYMBOL.sub(lambda found: f"${SYMBOLS[found[1]]}$", sentence)
+def _typeset(words):
+    return SYMBOL.sub(lambda found: f"${SYMBOLS[found[1]]}$", words)
 
 
 def _claim(marker):
@@ -71,12 +72,12 @@ def _claim(marker):
     claim = CLAIMS[claim_id]
     lines = [re.sub(r"@(\S+)", lambda found: FORMULAS[found[1]].latex, line) for line in lines]
     chance = claim.failure_probability and f", failing with chance ${_chance(claim)}$"
-    needs = [_typeset(one.says) for one in claim.conditions if one not in SAID_ONCE]
+    needs = [_typeset(one) for one in claim.needs if one not in SAID_ONCE]
     return "".join(
         [
             *(f"```math\n{line}\n```\n\n" for line in lines),
             f"`{claim.id}` is {claim.kind}{chance}, and {claim.provenance}. It holds if:\n\n",
-            *(f"- {sentence}\n" for sentence in needs),
+            *(f"- {need}\n" for need in needs),
         ]
     )
 
@@ -118,11 +119,11 @@ def _facts():
         sign = {"==": "=", "<=": r"\le", ">=": r"\ge", ">": r"\gt"}[relation.rel_op]
         return f"${latex(relation.lhs)} {sign} {latex(relation.rhs)}$"
 
-    def sentence(fact):
+    def in_words(fact):
         when = " and ".join(map(written, fact.when))
         return f"If {when}, then {written(fact.then)}." if when else f"{written(fact.then)}."
 
-    return "".join(f"- {sentence(fact)}\n" for fact in FACTS)
+    return "".join(f"- {in_words(fact)}\n" for fact in FACTS)
 
 
 def _reach():
@@ -148,7 +149,7 @@ def regenerated(text):
         "proofs": _proofs,
         "facts": _facts,
         "reach": _reach,
-        "identities": lambda: _ids(claim for claim in CLAIMS.values() if claim.steps),
+        "identities": lambda: _ids(claim for claim in CLAIMS.values() if claim.id in IDENTITIES),
         "other-formulas": lambda: _ids(one for one in FORMULAS.values() if one.id not in CLAIMS),
         "companion-files": lambda: _claims_by_file(COMPANIONS),
         "paper-files": lambda: _claims_by_file(PAPER),

@@ -29,7 +29,7 @@ import pytest
 from mutants import mutants_of
 
 ROOT = Path(__file__).resolve().parents[2]
-WHOLE_FILES = ["bounds/claims/formulas.py", "bounds/claims/symbols.py"]
+WHOLE_FILES = ["bounds/claims/formula.py", "bounds/claims/widths.py"]
 BESIDE_CLAIMS = [f"bounds/{folder}/*.py" for folder in ("paper", "ours", "pac", "random_walk")]
 PARTS = {  # the source files of each part, and the tests that they face
     "counted": (["reference/counted/*.py"], ["tests/reference/counted"]),

@@ -1,9 +1,10 @@
-"""A claim is set aside only for a condition that it prints."""
+"""A claim is set aside only for a condition that it prints, and tests each that it prints."""
 
+import ast
 import inspect
+import textwrap
 from dataclasses import replace
-from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -11,85 +12,84 @@ import pytest
 import bounds
 import reference
 from bounds.catalogue import CLAIMS, ERRATA
-from bounds.claims import conditions
-from bounds.claims.conditions import Condition, Skipped, require
-from bounds.claims.runs import RunClaim
+from bounds.claims.claim import Check, Claim, UnmetError, require, sentence, set_aside, why_unmet
 from bounds.commands.entry import main
-from bounds.paper import algorithm_1, measures
 from bounds.paper.conditions import rising_width
-
-WAYS_OUT = (require, conditions.NotApplicableError, conditions.UndecidedError, Skipped)
-
-
-def names_in(code):
-    inner = (name for one in code.co_consts if isinstance(one, CodeType) for name in names_in(one))
-    return {*code.co_names, *inner}
+from bounds.paper.linear_labels import small_threshold
 
 
-def reached_from(function):
-    """All that a function's source names, and so on through our own functions and classes."""
-    found, waiting = {}, [function]
-    while waiting:
-        if id(value := waiting.pop()) in found:
-            continue
-        found[id(value)] = value
-        ours = getattr(value, "__module__", "").startswith(("bounds.", __name__))
-        if isinstance(value, partial):
-            waiting += [value.func, *value.args]
-        elif not ours or value in WAYS_OUT or value is Condition:
-            continue
-        elif isinstance(value, type):
-            waiting += [one for one in vars(value).values() if isinstance(one, FunctionType)]
-        elif callable(value) and isinstance(plain := inspect.unwrap(value), FunctionType):
-            names = names_in(plain.__code__)
-            named = [plain.__globals__[name] for name in names & plain.__globals__.keys()]
-            modules = [vars(one) for one in named if isinstance(one, ModuleType)]
-            named += [module[name] for module in modules for name in names & module.keys()]
-            waiting += [one for one in named if callable(one)]
-    return list(found.values())
+def value_of(node, function):
+    """What a name, or a dotted one, means at the top of the function's module."""
+    if isinstance(node, ast.Attribute):
+        return getattr(value_of(node.value, function), node.attr, None)
+    return function.__globals__.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def ways_out(function, seen):
+    """Each condition that a function or its helpers test, and a sentence for any other way out."""
+    seen.add(function)
+    nodes = list(ast.walk(ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]))
+    named = [value_of(node, function) for node in nodes]
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    tests = [one for one in calls if value_of(one.func, function) in (require, why_unmet)]
+    tested = [value_of(call.args[0], function) for call in tests]
+    yield from tested
+    keywords = {keyword.arg for call in calls for keyword in call.keywords}
+    if any(one is UnmetError for one in named):
+        yield "an error outside a condition"
+    if ("unmet" in keywords or any(one is set_aside for one in named)) and not tested:
+        yield "a check set aside without a condition"
+    for value in named:
+        helper = inspect.unwrap(value) if callable(value) else None
+        home = isinstance(helper, FunctionType) and helper.__module__
+        is_ours = home and home.startswith(("bounds.", __name__)) and home != Claim.__module__
+        if is_ours and helper not in seen and value not in tested:
+            yield from ways_out(helper, seen)
 
 
 def faults(claim):
-    reached = reached_from(claim.measure)
-    called = {one for one in reached if isinstance(one, Condition)}
-    up_front = {one for one in claim.conditions if isinstance(claim, RunClaim) and not one.late}
-    testable = {one for one in claim.conditions if one.test}
+    printed = {one for one in claim.conditions + claim.late_conditions if callable(one)}
+    # A printed condition may give a reason of its own, so its source is not searched.
+    found = set(ways_out(claim.measure, seen=set(printed)))
+    tested = {one for one in found if callable(one)}
+    up_front = set(claim.conditions) if claim.takes_run else set()
     return [
-        *(f"{one.__name__} outside a condition" for one in WAYS_OUT if one in reached),
-        *(f"not printed: {one.says}" for one in called if one.says not in claim.needs),
-        *(f"never tested: {one.says}" for one in testable - called - up_front),
+        *(found - tested),
+        *(f"not printed: {sentence(one)}" for one in tested - printed),
+        *(f"never tested: {sentence(one)}" for one in printed - tested - up_front),
     ]
 
 
 @pytest.mark.parametrize("claim", (CLAIMS | ERRATA).values(), ids=lambda claim: claim.id)
 def test_a_claim_prints_just_the_conditions_that_can_set_it_aside(claim):
     assert faults(claim) == []
+    assert all(claim.needs)
 
 
 def _through_a_helper(run):
-    require(run.trace.size > 1, "it needs two points")
+    raise UnmetError("it needs two points")
 
 
 def bare(run):
     _through_a_helper(run)
-    yield measures.labels(run, 1)
+    yield Check("labels", run.N, 1)
 
 
 def unlisted(run):
-    rising_width(run)
-    yield measures.labels(run, 1)
+    require(rising_width, run)
+    yield Check("labels", run.N, 1)
 
 
 def skipping(run):
-    yield Skipped("labels", "it needs two points")
+    yield set_aside("labels", "it needs two points")
 
 
 def test_each_way_of_hiding_a_condition_is_noticed():
     lemma = bounds.claim("stage-logdet")
-    assert faults(replace(lemma, measure=bare)) == ["require outside a condition"]
-    assert faults(replace(lemma, measure=skipping)) == ["Skipped outside a condition"]
-    assert faults(replace(lemma, measure=unlisted)) == [f"not printed: {rising_width.says}"]
-    (fault,) = faults(replace(lemma, conditions=(algorithm_1.small_threshold,)))
+    assert faults(replace(lemma, measure=bare)) == ["an error outside a condition"]
+    assert faults(replace(lemma, measure=skipping)) == ["a check set aside without a condition"]
+    assert faults(replace(lemma, measure=unlisted)) == [f"not printed: {sentence(rising_width)}"]
+    (fault,) = faults(replace(lemma, late_conditions=(small_threshold,)))
     assert fault.startswith("never tested")
 
 

@@ -10,43 +10,37 @@ import pytest
 from sympy import E, exp, floor, log, sqrt
 
 import bounds
-from bounds.claims.formula import Formula, parameter
-from bounds.claims.symbols import dimension, size, stages, threshold
+from bounds.claims.formula import Formula, formula
+from bounds.claims.letters import LETTERS, symbol, symbols
+
+dimension, size, stages, threshold = symbols("d T L eps_l")
 
 
 def of(expression, id="trial"):
     return Formula(id, "nothing", expression, "legible")
 
 
-@pytest.mark.parametrize(
-    ("within", "positive", "nonnegative"),
-    [
-        ("(0, 1)", True, True),
-        ("[1, 2]", True, True),
-        ("[0.5, 2]", True, True),
-        ("[0, 1)", None, True),
-        ("(-0.5, 1)", None, None),
-        ("[-1, 1]", None, None),
-    ],
-)
-def test_sympy_assumes_just_what_the_range_says(within, positive, nonnegative):
-    symbol = parameter(f"in {within}", "x", within=within)
-    assert (symbol.is_real, symbol.is_positive, symbol.is_nonnegative) == (
-        True,
-        positive,
-        nonnegative,
-    )
+@pytest.mark.parametrize("letter", LETTERS)
+def test_sympy_assumes_just_what_the_range_says(letter):
+    _, within, _, _ = LETTERS[letter]
+    least = float(within[1:].split(",")[0])
+    assert least >= 0
+    assert symbol(letter).is_nonnegative
+    assert bool(symbol(letter).is_positive) == (least > 0 or within[0] == "(")
 
 
-def test_a_keyword_has_one_notation():
-    assert parameter("dimension", "d") == dimension
-    with pytest.raises(ValueError, match="'dimension' already has another notation"):
-        parameter("dimension", "n")
+def test_a_keyword_has_one_letter():
+    assert len({keyword for keyword, *_ in LETTERS.values()}) == len(LETTERS)
 
 
-def test_a_parameter_is_typeset_as_its_text_unless_it_has_latex():
-    assert of(parameter("plain", "p")).latex == "p"
-    assert of(parameter("greek", "rho", r"\rho")).latex == r"\rho"
+def test_a_formula_takes_its_letters_in_order_or_by_keyword():
+    ratio = formula("ratio", "nothing")(lambda m, d: m / d)
+    assert ratio(6, 3) == ratio(6, dimension=3) == ratio(dimension=3, samples=6) == 2
+    assert ratio.of(dimension, size) == dimension / size
+    with pytest.raises(ValueError, match="takes dimension, samples"):
+        ratio(6, 3, 1)
+    with pytest.raises(ValueError, match="given samples twice"):
+        ratio(6, 3, samples=9)
 
 
 def test_a_formula_is_frozen():
@@ -55,7 +49,7 @@ def test_a_formula_is_frozen():
 
 
 def test_a_formula_inside_another_is_evaluated_in_full_and_printed_by_name():
-    nested = of(threshold**stages).where(stages, of(size + 1, id="inner"), id="outer")
+    nested = of(threshold**stages).where("L", of(size + 1, id="inner"), id="outer")
     assert (nested.id, nested.provenance) == ("outer", "derived")
     assert nested.parameters == {"size": "T", "threshold": "eps_l"}
     assert nested(size=3, threshold=3) == 81
@@ -67,7 +61,7 @@ def test_a_formula_inside_another_is_evaluated_in_full_and_printed_by_name():
 def test_the_text_keeps_the_shape_of_the_expression():
     assert of(E * size).text == "T*e"
     # Both print as k, and must not cancel.
-    first, second = parameter("first", "k"), parameter("second", "k")
+    first, second = symbols("k terms")
     assert of(first / second).text == "k/k"
 
 
@@ -118,8 +112,8 @@ def test_threads_neither_set_mpmaths_precision_nor_depend_on_it(monkeypatch):
 
 
 def test_a_formula_and_a_claim_pickle_after_they_were_called():
-    formula, claim = bounds.formula("lemma-10"), bounds.claim("lemma-25")
-    value, report = formula(dimension=3, threshold=0.1), claim.evaluate([[1, 0], [0, 1]])
-    formula, claim = pickle.loads(pickle.dumps((formula, claim)))
-    assert formula(dimension=3, threshold=0.1) == value
+    bound, claim = bounds.formula("lemma-10"), bounds.claim("lemma-25")
+    value, report = bound(dimension=3, threshold=0.1), claim.evaluate([[1, 0], [0, 1]])
+    bound, claim = pickle.loads(pickle.dumps((bound, claim)))
+    assert bound(dimension=3, threshold=0.1) == value
     assert claim.evaluate([[1, 0], [0, 1]]) == report

@@ -1,9 +1,8 @@
-"""The steps of the proofs, which stand beside their claims, and what else explains a claim."""
+"""The steps of the proofs, which sympy verifies, and what else explains a claim."""
 
 import json
 import math
 from dataclasses import replace
-from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
@@ -12,39 +11,24 @@ from sympy import Max, Min, Rational, floor, log, oo
 import bounds
 import reference
 from bounds.catalogue import CLAIMS, FORMULAS
-from bounds.claims.symbols import (
-    alpha,
-    delta_prime,
-    dimension,
-    epsilon0,
-    margin,
-    omega,
-    regret,
-    size,
-)
+from bounds.claims.letters import symbols
 from bounds.claims.vacuity import non_vacuous_from
 from bounds.commands.entry import main
-from bounds.paper import (
-    algorithm_1,
-    algorithm_1_rates,
-    algorithm_1_regret,
-    algorithm_1_risk,
-    algorithm_2,
-    algorithm_2_fits,
-    algorithm_2_rates,
-    capacity,
-)
-from bounds.proofs.algebra import stages_to_reach
-from bounds.paper.linear_rates import INVERSE_CRITICAL_MARGIN, most_stages
-from bounds.paper.linear_risk import theorem_28_bound
+from bounds.paper import capacity, general_rates, linear_risk
 from bounds.paper.general_rates import corollary_22_regret, lemma_21_bound, theorem_3_bound
+from bounds.paper.linear_rates import inverse_critical_margin, most_stages
+from bounds.paper.linear_risk import theorem_28_bound
+from bounds.proofs import identities
+from bounds.proofs.algebra import stages_to_reach
 
-PAPER = [claim for claim in CLAIMS.values() if "paper" in claim.measure.__module__]
+alpha, delta_prime, epsilon0, margin = symbols("alpha delta_prime eps0 eps")
+dimension, omega, regret, size = symbols("d omega R T")
 
 
-@pytest.mark.parametrize("claim_id", [claim.id for claim in PAPER if claim.steps])
+@pytest.mark.parametrize("claim_id", identities.IDENTITIES)
 def test_every_step_is_verified(claim_id):
-    assert [step.says for step in CLAIMS[claim_id].steps if not step.verify()] == []
+    assert claim_id in CLAIMS
+    assert set(identities.verified(claim_id).values()) == {True}
 
 
 def spoil(monkeypatch, module, name):
@@ -56,33 +40,34 @@ def spoil(monkeypatch, module, name):
 @pytest.mark.parametrize(
     ("claim_id", "module", "name"),
     [
-        ("theorem-12", algorithm_1_regret, "theorem_12_bound"),
+        ("theorem-12", identities, "theorem_12_bound"),
         ("lemma-23", capacity, "rate_of_dimension"),
-        ("lemma-13", algorithm_1_rates, "equation_7"),
-        ("theorem-1", algorithm_1_risk, "rate_of_labels"),
-        ("lemma-16", algorithm_2_fits, "lemma_15_bound"),
-        ("theorem-19", algorithm_2, "lemma_18_bound"),
-        ("theorem-3", algorithm_2_rates, "remark_5_rate"),
+        ("lemma-13", identities, "equation_7"),
+        ("remark-4", linear_risk, "rate_of_labels"),
+        ("lemma-16", identities, "lemma_15_bound"),
+        ("theorem-19", identities, "lemma_18_bound"),
+        ("theorem-3", general_rates, "remark_5_rate"),
     ],
 )
 def test_a_formula_that_is_one_percent_off_fails_a_step(claim_id, module, name, monkeypatch):
     spoil(monkeypatch, module, name)
-    assert not all(step.verify() for step in CLAIMS[claim_id].steps)
+    assert not all(identities.verified(claim_id).values())
+
+
+def test_so_does_a_rate_of_theorem_1(monkeypatch):
+    labels, *others = linear_risk.RATES
+    wrong = replace(labels, expression=labels.expression * Rational(101, 100))
+    monkeypatch.setattr(linear_risk, "RATES", (wrong, *others))
+    assert not all(identities.verified("theorem-1").values())
 
 
 def test_the_command_runs_the_steps(monkeypatch, capsys):
     monkeypatch.setattr("bounds.claims.vacuity.POWERS", [4])  # one small size is enough here
     assert main(["claims", "theorem-11", "--json"]) == 0
     assert [step["verified"] for step in json.loads(capsys.readouterr().out)["steps"]] == [True]
-    spoil(monkeypatch, algorithm_1, "theorem_11_bound")
+    spoil(monkeypatch, identities, "theorem_11_bound")
     assert main(["claims", "theorem-11"]) == 1
     assert "FAILED: Lemma 10" in capsys.readouterr().out
-
-
-def test_every_claim_says_what_is_printed_and_rests_on_claims_without_a_circle():
-    assert all(claim.printed and claim.needs for claim in PAPER)
-    order = TopologicalSorter({claim.id: claim.uses for claim in PAPER}).static_order()
-    assert set(order) == {claim.id for claim in PAPER}
 
 
 def test_the_size_from_which_a_bound_bites_is_that_of_its_formula():
@@ -107,7 +92,7 @@ def test_the_stage_bounds_are_where_survivors_reach_the_critical_margin(values):
     }
     by_rule = 2 + log(size / dimension, 4)  # d 4^(L-2) <= T
     for formula, units, least in [(most_stages, 1, -oo), (lemma_21_bound, 2, 1)]:
-        critical = 1 / INVERSE_CRITICAL_MARGIN.subs(dimension, units**2 * dimension)
+        critical = 1 / inverse_critical_margin(units**2 * dimension, size, alpha, delta_prime)
         by_noise = stages_to_reach(units).subs(margin, Min(critical, epsilon0).subs(known))
         expected = floor(Min(by_noise, Max(least, by_rule.subs(known))).evalf())
         assert formula.expression.subs(omega, dimension).subs(known).evalf() == pytest.approx(

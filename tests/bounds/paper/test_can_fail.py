@@ -11,6 +11,7 @@ import reference
 from bounds.catalogue import CLAIMS
 from bounds.claims.formula import Formula
 from reference import FiniteClass, LinearClass, Problem, Trace, Truth
+from reference.files.traces import trace_to_json
 from reference.running.trace import Stage
 from tests.examples import admissible_selector
 
@@ -111,6 +112,7 @@ CAUGHT = {
 
 def failures(report):
     for row in report:
+        assert row.reason or row.status != "violated"
         assert row.status != ("violated" if row.kind == "likely" else "unlucky")
     return {f"{row.id}: {row.quantity}" for row in report if row.status in {"violated", "unlucky"}}
 
@@ -136,6 +138,17 @@ def test_smallest_first_passes_lemma_10_and_fails_stage_greedy():
     assert (report["lemma-10"][0].status, report["lemma-10"][0].vacuous) == ("holds", False)
     assert failures(report) == {"stage-greedy: stage length", "stage-greedy-2: stage length"}
     assert bounds.check(reference.run_linear(pool, labels, width=5), pool).ok
+
+
+def test_first_fit_picks_in_a_dict_are_told_that_they_pass_for_greedy():
+    pool, labels = np.geomspace(0.05, 1, 3000)[:, None], np.ones(3000)
+    trace = reference.run_linear(pool, labels, width=5, select=admissible_selector(lambda _: 0))
+    written = trace_to_json(trace)
+    assert bounds.check(written, pool).ok
+    del written["selection"]
+    violated = [row for row in bounds.check(written, pool) if row.status == "violated"]
+    assert "stage-greedy-2" in {row.id for row in violated}
+    assert all("set its selection to 'admissible'" in row.reason for row in violated)
 
 
 def test_a_pool_that_is_no_fair_sample_is_caught():
@@ -179,16 +192,18 @@ def test_a_tightened_bound_is_caught(claim_id, monkeypatch):
     claim, evaluate = bounds.claim(claim_id), Formula.__call__
     assert {row.status for row in claim.evaluate(*arguments())} == {"holds"}
 
-    def tightened(formula, **values):
-        return evaluate(formula, **values) * (
+    def tightened(formula, *in_order, **values):
+        return evaluate(formula, *in_order, **values) * (
             factor if formula.expression == claim.formulas[0].expression else 1
         )
 
     monkeypatch.setattr(Formula, "__call__", tightened)
+    assert failures(claim.evaluate(*arguments()))
     assert not claim.evaluate(*arguments()).ok
 
 
 def test_no_claim_of_the_paper_is_left_out():
     covered = {name.split(":")[0] for names in CAUGHT.values() for name in names}
     covered |= {*TIGHTENED, "margin-count", "theorem-28", "theorem-28-general", "lemma-27"}
+    covered.remove("stage-greedy")  # which is our own
     assert covered == {name for name, one in CLAIMS.items() if ".paper." in one.measure.__module__}

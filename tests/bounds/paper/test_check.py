@@ -1,6 +1,7 @@
 """What `bounds.check` measures, and when it declines to."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import stats
 import bounds
 import reference
 from reference import FiniteClass, LinearClass, Problem, Trace, Truth, problems
+from reference.judge.rules import RECORDED_THRESHOLD
 from reference.running.trace import Stage
 
 LINEAR = problems.linear(3000, 2)
@@ -19,6 +21,11 @@ RAMPS_TRACE = reference.run_nonlinear(RAMPS.function_class, RAMPS.labels, width=
 
 def with_truth(problem, **changes):
     return replace(problem, truth=replace(problem.truth, **changes))
+
+
+def with_width(width):
+    stages = [replace(stage, threshold=None) for stage in LINEAR_TRACE.stages]
+    return replace(LINEAR_TRACE, width=width, stages=stages)
 
 
 def reason(claim_id, trace, problem):
@@ -99,7 +106,7 @@ def test_the_symbolic_widths_are_those_that_runs_use(width):
     )
     for trace, problem in runs:
         run = bounds.claims.run.view(trace, problem, 0.05)
-        assert [run.threshold(n) for n in run.stages] == pytest.approx(
+        assert [stage.eps for stage in run.stages] == pytest.approx(
             [s.threshold for s in trace.stages]
         )
 
@@ -117,29 +124,29 @@ def test_vacuous_means_no_better_than_asking_for_every_label():
 @pytest.mark.parametrize(
     ("claim_id", "trace", "problem", "cause"),
     [
-        ("lemma-9", LINEAR_TRACE, LINEAR.pool, "no truth"),
+        ("lemma-9", LINEAR_TRACE, LINEAR.pool, "has a truth"),
         ("lemma-18", LINEAR_TRACE, LINEAR, "other algorithm"),
         ("lemma-8", LINEAR_TRACE, with_truth(LINEAR, weights=None), "no weights"),
         ("lemma-8", LINEAR_TRACE, with_truth(LINEAR, weights=[2, 0]), "|w*| > 1"),
-        ("lemma-8", LINEAR_TRACE, with_truth(LINEAR, weights=[1, 0]), "not in the class"),
-        ("lemma-8", replace(LINEAR_TRACE, width=9), LINEAR, "constant width"),
-        ("lemma-13", LINEAR_TRACE, with_truth(LINEAR, alpha=None), "no alpha"),
-        ("lemma-13", LINEAR_TRACE, with_truth(LINEAR, alpha=9), "margin-count did not hold"),
-        ("corollary-14", LINEAR_TRACE, with_truth(LINEAR, epsilon0=None), "no epsilon0"),
-        ("theorem-1", LINEAR_TRACE, with_truth(LINEAR, excess_risk=None), "no excess_risk"),
+        ("lemma-8", LINEAR_TRACE, with_truth(LINEAR, weights=[1, 0]), "f* is in the class"),
+        ("lemma-8", with_width(5), LINEAR, "at least the paper's"),
+        ("lemma-13", LINEAR_TRACE, with_truth(LINEAR, alpha=None), "gives alpha"),
+        ("lemma-13", LINEAR_TRACE, with_truth(LINEAR, alpha=9), "the bound of margin-count"),
+        ("corollary-14", LINEAR_TRACE, with_truth(LINEAR, epsilon0=None), "and epsilon0"),
+        ("theorem-1", LINEAR_TRACE, with_truth(LINEAR, excess_risk=None), "a function excess_risk"),
         ("theorem-1", replace(LINEAR_TRACE, weights=None), LINEAR, "no final classifier"),
-        ("theorem-11", replace(LINEAR_TRACE, width=1.49), LINEAR, "1/3"),
+        ("theorem-11", with_width(1.49), LINEAR, "1/3"),
         (
             "theorem-12",
             LINEAR_TRACE,
             with_truth(LINEAR, probabilities=np.ones(3000)),
-            "E did not hold",
+            "event E holds",
         ),
         (
             "lemma-16",
             RAMPS_TRACE,
             with_truth(RAMPS, probabilities=np.ones(3000)),
-            "not in the class",
+            "f* is in the class",
         ),
         ("theorem-28", reference.run_linear(RAMPS.pool, RAMPS.labels), RAMPS, "its function_class"),
         ("remark-7", RAMPS_TRACE, RAMPS, "batch_size"),
@@ -170,7 +177,7 @@ def test_a_kernel_class_has_lemma_16_but_no_pseudo_dimension():
 def test_theorem_20_at_no_dimension_needs_the_truth_in_the_class():
     function_class = FiniteClass([[0.0]])
     trace = reference.run_nonlinear(function_class, [1])
-    assert "not in the class" in reason(
+    assert "f* is in the class" in reason(
         "theorem-20", trace, Problem(function_class=function_class, truth=Truth([1]))
     )
 
@@ -212,7 +219,7 @@ def test_a_repaired_empty_stage_may_have_used_any_function():
     problem = Problem(function_class=function_class, truth=Truth([0.45]))
     theirs = replace(trace, stages=by_second_row, final=None, function=None)
     assert reference.conformance.validate(theirs, problem).conforms
-    assert "E did not hold" in reason("lemma-17", theirs, problem)
+    assert "event E holds" in reason("lemma-17", theirs, problem)
 
 
 def test_dim_is_narrowed_until_it_decides():
@@ -248,13 +255,13 @@ def test_a_margin_on_the_edge_survives_rounding():
 def test_e_as_a_premise_gets_no_allowance():
     function_class = FiniteClass([[0.7 - 0.45] * 100, [0.5] * 100])
     trace = reference.run_nonlinear(function_class, -np.ones(100), width=1)
-    assert "E did not hold" in reason(
+    assert "event E holds" in reason(
         "lemma-17", trace, Problem(function_class=function_class, truth=Truth([0.5] * 100))
     )
 
 
 def test_a_trace_that_is_no_whole_run_is_no_witness():
-    first = LINEAR_TRACE.stages[:1]
+    first = (replace(LINEAR_TRACE.stages[0], threshold=None),)
     unfinished = bounds.check(replace(LINEAR_TRACE, stages=first), LINEAR)
     assert [unfinished[name][0].status for name in ("lemma-10", "lemma-13")] == [
         "holds",
@@ -262,6 +269,39 @@ def test_a_trace_that_is_no_whole_run_is_no_witness():
     ]
     repeated = bounds.check(replace(LINEAR_TRACE, stages=LINEAR_TRACE.stages + first), LINEAR)
     assert "holds" not in {row.status for row in repeated}
+
+
+@pytest.mark.parametrize(("trace", "problem"), [(LINEAR_TRACE, LINEAR), (RAMPS_TRACE, RAMPS)])
+def test_a_threshold_that_is_not_the_widths_is_refused_but_can_be_judged(trace, problem, tmp_path):
+    def recording(factor):
+        first, second, *rest = trace.stages
+        moved = replace(second, threshold=factor * second.threshold)
+        reference.save_trace(replace(trace, stages=[first, moved, *rest]), tmp_path / "trace.json")
+        return reference.load_trace(tmp_path / "trace.json")
+
+    near, far = recording(1 + RECORDED_THRESHOLD / 2), recording(1 + 2 * RECORDED_THRESHOLD)
+    assert reference.conformance.validate(near, problem).conforms
+    assert bounds.check(near, problem) == bounds.check(trace, problem)
+
+    lemma = "lemma-10" if trace.algorithm == "linear" else "lemma-18"
+    recorded, width = far.stages[1].threshold, 0.25 / trace.stages[1].threshold
+    for call in (bounds.check, partial(bounds.explain, lemma), bounds.claim(lemma).evaluate):
+        with pytest.raises(ValueError, match=f"stage 2 .* {recorded:.6g}, .* width {width:.6g}"):
+            call(far, problem)
+    verdict = reference.conformance.validate(far, problem)
+    assert (verdict.conforms, verdict.rule, verdict.stage) == (False, "threshold", 2)
+    assert str(bounds.certify(far, problem)) == str(bounds.certify(trace, problem))
+
+
+def test_failure_rates_are_a_list_that_prints_as_a_table():
+    fair, unfair = LINEAR, with_truth(LINEAR, alpha=9)
+    evaluate = partial(bounds.claim("margin-count").evaluate, LINEAR_TRACE)
+    rates = bounds.failure_rates(map(evaluate, [fair, unfair, unfair]))
+    assert isinstance(rates, list)
+    header, *_, line = str(rates).splitlines()
+    assert header.split() == ["claim", "runs", "failures", "low", "high", "allowed", "status"]
+    assert line.split()[:3] == ["margin-count", "3", "2"]
+    assert line.endswith("TOO OFTEN")
 
 
 def test_lemma_27_tries_every_labelling_of_the_plane():

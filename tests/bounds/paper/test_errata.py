@@ -41,5 +41,5 @@ def test_erratum_3s_runs_meet_the_papers_hypotheses_and_fail_with_a_chance_above
     run = errata._constants([0, 1, 0.625, 0.6275], 0.6275, 10**6)
     assert (run.trace.width, run.trace.pseudo_dimension) == ("paper", 1)
     assert run.omega == pytest.approx(np.sum(1 / np.arange(1, 10**6 + 1)), rel=1e-9)
-    asked = run.stages[3].queried.size
+    asked = run.stages[2].labels
     assert binom.cdf(np.floor(0.62625 * asked), asked, 0.6275) == pytest.approx(0.35, abs=0.01)

@@ -6,12 +6,11 @@ import pytest
 from scipy.optimize import brentq
 
 from bounds.claims.formula import Formula
-from bounds.claims.symbols import alpha, delta_prime, dimension, size
-from bounds.ours.forecast import STAGE_GREEDY_2
-from bounds.paper.algorithm_1 import stage_greedy_bound, greedy_score
+from bounds.claims.letters import symbols
+from bounds.ours.greedy import greedy_score, stage_greedy_2_bound, stage_greedy_bound
 from bounds.paper.linear_rates import CriticalMargin
 
-ROOT = Formula("root", "eps*", CriticalMargin(dimension, size, alpha, delta_prime), "derived")
+ROOT = Formula("root", "eps*", CriticalMargin(*symbols("d T alpha delta_prime")), "derived")
 
 
 @pytest.mark.parametrize("root", [1e-9, 1 / 4, 1, 5])
@@ -59,9 +58,9 @@ def test_the_sharper_stage_bound_allows_for_picks_that_nearly_tie(share, longest
     # On a line, two picks of s/tau need a first score of ((1 + s/tau)^2 - 1)/2, which is tau here.
     tau = 1 + 1e-9
     score = tau * (math.sqrt(1 + 2 * tau) - 1)
-    assert STAGE_GREEDY_2(dimension=1, threshold=math.sqrt(share * score)) == longest
+    assert stage_greedy_2_bound(dimension=1, threshold=math.sqrt(share * score)) == longest
 
 
 def test_the_sharper_stage_bound_is_d_over_eps_squared_until_it_passes_2_to_the_62():
-    assert STAGE_GREEDY_2(dimension=3, threshold=2**-30) == pytest.approx(3 * 2**60, rel=0.01)
-    assert STAGE_GREEDY_2(dimension=5, threshold=2**-30) == math.inf
+    assert stage_greedy_2_bound(dimension=3, threshold=2**-30) == pytest.approx(3 * 2**60, rel=0.01)
+    assert stage_greedy_2_bound(dimension=5, threshold=2**-30) == math.inf

@@ -10,9 +10,11 @@ from hypothesis import Phase, given, settings, target
 
 import bounds
 from bounds.catalogue import CLAIMS
-from bounds.claims.proof import NotExplainedError, explanation
+from bounds.claims.claim import UnmetError
+from bounds.claims.proof import name_of
 from bounds.claims.run import view
 from bounds.paper.conditions import guaranteed_width
+from bounds.proofs.chains import CHAINS, explained
 from tests.bounds.paper.drawn_cells import RUNS, tight_runs
 from tests.examples import is_lively
 
@@ -20,7 +22,7 @@ from tests.examples import is_lively
 PROVED = [
     replace(claim, conditions=tuple(one for one in claim.conditions if one != guaranteed_width))
     for claim in CLAIMS.values()
-    if claim.chains
+    if claim.id in CHAINS
 ]
 LIKELY = {"noise", "narrow-width", "sample"}
 # Two links cannot come within 10%. With eps_l <= 1/3, (eps^2/2)/log(1 + eps^2) is at most 0.5273.
@@ -34,8 +36,8 @@ HALVED = ["lemma-10", "lemma-18", "theorem-11", "theorem-12", "theorem-19", "the
 def explanations(trace, problem):
     run = view(trace, problem, 0.05)
     for claim in PROVED:
-        with suppress(NotExplainedError):
-            yield explanation(claim, run, None)
+        with suppress(UnmetError):
+            yield explained(claim, run)
 
 
 def check_links(trace, problem, closest):
@@ -74,7 +76,8 @@ def test_no_link_is_violated_and_each_comes_close_to_equality(algorithm):
         check_links(*run, closest)
     assert tally["lively"] >= tally["runs"] / 5
     for claim in PROVED:
-        links = {link.id for chain in claim.chains for link in chain.links}
+        _, cases = CHAINS[claim.id]
+        links = {name_of(link) for chain in cases.values() for link in chain}
         for link in links - LIKELY if claim.about == algorithm else ():
             least, most = OUT_OF_REACH.get(link, (CLOSE, 1))
             assert least <= closest[claim.id, link] <= most, (claim.id, link)

@@ -10,11 +10,14 @@ import pytest
 
 import bounds
 import reference
-from bounds.catalogue import CLAIMS
-from bounds.claims.proof import NotExplainedError
+from bounds.claims.claim import UnmetError
 from bounds.claims.run import view
+from bounds.paper import observed
+from bounds.proofs import fits, labels
+from bounds.proofs.chains import CHAINS
 from reference import FiniteClass, Problem, Truth, counted, fast, problems
 from reference.base.arrays import sign
+from reference.base.inputs import LONGEST_ROW
 from reference.running import runs
 from reference.running.trace import Stage
 from tests.bounds.paper.drawn_cells import kernel_run
@@ -22,7 +25,6 @@ from tests.examples import admissible_selector, is_lively
 
 LINEAR = problems.linear(10_000, 2, seed=0)
 PLANE = problems.linear(20_000, 2, seed=0)
-CHAINS = [claim.id for claim in CLAIMS.values() if claim.chains]
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +35,7 @@ def trace():
 def explained(trace, problem):
     found = {}
     for claim_id in CHAINS:
-        with suppress(NotExplainedError):
+        with suppress(UnmetError):
             found[claim_id] = bounds.explain(claim_id, trace, problem)
     return found
 
@@ -135,8 +137,8 @@ def close_ramps(seed):
         return 1.5 * (centres[classifier.function] - 0.5) ** 2
 
     truth = Truth(values[0], alpha=1, epsilon0=1, excess_risk=excess_risk)
-    labels = np.where(rng.random(len(points)) < values[0], 1, -1)
-    return Problem(function_class=FiniteClass(values), labels=labels, truth=truth)
+    answers = np.where(rng.random(len(points)) < values[0], 1, -1)
+    return Problem(function_class=FiniteClass(values), labels=answers, truth=truth)
 
 
 RAMPS = close_ramps(0)
@@ -181,15 +183,63 @@ def test_rounding_in_an_ill_conditioned_stage_breaks_no_link(eta):
     assert bounds.explain("lemma-8", run, ladder).ok
     # The allowance is still under a millionth.
     widths = [2.0**-number / one.threshold for number, one in enumerate(run.stages, start=1)]
-    for factor, claim_id, link in [
-        (1 - 1e-6, "lemma-10", "picks"),
-        (1 + 1e-6, "lemma-8", "threshold"),
-    ]:
+    for factor, link in [(1 - 1e-6, labels.picks), (1 + 1e-6, fits.threshold)]:
         moved = view(replace(run, width=tuple(factor * one for one in widths)), ladder, 0.05)
-        (measure,) = [one for one in CLAIMS[claim_id].chains[0].links if one.id == link]
-        assert any(
-            measure(moved, number).terms[0].failed.any() for number in range(18, len(widths))
-        )
+        late = [link(moved, stage) for stage in moved.stages[17:-1]]
+        assert any(terms[0].failed(moved).any() for _, terms in late)
+
+
+@pytest.mark.parametrize("claim_id", ["lemma-10", "theorem-11", "theorem-12"])
+@pytest.mark.parametrize("factor", [0, 1.001])
+def test_a_wrong_logdet_is_not_the_sum_of_what_the_picks_add(claim_id, factor, trace, monkeypatch):
+    ladder, logdet = counted.ladder(1e12, 2, rungs=4), observed.logdet
+    monkeypatch.setattr(observed, "logdet", lambda *where: factor * logdet(*where))
+    for run, problem in [(trace, LINEAR), (counted.run(ladder, eta=0.5), ladder)]:
+        found = bounds.explain(claim_id, run, problem)
+        assert (found.ok, found["picks"].status) == (False, "violated")
+        assert "but logdet A is" in found["picks"].reason
+        assert "Every link holds" not in str(found)
+
+
+@pytest.mark.parametrize("position", range(4))
+def test_a_chain_that_falls_is_violated_although_its_terms_hold(position, trace, monkeypatch):
+    quantity, _ = CHAINS["lemma-10"]
+    links = list(labels.OF_LEMMA_10)
+
+    def falling(run, stage):
+        """A link with the right terms and the wrong value."""
+        value, terms = labels.OF_LEMMA_10[position](run, stage)
+        return value / 100 if stage.l == 2 else value, terms
+
+    links[position] = falling
+    monkeypatch.setitem(CHAINS, "lemma-10", (quantity, {"": links}))
+    found = bounds.explain("lemma-10", trace, LINEAR)
+    assert not_holding({"": found}) == {"falling": "violated"}
+    assert found["falling"].reason.startswith("in stage 2, the chain falls from")
+
+
+@pytest.mark.parametrize("width", [1.5, "narrow"])
+@pytest.mark.parametrize("dimension", [1, 3])
+def test_the_longest_rows_allowed_break_no_claim_and_no_link(dimension, width):
+    pool = LONGEST_ROW * np.tile(np.eye(dimension), (500, 1))
+    truth = np.full(dimension, 0.2)
+    problem = Problem(pool=pool, truth=Truth((1 + pool @ truth) / 2, weights=truth))
+    answers = np.resize(np.repeat([1, -1, 1, -1, 1], dimension), len(pool))
+    runs = [fast.run_linear(pool, answers, width=width)]
+    runs += [fast.run_nonlinear(reference.LinearClass(pool), answers, width=1.5, omega=1)]
+    for run in runs:
+        assert bounds.check(run, problem).ok
+        assert (len(found := explained(run, problem)) >= 3, not_holding(found)) == (True, {})
+
+
+@pytest.mark.parametrize("digits", [7, 9])
+def test_a_rounded_truth_breaks_no_link(digits, trace):
+    ramps = problems.ramps(2500)
+    other = fast.run_nonlinear(ramps.function_class, ramps.labels, width="finite")
+    for run, problem in [(trace, LINEAR), (other, ramps)]:
+        truth = replace(problem.truth, probabilities=problem.truth.probabilities.round(digits))
+        found = explained(run, replace(problem, truth=truth))
+        assert (len(found), not_holding(found)) == (5, {})
 
 
 def test_a_fit_that_the_trace_leaves_out_is_not_passed():
@@ -344,7 +394,7 @@ def test_bad_luck_leaves_the_links_that_rest_on_it_undecided():
     assert (lemma.ok, not_holding({"": lemma})) == (True, {"noise": "unlucky"})
     resting = {name for name, status in not_holding({"": theorem}).items() if status == "undecided"}
     assert (theorem.ok, resting) == (True, {"final-model", "pseudo-labels", "survivors", "stages"})
-    with pytest.raises(ValueError, match="theorem-12 does not apply to this run: the good event E"):
+    with pytest.raises(ValueError, match=r"theorem-12 does not apply to this run: .* good event E"):
         bounds.explain("theorem-12", against, LINEAR)
 
 
@@ -381,7 +431,7 @@ def test_an_output_that_overrules_a_pseudo_label_breaks_that_link(trace):
         ("theorem-11", {"stage": 1}, "is about the whole run, so it takes no stage"),
         ("lemma-10", {"stage": 5}, "the run has stages 1 to 4"),
         ("lemma-10", {"stage": 0}, "stage must be"),
-        ("lemma-8", {}, "the problem has no truth"),
+        ("lemma-8", {}, "only if the problem has a truth"),
     ],
 )
 def test_what_cannot_be_explained_is_refused_with_the_reason(claim_id, keywords, message, trace):
@@ -393,7 +443,7 @@ def test_a_stage_whose_threshold_is_too_large_for_lemma_10_is_left_out():
     pool = np.linspace(-1, 1, 200)[:, None]
     run = reference.run_linear(pool, pool[:, 0] > 0, width=1)
     assert bounds.explain("lemma-10", run, pool).stage > 1
-    with pytest.raises(ValueError, match="does not apply to stage 1: it needs a threshold"):
+    with pytest.raises(ValueError, match=r"does not apply to stage 1: .* is at most 1/3"):
         bounds.explain("lemma-10", run, pool, stage=1)
 
 
