@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from reference.base.frames import ColumnNames
 from reference.base.limits import refuse_above
 from reference.files.disk import MOST_ROWS, MOST_STAGES, FilePath, naming, read_json
 from reference.files.writing import write_json
@@ -99,18 +98,13 @@ def trace_from_json(document: Any) -> Trace:
     del given["format"], given["version"]
     source = given.get("source")  # another program may use this key for something of its own
     given["source"] = _copy_source(source) if isinstance(source, Mapping) else None
-    given["column_names"] = _as_names(given.get("column_names"))
+    names = given.pop("column_names", None)  # and this one too
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        given["column_names"] = tuple(names)
     given["stages"] = tuple(Stage(**dict(stage)) for stage in given["stages"])
     if misspelt := "; ".join(islice(misspelt_keys(document), _MOST_KEYS_NAMED)):
         given["misspelling"] = f"{misspelt}; correct the key, or give it a name that is less alike"
     return Trace(**given)
-
-
-def _as_names(names: object) -> ColumnNames:
-    """Another program may use this key for something of its own."""
-    if isinstance(names, list) and all(isinstance(name, str) for name in names):
-        return tuple(names)
-    return None
 
 
 def check_settings(trace: Trace) -> None:

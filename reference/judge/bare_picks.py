@@ -22,13 +22,7 @@ from reference.classes.finite import FiniteClass
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.judge.picks import PickJudge
-from reference.judge.replay import (
-    LEVELS,
-    as_eta,
-    judged_how,
-    with_float32_note,
-    with_noun,
-)
+from reference.judge.replay import LEVELS, as_eta, with_float32_note, with_noun
 from reference.judge.rules import Tolerance, as_tolerance
 from reference.judge.verdict import BrokenRuleError, Verdict
 
@@ -73,11 +67,9 @@ def validate_picks(
             judge.judge(function_class, np.ones(function_class.size, dtype=bool), points, threshold)
         except BrokenRuleError as broken:
             return judge.with_shortfall(broken.verdict)
-        deviations = {"diversity": judge.deviation}
-        message = f"{with_noun(len(points), 'pick')} {judged_how(level, eta, deviations)}"
         idle = threshold is None and (level == "admissible" or not len(points))
         notes = ("Not exercised: with no threshold, no score could have failed.",) * idle
-        return judge.with_shortfall(Verdict(True, message, deviations=deviations, notes=notes))
+        return judge.passed(with_noun(len(points), "pick"), {"diversity": judge.deviation}, notes)
 
     return with_float32_note(judge_at, allowance)
 

@@ -5,7 +5,6 @@ its pool. So the points that are free at step t, counted from 0, are `points[t:]
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -68,13 +67,10 @@ def conditioning(function_class: FunctionClass, first: float, best: Floats) -> F
     A program that updates its scores by subtraction keeps errors of the size of the first score. In
     a finite class it subtracts the functions' values instead, and a score's root is the difference.
     """
-    large: Any = first
-    left = best
-    if isinstance(function_class, FiniteClass) and is_inherited(
-        function_class, "squared_diversity"
-    ):
-        large, left = function_class.values.max(), np.sqrt(best)
-    return np.asarray(large / np.maximum(left, _LEAST_SCORE))
+    is_known = is_inherited(function_class, "squared_diversity")
+    if is_known and isinstance(function_class, FiniteClass):
+        first, best = function_class.values.max(), np.sqrt(best)
+    return np.asarray(first / np.maximum(best, _LEAST_SCORE))
 
 
 def _of_pairs(values: Floats, count: int) -> tuple[Floats, Floats]:

@@ -209,10 +209,8 @@ def judge_confident(
         wrong = unqueried & np.where(claimed, errors >= rounding, errors > rounding)
         if not wrong.any():
             replay.excuse("margin", errors[unqueried].max(initial=0))
-            if (
-                fit.stands_for_many
-                and (abs(abs(fit.margins) - boundary) < fit.slack)[unqueried].any()
-            ):
+            either = unqueried & (np.abs(np.abs(fit.margins) - boundary) < fit.slack)
+            if fit.stands_for_many and either.any():
                 replay.left_open.add("pseudo-labels")
             return
         if nearest is None or wrong.sum() < nearest[1].sum():
@@ -220,7 +218,7 @@ def judge_confident(
     assert nearest is not None
     broken = _explained(replay, number, claimed, *nearest)
     if replay.exact and broken.verdict.found == broken.verdict.allowed:
-        broken.amend(notes=(_ON_THE_BOUNDARY[replay.settings.algorithm],))
+        broken.note(_ON_THE_BOUNDARY[replay.settings.algorithm])
     raise broken
 
 

@@ -100,15 +100,21 @@ class PickJudge:
             return broken
         low, high = sorted([broken.verdict.found, broken.verdict.allowed])
         if low >= high * (1 - FLOAT32.diversity * magnified):
-            note = (
+            broken.note(
                 f"The cause is probably conditioning: by this step rounding errors are magnified "
                 f"{magnified:.2g} times, which is too much for single precision. Use double "
                 "precision, or a larger ridge."
             )
-            broken.amend(notes=(note,))
         if high - low <= FLOAT32.diversity:  # lost in a program that adds 1 to each score
-            broken.amend(notes=(*broken.verdict.notes, COARSER_NOTE))
+            broken.note(COARSER_NOTE)
         return broken
+
+    def passed(self, judged: str, deviations: dict[str, float], notes: tuple[str, ...]) -> Verdict:
+        """The verdict on what was `judged`, such as "3 picks", when no rule was broken."""
+        sizes = ", ".join(f"{name} {size:.2g}" for name, size in deviations.items())
+        allowance = f" with eta {self.eta:g}" if self.eta and self.level == "greedy" else ""
+        message = f"{judged} at level {self.level}{allowance}; largest deviations: {sizes}"
+        return self.with_shortfall(Verdict(True, message, deviations=deviations, notes=notes))
 
     def with_shortfall(self, verdict: Verdict) -> Verdict:
         """The verdict, with the worst and the mean shortfall of the picks judged so far."""

@@ -40,6 +40,7 @@ from reference.running.trace import RULE_SETTINGS, Stage, Trace
 LEVELS = ("greedy", "admissible")
 # What a user may override, each with the methods that it is computed from.
 _PARTS = {"squared_diversity": (), "fit": (), "final_model": ("fit",)}
+_ONLY_ADMISSIBLE = "The trace claims only admissible picks; to judge that, use level 'admissible'."
 FLOAT32_NOTE = (
     "This one run is within tolerance 'float32'. That matters only if the program computes in "
     "single precision, since a logic error can be as small on one run."
@@ -78,7 +79,9 @@ def validate(
         problem = Case.from_json(problem)
     case = problem if isinstance(problem, Case) else None
     problem = as_problem(problem)
-    return with_float32_note(lambda at: _replay(trace, problem, case, level, eta, at), allowance)
+    return with_float32_note(
+        lambda at: _replay(trace, problem, case, PickJudge(level, eta, at)), allowance
+    )
 
 
 def as_eta(value: float) -> float:
@@ -95,10 +98,8 @@ def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Toleranc
     return verdict
 
 
-def _replay(
-    trace: Trace, problem: Problem, case: Case | None, level: str, eta: float, allowance: Tolerance
-) -> Verdict:
-    picks = PickJudge(level, eta, allowance)
+def _replay(trace: Trace, problem: Problem, case: Case | None, picks: PickJudge) -> Verdict:
+    allowance = picks.tolerance
     notes = [] if case else settings_notes(trace, problem)
     try:
         if trace.misspelling:
@@ -106,22 +107,23 @@ def _replay(
         if case:
             trace = settings_of_case(trace, case, allowance)
         exact = case is not None and case.exact
-        replay = Replay(trace, class_of_run(trace, problem), level, allowance, exact)
+        replay = Replay(trace, class_of_run(trace, problem), allowance, exact)
         judge_form(trace)
         # Weights far too large overflow, and then fail their comparison.
         with np.errstate(over="ignore", invalid="ignore"):
             _judge_stages(replay, picks, trace, problem)
             judge_final(replay, trace)
     except BrokenRuleError as broken:
-        broken.amend(notes=(*broken.verdict.notes, *failure_notes(trace, broken.verdict), *notes))
+        if broken.verdict.rule == "pick-not-greedy" and trace.selection == "admissible":
+            broken.note(_ONLY_ADMISSIBLE)
+        broken.note(*notes)
         return picks.with_shortfall(broken.verdict)
-    verdict = Verdict(
-        conforms=True,
-        message=pass_summary(replay, trace, eta),
-        deviations=replay.deviations,
-        notes=(*pass_notes(replay, trace), *notes),
+    confident = sum(len(stage.confident) for stage in trace.stages)
+    judged = (
+        f"{with_noun(len(trace.stages), 'stage')}, {with_noun(trace.label_count, 'pick')} and "
+        f"{with_noun(confident, 'pseudo-label')}"
     )
-    return picks.with_shortfall(verdict)
+    return picks.passed(judged, replay.deviations, (*pass_notes(replay, trace), *notes))
 
 
 def as_trace(value: object) -> Trace:
@@ -195,10 +197,8 @@ def _judge_stages(replay: Replay, picks: PickJudge, trace: Trace, problem: Probl
             _judge_stopping(replay, number, int(in_pool.sum()), number == len(trace.stages))
         except BrokenRuleError as broken:
             broken.amend(stage=number)
-            if stage.threshold is None and _may_be_the_width(
-                replay, picks, in_pool, stage, broken.verdict
-            ):
-                broken.amend(notes=(*broken.verdict.notes, _width_note(number, threshold)))
+            if _may_be_the_width(replay, picks, in_pool, stage, broken.verdict):
+                broken.note(_width_note(number, threshold))
             raise
 
 
@@ -207,6 +207,8 @@ def _may_be_the_width(
 ) -> bool:
     """Whether the stage's picks are greedy up to the failure, and only end at the wrong place."""
     if verdict.rule not in ("pick-below-threshold", "stage-ended-early"):
+        return False
+    if stage.threshold is not None:  # it was found right
         return False
     greedy = PickJudge("greedy", picks.eta, picks.tolerance)
     try:
@@ -269,22 +271,6 @@ def _judge_stopping(replay: Replay, number: int, left: int, is_last: bool) -> No
     raise BrokenRuleError("stopped-late", message, found=left, allowed=fewest)
 
 
-def pass_summary(replay: Replay, trace: Trace, eta: float) -> str:
-    confident = sum(len(stage.confident) for stage in trace.stages)
-    return (
-        f"{with_noun(len(trace.stages), 'stage')}, {with_noun(trace.label_count, 'pick')} and "
-        f"{with_noun(confident, 'pseudo-label')} "
-        f"{judged_how(replay.level, eta, replay.deviations)}"
-    )
-
-
-def judged_how(level: str, eta: float, deviations: Mapping[str, float]) -> str:
-    """How the message of every pass ends."""
-    sizes = ", ".join(f"{name} {size:.2g}" for name, size in deviations.items())
-    allowance = f" with eta {eta:g}" if eta and level == "greedy" else ""
-    return f"at level {level}{allowance}; largest deviations: {sizes}"
-
-
 def with_noun(count: int, noun: str) -> str:
     """Such as "1 pick" or "2,000 picks"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -313,12 +299,6 @@ def pass_notes(replay: Replay, trace: Trace) -> list[str]:
     elif own:
         notes.append(f"Taken as given, since the class overrides it: {', '.join(own)}.")
     return notes
-
-
-def failure_notes(trace: Trace, verdict: Verdict) -> list[str]:
-    if verdict.rule == "pick-not-greedy" and trace.selection == "admissible":
-        return ["The trace claims only admissible picks; to judge that, use level 'admissible'."]
-    return []
 
 
 def settings_notes(trace: Trace, problem: Problem) -> list[str]:

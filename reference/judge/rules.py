@@ -93,7 +93,6 @@ class Replay:
 
     settings: Settings
     function_class: FunctionClass
-    level: str
     tolerance: Tolerance
     exact: bool = False
     deviations: dict[str, float] = field(default_factory=dict)

@@ -111,3 +111,6 @@ class BrokenRuleError(Exception):
 
     def amend(self, **changes: Any) -> None:
         self.verdict = replace(self.verdict, **changes)
+
+    def note(self, *notes: str) -> None:
+        self.amend(notes=(*self.verdict.notes, *notes))

@@ -181,7 +181,7 @@ def test_the_references_svm_is_accepted_however_narrow_the_margin(gap):
     kind, model = linear.final_model(stage.confident, stage.pseudo_labels, [], [])
     output = {"stages": [stage], "final": kind, "weights": model.weights}
     trace = reference.Trace(algorithm="linear", size=3, delta=0.05, width=1.0, **output)
-    replay = Replay(trace, linear, "greedy", TOLERANCES["float64"])
+    replay = Replay(trace, linear, TOLERANCES["float64"])
     judge_final(replay, trace)
     with pytest.raises(BrokenRuleError):
         judge_final(replay, replace(trace, weights=[-1.0, 0.0]))
