@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
 from bounds.commands.sources import apart_from
-from bounds.commands.validate import add_judging_arguments, refuse_idle_eta
+from bounds.commands.validate import add_judging_arguments
 from bounds.process import signals_held
 from reference.base.inputs import as_number
 from reference.base.progress import report_progress
@@ -24,7 +24,7 @@ from reference.conformance.programs import ExternalProgram, Trial, try_case
 from reference.files.cases import Case
 from reference.files.writing import check_outputs, pattern_kind, write_whole
 from reference.judge.final import gives_output
-from reference.judge.replay import FLOAT32_NOTE
+from reference.judge.replay import FLOAT32_NOTE, as_level_and_eta
 from reference.judge.verdict import largest_deviations
 
 NAME = "conform"
@@ -66,7 +66,7 @@ def add_case_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    refuse_idle_eta(arguments.eta, arguments.level)
+    as_level_and_eta(arguments.level, arguments.eta)  # before any program starts
     cases = _chosen_cases(arguments)
     timeout = arguments.timeout
     if timeout is None:

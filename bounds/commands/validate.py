@@ -15,7 +15,7 @@ from bounds.commands.sources import (
 )
 from reference.files.traces import load_trace
 from reference.judge.bare_picks import validate_picks
-from reference.judge.replay import LEVELS, as_eta, validate
+from reference.judge.replay import LEVELS, validate
 from reference.judge.rules import PRECISIONS, TOLERANCES, as_tolerance
 from reference.judge.verdict import Verdict
 from reference.tables.picks import read_picks
@@ -54,7 +54,7 @@ def add_judging_arguments(parser: argparse._ActionsContainer, level: str | None 
     )
     parser.add_argument(
         "--eta",
-        type=_eta,
+        type=float,
         default=0.0,
         help="at level greedy, a pick needs only 1 - ETA of the largest squared diversity "
         "(default: 0)",
@@ -66,18 +66,6 @@ def add_judging_arguments(parser: argparse._ActionsContainer, level: str | None 
         help="how much rounding error to allow: float64 (default), float32, or one number "
         "that serves for diversities, margins and losses",
     )
-
-
-def refuse_idle_eta(eta: float | None, level: str) -> None:
-    if eta and level == "admissible":
-        raise ValueError("--eta has no effect at level admissible; leave it out")
-
-
-def _eta(text: str) -> float:
-    try:
-        return as_eta(float(text))
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"must be a number in [0, 1), not {text!r}") from None
 
 
 def _tolerance(text: str) -> str | float:
@@ -93,7 +81,6 @@ def _tolerance(text: str) -> str | float:
 def execute(arguments: argparse.Namespace) -> int:
     if (arguments.trace is None) == (arguments.picks is None):
         raise ValueError("give either a TRACE or --picks FILE")
-    refuse_idle_eta(arguments.eta, arguments.level)
     judge = _judge_trace if arguments.picks is None else _judge_picks
     verdict = judge(arguments, given_flags(arguments, ("level", "eta", "tolerance")))
     if arguments.json:
@@ -128,8 +115,6 @@ def _judge_picks(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verd
     settings = given_flags(arguments, ("ridge", "threshold"))
     header = HEADERS.get(arguments.picks_header)
     picks, table = read_picks(arguments.picks, size, header=header)
-    if header is not None and table.lines is None:
-        raise ValueError(f"--picks-header is for text, and {arguments.picks} is not; leave it out")
     verdict = validate_picks(pool, picks, **settings, **judging)
     bare_column = table.lines is not None and table.names is None and table.row_count > 1
     if not verdict and header is None and bare_column and picks[0] == 0:

@@ -21,7 +21,7 @@ import numpy as np
 
 from reference import fast
 from reference.base.arrays import Floats, Indices
-from reference.base.inputs import as_choice, as_indices
+from reference.base.inputs import as_indices
 from reference.classes.linear import RidgeClass
 from reference.conformance.cases import (
     ALGORITHMS,
@@ -41,7 +41,7 @@ from reference.conformance.programs import (
 )
 from reference.files.cases import Case
 from reference.judge.bare_picks import validate_picks
-from reference.judge.replay import FLOAT32_NOTE, LEVELS, as_eta
+from reference.judge.replay import FLOAT32_NOTE, as_level_and_eta
 from reference.judge.rules import as_tolerance, threshold
 from reference.judge.verdict import BrokenRuleError, Verdict, largest_deviations
 from reference.running.trace import Settings
@@ -181,8 +181,7 @@ def _check_arguments(
 ) -> None:
     if not callable(function):
         raise ValueError(f"{needed}, not {type(function).__name__}")
-    as_choice(level, "level", LEVELS)
-    as_eta(eta)
+    as_level_and_eta(level, eta)
     as_tolerance(tolerance)
 
 

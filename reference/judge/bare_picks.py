@@ -10,7 +10,6 @@ import numpy as np
 from reference.base.arrays import Floats, ignoring_underflow
 from reference.base.inputs import (
     MAX_FEATURES,
-    as_choice,
     as_indices,
     as_number,
     as_numbers,
@@ -22,7 +21,7 @@ from reference.classes.finite import FiniteClass
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
 from reference.judge.picks import PickJudge
-from reference.judge.replay import LEVELS, as_eta, with_float32_note, with_noun
+from reference.judge.replay import as_level_and_eta, with_float32_note, with_noun
 from reference.judge.rules import Tolerance, as_tolerance
 from reference.judge.verdict import BrokenRuleError, Verdict
 
@@ -56,7 +55,8 @@ def validate_picks(
     >>> validate_picks(pool, [0, 2], ridge=100)
     <Verdict: does not conform (rule pick-not-greedy, step 2)>
     """
-    level, eta, allowance = as_choice(level, "level", LEVELS), as_eta(eta), as_tolerance(tolerance)
+    level, eta = as_level_and_eta(level, eta)
+    allowance = as_tolerance(tolerance)
     threshold = None if threshold is None else as_number(threshold, "threshold", "(0, inf)")
     function_class = _with_ridge_one(pool, as_number(ridge, "ridge", "(0, inf)"))
     points = as_indices(picks, "picks", function_class.size, repeats=True)

@@ -73,7 +73,7 @@ def validate(
     >>> verdict.rule, verdict.stage, verdict.step
     ('pick-not-greedy', 1, 1)
     """
-    level, eta = as_choice(level, "level", LEVELS), as_eta(eta)
+    level, eta = as_level_and_eta(level, eta)
     allowance, trace = as_tolerance(tolerance), as_trace(trace)
     if isinstance(problem, dict):
         problem = Case.from_json(problem)
@@ -84,8 +84,11 @@ def validate(
     )
 
 
-def as_eta(value: float) -> float:
-    return as_number(value, "eta", "[0, 1)")
+def as_level_and_eta(level: str, eta: float) -> tuple[str, float]:
+    level, eta = as_choice(level, "level", LEVELS), as_number(eta, "eta", "[0, 1)")
+    if eta and level == "admissible":
+        raise ValueError("eta has no effect at level admissible; leave it out")
+    return level, eta
 
 
 def with_float32_note(judge: Callable[[Tolerance], Verdict], tolerance: Tolerance) -> Verdict:
