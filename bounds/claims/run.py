@@ -249,7 +249,6 @@ class Run:
                 )
         return ""
 
-    @once
     def label_counts(self, stage: StageView) -> tuple[Indices, Indices]:
         """For each atom: the labels that this stage asked for, and how many of them were +1."""
         record = stage.record

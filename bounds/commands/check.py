@@ -23,7 +23,7 @@ from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.explain import draw, explain_runs, links_of
 from bounds.commands.output import print_json, print_table, say
 from bounds.commands.sources import add_source_arguments, apart_from, given_flags, problem_for
-from bounds.commands.validate import add_judging_arguments, refuse_idle_eta
+from bounds.commands.validate import add_judging_arguments
 from bounds.process import load_matplotlib
 from reference import counted
 from reference.base.inputs import MAX_CELLS
@@ -31,6 +31,7 @@ from reference.base.limits import refuse_above
 from reference.base.text import show_number
 from reference.files.traces import load_trace
 from reference.files.writing import check_outputs
+from reference.judge.replay import as_level_and_eta
 from reference.problems import bumps, linear, logistic_grid, ramps
 
 if TYPE_CHECKING:  # it imports sympy, which is slow
@@ -134,7 +135,7 @@ def execute(arguments: argparse.Namespace) -> int:
         _refuse_flags(arguments, _BUILTIN_FLAGS, "is for the built-in problems, not for a trace")
         trace = load_trace(arguments.trace)
         judging = {"level": trace.selection, **given_flags(arguments, _JUDGING_FLAGS)}
-        refuse_idle_eta(arguments.eta, judging["level"])
+        as_level_and_eta(judging["level"], arguments.eta or 0)
         problem, case = problem_for(arguments, trace)
         found = audit(arguments.trace, trace, problem, case, only=arguments.explain, **judging)
         audits = {arguments.trace: found}

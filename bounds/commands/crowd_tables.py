@@ -45,7 +45,7 @@ class Crowd:
 
 def read_crowd(arguments: argparse.Namespace) -> Crowd:
     """The order of the answers makes no difference, and a repeated answer counts once."""
-    header, decimal = layout_of(arguments).values()
+    header, decimal, _ = layout_of(arguments).values()
     # --header speaks for both tables, so advice to use it could cost the other one its first row.
     advice = replace(BY_EDITING, decimal=BY_FLAGS.decimal)
     expected = [arguments.id] if arguments.id else _USUAL_NAMES["task"]

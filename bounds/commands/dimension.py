@@ -36,8 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     scale = _scale(arguments.scale)
-    layout = layout_of(arguments, arguments.values)
-    function_class = FiniteClass(read_values(arguments.values, **layout))
+    function_class = FiniteClass(read_values(arguments.values, **layout_of(arguments)))
     refusals: dict[str, str] = {}
 
     def searched(name: str, search: Callable[..., Any], *extra: Any) -> Any:

@@ -18,7 +18,6 @@ from reference.problems.scaling import METHODS
 from reference.running.trace import Trace
 from reference.tables.pools import Reading, fingerprint
 from reference.tables.problems import Source, read_inputs, read_truth
-from reference.tables.reader import is_numpy_file
 
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}
@@ -44,10 +43,9 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
     add(
         "--positive",
         metavar="VALUE",
-        help="the label that means +1 (run takes the larger by default; to judge a trace "
-        "that does not "
-        "record it, give it unless the labels are 1 and 0, 1 and -1, "
-        "true and false, or yes and no)",
+        help="the label that means +1 (run takes the larger by default; to judge a trace that "
+        "does not record it, give it unless the labels are 1 and 0, 1 and -1, true and false, "
+        "or yes and no)",
     )
     add(
         "--ignore",
@@ -82,11 +80,14 @@ def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
     )
 
 
-def layout_of(arguments: argparse.Namespace, path: str | None = None) -> dict[str, Any]:
-    """The layout that the flags give. They are refused if the table at `path` has no layout."""
-    if path and (flags := given_flags(arguments, ("header", "decimal"))) and is_numpy_file(path):
-        raise ValueError(f"--{min(flags)} is for text, and {path} is a numpy file; leave it out")
-    return {"header": HEADERS.get(arguments.header), "decimal": _DECIMALS.get(arguments.decimal)}
+def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The layout that the flags give, and the name of one of them, to refuse it for an array."""
+    flags = [f"--{name}" for name in given_flags(arguments, ("header", "decimal"))]
+    return {
+        "header": HEADERS.get(arguments.header),
+        "decimal": _DECIMALS.get(arguments.decimal),
+        "text_flag": flags[0] if flags else None,
+    }
 
 
 def apart_from(*outputs: str | None) -> AbstractContextManager[object]:
@@ -135,7 +136,7 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
 def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     """The files and how to read them: by the flags, and as recorded where there is no flag."""
     flags = {name: getattr(arguments, name) for name in _READING_FLAGS} | {
-        **layout_of(arguments, arguments.pool or arguments.values),
+        **layout_of(arguments),
         "ignore": tuple(arguments.ignore) if arguments.ignore else None,
         "intercept": arguments.intercept or None,
     }

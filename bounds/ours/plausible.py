@@ -61,7 +61,9 @@ def labelled(run: Run) -> bool:
 @once
 def label_counts(run: Run) -> tuple[Indices, Indices]:
     """For each atom, over all stages: the labels asked for, and how many of them were +1."""
-    asked, positive = np.sum([run.label_counts(stage) for stage in run.stages], axis=0)
+    asked, positive = totals = np.zeros((2, len(run.counts)), dtype=np.int64)
+    for stage in run.stages:
+        totals += run.label_counts(stage)
     return asked, positive
 
 

@@ -14,7 +14,7 @@ from reference.base.limits import refuse_above
 MAX_CELLS = 500_000_000
 MAX_FEATURES = 5_000
 LONGEST_ROW = 1.005  # rounding to the coarsest floats, bfloat16, can add 0.4% to a length
-_PAST_ONE = 1e-6  # what rounding may add to a probability, in single precision too
+PAST_ONE = 1e-6  # what rounding may add to a probability, in single precision too
 
 
 def as_numbers(values: Any, name: str, *, axes: int) -> Floats:
@@ -114,7 +114,7 @@ def _was_half(table: Floats) -> Mask:
 
 def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
     numbers = as_numbers(values, name, axes=axes)
-    if (outside := np.argwhere((numbers < -_PAST_ONE) | (numbers > 1 + _PAST_ONE))).size:
+    if (outside := np.argwhere((numbers < -PAST_ONE) | (numbers > 1 + PAST_ONE))).size:
         place = "".join(f"[{index}]" for index in outside[0])
         raise ValueError(f"{name}{place} is {numbers[tuple(outside[0])]}; it must lie in [0, 1]")
     return (

@@ -37,7 +37,7 @@ def holds_numbers(table: Table, column: int) -> bool:
 
 
 def numeric_columns(
-    table: Table, *, without: Collection[int] = (), skip_text: bool = False
+    table: Table, *, without: Collection[int] = (), skip_text: bool = False, hint: str = ""
 ) -> list[int]:
     """The columns of data: not an index, a spacer, or what a .npz holds beside its matrix."""
     kept = []
@@ -52,8 +52,8 @@ def numeric_columns(
         elif not skip_text:
             raise ValueError(
                 f"{table.path}: column {table.name(column)} holds text, such as"
-                f" {quoted(table.columns[column][0])}; write it as numbers, name it with --label if"
-                f" it holds the labels, or leave it out with --ignore {table.argument(column)}"
+                f" {quoted(table.columns[column][0])}; write it as numbers, {hint}or leave it out"
+                f" with --ignore {table.argument(column)}"
             )
     return kept
 
@@ -72,6 +72,7 @@ def as_floats(table: Table, columns: Sequence[int], *, decimal: str | None = Non
         if np.abs(values).max() >= 2**53 and not table.trusted:
             _refuse_merged(table, column, values, mark)
         matrix[:, position] = values
+    matrix.flags.writeable = False  # so that nobody needs a copy
     return matrix
 
 

@@ -23,7 +23,8 @@ def read_picks(path: FilePath, size: int, *, header: bool | None) -> tuple[Indic
     with naming(path):
         content = read_bytes(path)
         _refuse_wrapped(content)
-    table = parse_table(content, path, header=header, advice=_ADVICE)
+    flag = None if header is None else "--picks-header"
+    table = parse_table(content, path, header=header, advice=_ADVICE, text_flag=flag)
     if table.row_count == 1 and not table.names:
         _refuse_lost_picks(table)
     columns = numeric_columns(table, skip_text=True)

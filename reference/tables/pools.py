@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from reference.base.arrays import Floats
 from reference.base.inputs import LONGEST_ROW
 from reference.files.disk import FilePath, naming
-from reference.problems.scaling import Scaling, scale_to_unit_ball
+from reference.problems.scaling import Scaling, scale_to_unit_ball, scaled
 from reference.tables.cells import Table
 from reference.tables.columns import Labels, as_labels, numeric_columns
 from reference.tables.features import read_features
@@ -21,6 +21,7 @@ class Reading:
     """The user's choices, named as their flags are. None leaves a choice to the content.
 
     `columns` is given only by a trace's record: it names the features that the run had.
+    `text_flag` is a flag that was typed now, and that has no effect on a numpy file.
     """
 
     label: str | None = None
@@ -31,14 +32,15 @@ class Reading:
     scale: str | None = None
     intercept: bool = False
     columns: tuple[str, ...] | None = None
+    text_flag: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """`features` are as the file has them, and `points` as an algorithm gets them."""
+    """`points` are as an algorithm gets them. `fingerprint` is of the features before scaling."""
 
     names: tuple[str, ...]
-    features: Floats
+    fingerprint: str
     points: Floats
     scaling: Scaling | None
     labels: Labels | None
@@ -55,7 +57,8 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
     without, recorded = {*label, *map(table.find, reading.ignore)}, set(reading.columns or ())
     columns = [j for j, name in enumerate(names) if name in recorded and j not in without]
     if not columns or len(columns) != len(reading.columns or ()):
-        columns = numeric_columns(table, without=without, skip_text=table.trusted)
+        hint = "" if label else "name it with --label if it holds the labels, "
+        columns = numeric_columns(table, without=without, skip_text=table.trusted, hint=hint)
     if not columns:
         raise ValueError(f"{path}: no column of numbers is left to be a feature; add one")
     try:
@@ -66,13 +69,12 @@ def read_pool(path: FilePath, reading: Reading, *, unit_ball: bool = True) -> Po
 
     points, scaling = features, None
     if reading.scale is not None:
+        scale = scaled if table.trusted else scale_to_unit_ball
         with naming(path):
-            points, scaling = scale_to_unit_ball(
-                features, reading.scale, intercept=reading.intercept
-            )
+            points, scaling = scale(features, reading.scale, intercept=reading.intercept)
     elif unit_ball:
         _refuse_long_rows(table, features, labelled=bool(label))
-    return Pool(tuple(names[j] for j in columns), features, points, scaling, labels)
+    return Pool(tuple(names[j] for j in columns), fingerprint(features), points, scaling, labels)
 
 
 def read_labels(path: FilePath, reading: Reading) -> Labels:
@@ -95,7 +97,9 @@ def fingerprint(numbers: ArrayLike) -> str:
 def _table(path: FilePath, reading: Reading) -> Table:
     expected = [name for name in (reading.label, *reading.ignore) if name]
     trusted = reading.columns is not None
-    return read_table(path, header=reading.header, expected=expected, trusted=trusted)
+    return read_table(
+        path, header=reading.header, expected=expected, trusted=trusted, text_flag=reading.text_flag
+    )
 
 
 def _refuse_long_rows(table: Table, points: Floats, *, labelled: bool) -> None:

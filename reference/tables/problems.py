@@ -4,19 +4,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from reference.base.arrays import Floats
+from reference.base.inputs import PAST_ONE
 from reference.classes.finite import FiniteClass
 from reference.classes.kernel import KernelClass
 from reference.classes.kernel_features import GaussianKernel
 from reference.files.disk import FilePath, naming, parse_json, quoted, read_bytes
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import Scaling
-from reference.tables.cells import BY_EDITING, BY_FLAGS, Table, folded
+from reference.tables.cells import BY_EDITING, BY_FLAGS, Advice, Table, folded
 from reference.tables.columns import Labels, as_floats, as_fractions, numeric_columns
 from reference.tables.pools import Pool, Reading, fingerprint, read_labels, read_pool
 from reference.tables.reader import parse_table, read_table
@@ -42,6 +44,7 @@ class Source:
         document = asdict(self.reading) | {
             "ignore": list(self.reading.ignore),
             "bandwidth": self.bandwidth,
+            "text_flag": None,
             # A trace gets passed around, and the folders are nobody else's business.
             "files": {role: Path(path).name for role, path in self.files.items()},
             "fingerprints": dict(self.fingerprints),
@@ -105,13 +108,16 @@ def read_inputs(chosen: Source, recorded: Source) -> Inputs:
 def _points(chosen: Source, recorded: Source) -> Inputs:
     path, bandwidth = chosen.files["pool"], chosen.bandwidth
     pool = read_pool(path, chosen.reading, unit_ball=bandwidth is None)
-    fingerprints = {"features": fingerprint(pool.features)} | _label_fingerprint(pool.labels)
+    fingerprints = {"features": pool.fingerprint} | _label_fingerprint(pool.labels)
     recorded.confirm(fingerprints, path, "pool")
     before = recorded.fingerprints.get("points", fingerprints["features"])
     if pool.scaling is None and before != fingerprints["features"]:
         # Unscaled points differ from the features only if the run cut rounded rows to length 1.
         lengths = np.linalg.norm(pool.points, axis=1, keepdims=True)
         pool = replace(pool, points=pool.points / np.maximum(lengths, 1))
+    # In this order, and frozen, the points are shared by the problem and by every class on it.
+    pool = replace(pool, points=np.asfortranarray(pool.points))
+    pool.points.flags.writeable = False
     # Scaling may round differently on another machine, so this one is only for telling cases apart.
     fingerprints["points"] = fingerprint(pool.points)
     kernel = None if bandwidth is None else KernelClass(pool.points, GaussianKernel(bandwidth))
@@ -131,8 +137,7 @@ def _finite(chosen: Source, recorded: Source) -> Inputs:
         reading, advice = Reading(), BY_EDITING  # --header and --decimal describe the pool
     elif reading.label is not None:
         raise ValueError("--label names a column of the pool; give --pool too")
-    layout: dict[str, Any] = {"header": reading.header, "advice": advice}
-    finite = FiniteClass(_recorded_values(path, reading.decimal, layout, recorded))
+    finite = _recorded_class(path, reading, advice, recorded)
     fingerprints = {"values": fingerprint(finite.values)} | _label_fingerprint(labels)
     recorded.confirm(fingerprints, path, "values")
     if labels and len(labels.signs) != finite.size:
@@ -148,17 +153,16 @@ def _label_fingerprint(labels: Labels | None) -> dict[str, str]:
     return {"labels": fingerprint(labels.signs)} if labels else {}
 
 
-def _recorded_values(
-    path: str, decimal: str | None, layout: dict[str, Any], recorded: Source
-) -> list[list[Fraction]]:
+def _recorded_class(path: str, reading: Reading, advice: Advice, recorded: Source) -> FiniteClass:
     """Where the first row may be names or values, a recorded fingerprint says which it was."""
     wanted = recorded.fingerprints.get("values")
+    read = partial(read_values, path, decimal=reading.decimal, text_flag=reading.text_flag)
     for header in (True, False) if wanted and Path(path).is_file() else ():
         with suppress(ValueError):
-            values = read_values(path, decimal=decimal, header=header, trusted=True)
-            if fingerprint(np.array(values, dtype=float)) == wanted:
-                return values
-    return read_values(path, decimal=decimal, trusted=bool(wanted), **layout)
+            finite = FiniteClass(read(header=header, trusted=True))
+            if fingerprint(finite.values) == wanted:
+                return finite
+    return FiniteClass(read(header=reading.header, advice=advice, trusted=bool(wanted)))
 
 
 def read_values(
@@ -172,7 +176,8 @@ def read_values(
     values = as_fractions(table, columns, decimal=decimal)
     for row, function in enumerate(values):
         for column, value in zip(columns, function, strict=True):
-            if not 0 <= value.numerator <= value.denominator:
+            is_inside = 0 <= value.numerator <= value.denominator  # quicker than the next line
+            if not (is_inside or -PAST_ONE <= value <= 1 + PAST_ONE):
                 problem = f"values must be in [0,1], not {table.columns[column][row]}"
                 raise table.complaint(row, column, problem)
     return values

@@ -45,37 +45,42 @@ _ARFF = re.compile(r"(?is)(%[^\n]*\n|\s)*+@relation\b.*?\n[ \t]*@data\b")
 _ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""")
 
 
-def is_numpy_file(path: FilePath) -> bool:
-    """A pipe does not count, since it can be read only once."""
-    if not Path(path).is_file():
+def read_table(path: FilePath, **options: Any) -> Table:
+    """The table in a file. The options are those of `parse_table`."""
+    with naming(path):
+        content = None if _is_array_on_disk(path) else read_bytes(path)
+    return parse_table(content, path, **options)
+
+
+def _is_array_on_disk(path: FilePath) -> bool:
+    if not Path(path).is_file():  # a pipe can be read only once
         return False
+    refuse_bytes(Path(path).stat().st_size)
     with Path(path).open("rb") as file:
         return file.read(6).startswith(_NUMPY)
 
 
-def read_table(path: FilePath, **options: Any) -> Table:
-    """The table in a file. The options are those of `parse_table`."""
-    with naming(path):
-        if is_numpy_file(path):
-            refuse_bytes(Path(path).stat().st_size)
-            return _numpy_table(path, str(path), trusted=options.get("trusted", False))
-        content = read_bytes(path)
-    return parse_table(content, path, **options)
-
-
 def parse_table(
-    content: bytes,
+    content: bytes | None,
     path: FilePath,
     *,
     header: bool | None = None,
     expected: Collection[str] = (),
     advice: Advice = BY_FLAGS,
     trusted: bool = False,
+    text_flag: str | None = None,
 ) -> Table:
-    """`header` says whether the first row holds names. A name in `expected` shows that it does."""
+    """The table in `content`, or if that is None, in the numpy file at `path`.
+
+    `header` says whether the first row holds names, and a name in `expected` shows that it does.
+    `text_flag` is a flag that the user typed, and that has an effect only on text.
+    """
     with naming(path):
-        if content.startswith(_NUMPY):
-            return _numpy_table(io.BytesIO(content), str(path), trusted=trusted)
+        if content is None or content.startswith(_NUMPY):
+            if text_flag:
+                raise ValueError(f"{text_flag} is for text, and this is a numpy file; leave it out")
+            source = path if content is None else io.BytesIO(content)
+            return _numpy_table(source, str(path), trusted=trusted)
         text = re.sub(r"\r(?!\r?\n)", "\n", as_text(content))  # old Macs end lines so
         if "\0" in text or _MARKUP.match(text):
             raise ValueError(

@@ -410,3 +410,9 @@ def test_a_fit_that_is_little_better_than_chance_draws_a_warning(report, informa
     given = truth[:, None] * rng.choice([1, -1], (300, 3), p=[0.95, 0.05])
     found = report(features=features(tasks, values), labels=labels(tasks=tasks, given=given))
     assert ("little better than" in found["stderr"]) != informative
+
+
+def test_a_column_of_text_is_not_offered_as_the_labels(run):
+    said = str(run(features=features(values=[[0.5, "red"], [0.7, "blue"]] * 3)))
+    assert "--ignore" in said
+    assert "--label" not in said

@@ -1,7 +1,9 @@
 import argparse
+import gzip
 import hashlib
 import json
 import struct
+import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +14,7 @@ import reference
 from bounds.commands import run
 from bounds.commands.dispatch import dispatch
 from bounds.commands.sources import add_source_arguments, problem_for
+from reference import conformance
 from reference.base.labels import LabelCode
 from reference.files.traces import load_trace
 from reference.problems.problem import class_of_run
@@ -150,8 +153,44 @@ def test_only_a_layout_that_is_typed_now_is_refused_for_an_array(flag):
         np.rec.fromarrays([np.where(SIGNS > 0, "a", "b"), *POOL.T, SIGNS], names="kind,x,y,age"),
     )
     assert find(trace, "--pool a.npy")[0].pool.tolist() == POOL.tolist()
-    with pytest.raises(ValueError, match="is a numpy file"):
-        find(trace, f"--pool a.npy {flag}")
+    Path("a.gz").write_bytes(gzip.compress(Path("a.npy").read_bytes()))
+    for name in ("a.npy", "a.gz"):
+        with pytest.raises(ValueError, match=f"{flag.split()[0]} is for text"):
+            find(trace, f"--pool {name} {flag}")
+
+
+def test_a_stored_run_is_scaled_as_it_was_though_a_new_one_would_be_refused(monkeypatch):
+    noise = np.float32(0.1) + np.spacing(np.float32(0.1)) * (SIGNS > 0)
+    np.save("a.npy", np.c_[POOL, noise, SIGNS])
+    line = ["run", "a.npy", "--label", "-1", "--scale", "longest", "--trace", "t"]
+    assert dispatch([run], line) == 2
+    with monkeypatch.context() as as_in_a_release:
+        as_in_a_release.setattr("reference.problems.scaling._refuse_widened_noise", lambda *_: None)
+        assert dispatch([run], line) == 0
+    trace = load_trace("t")
+    assert conformance.validate(trace, find(trace, "--pool a.npy")[0])
+
+
+def test_a_run_holds_few_copies_of_its_pool():
+    problem = reference.problems.linear(100_000, 10)
+    np.save("a.npy", np.c_[problem.pool, problem.labels])
+    line = ["run", "a.npy", "--label", "-1", "--scale", "longest", "--fast"]
+    assert dispatch([run], line) == 0  # what it imports is not counted
+    tracemalloc.start()
+    try:
+        dispatch([run], line)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 4.5 * problem.pool.nbytes
+
+
+def test_a_value_that_is_a_rounding_step_outside_is_taken_as_0_or_1():
+    rounded = VALUES.copy()
+    rounded[0, :2] = 0.33 + 0.56 + 0.11, -1e-17
+    np.savetxt("values.csv", rounded, delimiter=",")
+    problem, _ = find(made("--values values.csv"), "--values values.csv")
+    assert problem.function_class.exact_values()[0, :2].tolist() == [1, 0]
 
 
 def test_which_word_is_positive_is_not_guessed_for_a_trace():

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import reference
 from bounds.commands import check, run, validate
 from bounds.commands.dispatch import dispatch
+from reference import conformance
 from reference.files.traces import save_trace
 from tests.reference.conformance.harness import CASES, required_only, solved, with_stage
 
@@ -103,7 +105,7 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
         ("0,nan,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
         ("about 0,1,2\n", "--picks picks --pool pool", "'about 0' is not a position"),
         ("0\n", "trace --pool pool --picks-header no", "goes with --picks"),
-        ("0\n", "--picks picks --pool pool --level admissible --eta 0.1", "--eta has no effect"),
+        ("0\n", "--picks picks --pool pool --level admissible --eta 0.1", "eta has no effect"),
         ("0\n", "--picks picks", "needs --pool"),
         ("0\n", "--pool pool", "either a TRACE or --picks"),
         ("0\n", "trace --pool pool --ridge 2", "go with --picks"),
@@ -220,3 +222,23 @@ def test_runs_on_real_data_conform(capsys, name, scale):
     capsys.readouterr()
     assert poolproof("validate t --pool", path) == 0
     assert "Not exercised" not in capsys.readouterr().out
+
+
+def test_a_header_cannot_be_declared_for_picks_in_an_array(capsys):
+    np.save("picks.npy", [0, 2])
+    Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
+    assert poolproof("validate --picks picks.npy --pool pool") == 0
+    assert poolproof("validate --picks picks.npy --pool pool --picks-header no") == 2
+    assert "--picks-header is for text" in capsys.readouterr().err
+
+
+def test_python_too_refuses_an_eta_without_effect():
+    pool = [[0.6, 0.0], [0.0, 0.8]]
+    for judge, arguments in [
+        (conformance.validate, [reference.run_linear(pool, [1, -1]), pool]),
+        (conformance.validate_picks, [pool, [1, 0]]),
+        (conformance.check_selector, [reference.select]),
+        (conformance.check_implementation, [print]),
+    ]:
+        with pytest.raises(ValueError, match="eta has no effect"):
+            judge(*arguments, level="admissible", eta=0.1)

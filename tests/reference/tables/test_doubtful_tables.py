@@ -33,7 +33,7 @@ def read(content, label="-1", **flags):
     """The features and the signs."""
     Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
     pool = read_pool("t", Reading(label=label, **flags), unit_ball=False)
-    return pool.features.tolist(), pool.labels and pool.labels.signs.tolist()
+    return pool.points.tolist(), pool.labels and pool.labels.signs.tolist()
 
 
 def refusal(content, label="-1", **flags):

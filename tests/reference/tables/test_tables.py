@@ -13,7 +13,7 @@ import pytest
 
 from reference.base.limits import TooLargeError
 from reference.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
-from reference.tables.pools import Reading, fingerprint, read_pool
+from reference.tables.pools import Reading, read_pool
 from reference.tables.problems import read_values
 from reference.tables.reader import parse_table, read_table
 
@@ -132,12 +132,11 @@ def test_a_large_array_is_copied_once():
     tracemalloc.start()
     try:
         pool = read_pool("a.npy", Reading(label="-1"), unit_ball=False)
-        fingerprint(pool.features)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert np.array_equal(pool.features, array[:, :10])
-    assert peak < 1.5 * pool.features.nbytes
+    assert np.array_equal(pool.points, array[:, :10])
+    assert peak < 1.5 * pool.points.nbytes
 
 
 def zipped(name):
