@@ -126,6 +126,13 @@ def test_a_correct_program_passes_in_either_precision(check, program, form):
     assert check(single, "--case case.json --truth truth.npy --tolerance float32")["ok"]
 
 
+def test_the_links_allow_what_the_judge_allows(check):
+    wider = reference.fast.run_linear(PROBLEM.pool, PROBLEM.labels, width=2.02)
+    trace = replace(wider, width=2.0, stages=[replace(one, threshold=None) for one in wider.stages])
+    assert "lemma-10/picks" in check(trace)["summary"]
+    assert check(trace, "--case case.json --truth truth.npy --tolerance 0.03")["ok"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("case", conformance.fixed_cases(), ids=lambda case: case.id)
 def test_the_reference_passes_on_every_fixed_case(check, case):
