@@ -39,6 +39,7 @@ def worst_case(
     tries: int = TRIES,
     seed: int = 0,
     run: Implementation | None = None,
+    width: str | float | None = None,
 ) -> Witness:
     """Search for the largest observed/bound of a sure or on-E claim. Returns a `Witness`.
 
@@ -51,12 +52,14 @@ def worst_case(
         all.
     run: your own algorithm, in place of the reference, as `check_implementation` takes it. It must
         give one case the same trace every time. The judge does not vet its runs.
+    width: search at this width only, such as "paper" or a number. By default the width varies too.
 
     >>> witness = worst_case("lemma-18", tries=100)
     >>> witness.ratio > 0.99, witness.refutes
     (True, False)
     """
-    goal = Goal(claim if isinstance(claim, Claim) else catalogue.claim(str(claim)), quantity, run)
+    chosen = claim if isinstance(claim, Claim) else catalogue.claim(str(claim))
+    goal = Goal(chosen, quantity, run, width)
     as_choice(level, "level", LEVELS)
     tries, seed = as_whole_number(tries, "tries"), as_whole_number(seed, "seed", least=0)
     search = Search(goal, Moves(goal, level, seed))
@@ -68,6 +71,8 @@ def worst_case(
     ):
         with listening(lambda *_: None):  # the progress of a single run would only flicker
             next(steps)
+        if goal.is_misspelt():
+            break
     for record in reversed(search.records):
         for trial in (shrink(goal, record, 150 + tries // 20), record):
             with suppress(UnconfirmedError):
@@ -106,10 +111,8 @@ class Search:
         while True:
             yield self._attempt(self.moves.start())
             for stages in (1, 2, 3, None):
-                known = [
-                    one for one in self.best_by_shape.values() if stages in {None, _stages(one)}
-                ]
-                if known:
+                bests = self.best_by_shape.values()
+                if known := [one for one in bests if stages in {None, _stages(one)}]:
                     yield from islice(self._climb(max(known, key=_rank), _PATIENCE), 4 * _PATIENCE)
 
     def _from_any_shape(self) -> Iterator[object]:
@@ -180,7 +183,8 @@ def shrink(goal: Goal, trial: Trial, tries: int) -> Trial:
                 break
             place, unchanged = 0, True
             continue
-        found = goal.attempt(tidy(simpler))
+        keeps_width = goal.width in {None, simpler.settings.get("width")}
+        found = goal.attempt(tidy(simpler)) if keeps_width else None
         if (
             found
             and found.ratio >= least
@@ -199,10 +203,8 @@ def _simpler(instance: Instance) -> Iterator[Instance]:
     for name, value in instance.settings.items():
         if instance.is_run:
             yield instance.with_settings(**{name: None})
-        if isinstance(value, float):
-            for shorter in _shorter(value):
-                if shorter:
-                    yield instance.with_settings(**{name: shorter})
+        for shorter in filter(None, _shorter(value) if isinstance(value, float) else ()):
+            yield instance.with_settings(**{name: shorter})
     for column in range(columns * (columns > 1)):
         yield instance.without_column(column)
     for row in range(rows):
@@ -210,9 +212,8 @@ def _simpler(instance: Instance) -> Iterator[Instance]:
             yield instance.with_rows(np.arange(rows) != row)
         for fewer in sorted({1, instance.copies[row] // 2, instance.copies[row] - 1}):
             if 0 < fewer < instance.copies[row]:
-                yield replace(
-                    instance, copies=np.where(np.arange(rows) == row, fewer, instance.copies)
-                )
+                copies = np.where(np.arange(rows) == row, fewer, instance.copies)
+                yield replace(instance, copies=copies)
     for name in ("points",) if instance.is_finite else ("truth", "points"):
         values = getattr(instance, name)
         for place, value in enumerate(values.flat):

@@ -102,13 +102,10 @@ class Instance:
 
     def without_column(self, column: int) -> Self:
         """With one feature or one function less."""
-        truth = self.truth
-        truth = (
-            max(0, truth - (truth >= column))
-            if isinstance(truth, int)
-            else np.delete(truth, column)
-        )
-        return replace(self, points=np.delete(self.points, column, axis=1), truth=truth)
+        points = np.delete(self.points, column, axis=1)
+        if isinstance(self.truth, int):
+            return replace(self, points=points, truth=max(0, self.truth - (self.truth >= column)))
+        return replace(self, points=points, truth=np.delete(self.truth, column))
 
     def with_labels(self, labels: Signs) -> Self:
         """With a label written down for each point, in as few rows as will hold them."""
@@ -192,9 +189,8 @@ def select_in_order(
     """Take the first point above the threshold. Any admissible run does, on a reordered pool."""
     picks = candidates[:0]
     while True:
-        candidates = candidates[
-            function_class.squared_diversity(picks)[candidates] > threshold * threshold
-        ]
+        scores = function_class.squared_diversity(picks)[candidates]
+        candidates = candidates[scores > threshold * threshold]
         if not len(candidates):
             return picks
         picks, candidates = np.concatenate([picks, candidates[:1]]), candidates[1:]

@@ -43,13 +43,8 @@ _SHARED = {
     "epsilon0": Setting([None, 1, 1, 0.5], (0.05, 1)),
 }
 _OF_A_RUN = {
-    "linear": {
-        "width": Setting([None, "narrow", *_WIDTHS], (0.1, _WIDEST)),
-        "classifier": Setting([None, None, "ridge"]),
-        **_SHARED,
-    },
+    "linear": {"classifier": Setting([None, None, "ridge"]), **_SHARED},
     "nonlinear": {
-        "width": Setting([None, "finite", *_WIDTHS], (0.1, _WIDEST)),
         "omega": Setting([None, 1], (0.01, MOST_POINTS + 1)),
         "empty_stage": Setting([None, "repaired"]),
         **_SHARED,
@@ -60,23 +55,24 @@ _OF_A_RUN = {
 def free_settings(goal: Goal, about: str, level: str) -> dict[str, Setting]:
     """Those of a run; or else the claim's own arguments, in the ranges that its formulas give."""
     if about in _OF_A_RUN:
-        picks = {"picks": Setting([None, "in order", "in order"])} if level != "greedy" else {}
-        return (_OF_A_RUN[about] if goal.run is None else _of_a_case(_OF_A_RUN[about])) | picks
+        return _settings_of_a_run(goal, about, level)
     ranges = {k: v for formula in goal.claim.formulas for k, v in formula.intervals.items()}
     settings = {}
     for name in list(inspect.signature(goal.claim.measure).parameters)[1:]:
-        low, high = np.clip(
-            [float(end) for end in ranges[name][1:-1].split(",")], 0.01, 50
-        ).tolist()
+        ends = [float(end) for end in ranges[name][1:-1].split(",")]
+        low, high = np.clip(ends, 0.01, 50).tolist()
         settings[name] = Setting([low, high], (low, high))
     return settings
 
 
-def _of_a_case(settings: dict[str, Setting]) -> dict[str, Setting]:
-    """A user's algorithm is given a case, which holds the paper's settings and none of ours."""
-    kept = {name: one for name, one in settings.items() if name not in {"classifier", "batch_size"}}
-    widths = [one for one in settings["width"].usual if one != "narrow"]
-    return kept | {"width": replace(settings["width"], usual=widths)}
+def _settings_of_a_run(goal: Goal, about: str, level: str) -> dict[str, Setting]:
+    # The first rule is the paper's, which is the default.
+    widths = Setting([None, *goal.rules(about)[1:], *_WIDTHS], (0.1, _WIDEST))
+    settings = {"width": widths if goal.width is None else Setting([goal.width])} | _OF_A_RUN[about]
+    if level != "greedy":
+        settings["picks"] = Setting([None, "in order", "in order"])
+    ours = () if goal.run is None else ("classifier", "batch_size")  # which a case does not hold
+    return {name: one for name, one in settings.items() if name not in ours}
 
 
 class Moves:
@@ -84,7 +80,7 @@ class Moves:
 
     def __init__(self, goal: Goal, level: str, seed: int) -> None:
         self.random = np.random.default_rng(seed)
-        self.subjects = goal.subjects()
+        self.subjects, self.free_width = goal.subjects(), goal.width is None
         self.settings = {about: free_settings(goal, about, level) for about, _ in self.subjects}
         self.kinds: list[tuple[Callable[[Instance], Instance], float]] = [
             (self._value, 6),
@@ -114,34 +110,33 @@ class Moves:
         instance = tidy(self._family(instance))
         if instance.about == "nonlinear" and self._chance(0.2):  # it stops after one stage
             instance = instance.with_settings(omega=_just_above(len(instance.rows)))
-        if instance.is_run and self._chance(0.4):
+        if not instance.is_run:
+            return instance
+        if self._chance(0.4):
             return _as_queried(instance, self._any([1, 2, 2]))
-        if instance.is_run and "picks" not in instance.settings and self._chance(0.4):
+        if self.free_width and "picks" not in instance.settings and self._chance(0.4):
             return _narrowest(instance.with_settings(width=_WIDEST), len(instance.rows))
         return instance
 
     def change(self, parent: Trial) -> tuple[int, Instance]:
         """A kind of change, and the changed instance."""
-        weights = np.cumsum(
-            [weight for _, weight in self.kinds] * (self.mattered / self.tried + 0.03)
-        )
+        shares = self.mattered / self.tried + 0.03
+        weights = np.cumsum([weight for _, weight in self.kinds] * shares)
         kind = int(np.searchsorted(weights, self.random.random() * weights[-1]))
         instance, trace = tidy(self.kinds[kind][0](parent.instance)), parent.trace
         if trace is None:
             return kind, instance
-        if instance.settings.get("omega") != parent.instance.settings.get("omega") and self._chance(
-            0.3
-        ):
+        before, after = parent.instance.settings, instance.settings
+        if after.get("omega") != before.get("omega") and self._chance(0.3):
             left = trace.size - trace.label_count - sum(len(one.confident) for one in trace.stages)
-            return kind, instance.with_settings(
-                omega=_just_above(left / 4 ** (len(trace.stages) - 1))
-            )
+            omega = _just_above(left / 4 ** (len(trace.stages) - 1))
+            return kind, instance.with_settings(omega=omega)
         # A count is flat between its jumps, so the points, the width and the copies move together.
         moved = not np.array_equal(instance.points, parent.instance.points)
-        if moved and self._chance(0.5):
+        if moved and self.free_width and self._chance(0.5):
             count = len(trace.stages[0].queried)
             instance = _narrowest(instance, count + self._any([0, len(instance.rows) - trace.size]))
-        if moved or instance.settings.get("width") != parent.instance.settings.get("width"):
+        if moved or instance.settings.get("width") != before.get("width"):
             matters = trace.label_count == trace.size > len(instance.copies)
             if self._chance(0.7 if matters else 0.05):
                 instance = _as_queried(instance, len(trace.stages))
@@ -193,14 +188,12 @@ class Moves:
         else:
             count = self._any([count, columns + count])
             spread = self._directions(count, columns)
-            bases = np.linalg.qr(
-                self.random.standard_normal((1 + self._below(3), columns, columns))
-            )[0]
+            squares = self.random.standard_normal((1 + self._below(3), columns, columns))
             families = [
                 spread,
                 spread * self.random.random((count, 1)),
                 np.eye(columns),
-                bases.reshape(-1, columns),
+                np.linalg.qr(squares)[0].reshape(-1, columns),
             ]
         points = self._any(families)
         most = self._any([1, 1, 4, 16, 64]) if instance.is_run else 1
@@ -240,9 +233,8 @@ class Moves:
         row, place = self._below(len(order)), self._below(len(order) + 1)
         if len(order) > 1 and self._chance(0.5):
             order.remove(row)
-            return instance.with_rows(
-                order if self._chance(0.6) else np.insert(order, place - 1, row)
-            )
+            kept = order if self._chance(0.6) else np.insert(order, place - 1, row)
+            return instance.with_rows(kept)
         grown = instance.with_rows(np.insert(order, place, row))
         grown.copies[place] = 1
         grown.points[place] = [self._near(one, instance.is_finite) for one in grown.points[place]]
@@ -251,9 +243,8 @@ class Moves:
     def _columns(self, instance: Instance) -> Instance:
         """Drop or add a feature or a function."""
         columns, finite = instance.points.shape[1], instance.is_finite
-        if columns == (MOST_FUNCTIONS if finite else MOST_FEATURES) or (
-            columns > 1 + finite and self._chance(0.5)
-        ):
+        most = MOST_FUNCTIONS if finite else MOST_FEATURES
+        if columns == most or (columns > 1 + finite and self._chance(0.5)):
             return instance.without_column(self._below(columns))
         like = instance.points[:, self._below(columns)]
         added = [self._near(one, True) if finite else self._step() for one in like]
@@ -273,9 +264,8 @@ class Moves:
 
     def _lean(self, instance: Instance) -> Instance:
         leans, stage = list(instance.leans), self._any([0, 0, 1, 1, self._below(_LEANING_STAGES)])
-        leans[stage] = self._any(
-            [self._any_lean(), (leans[stage] or 0) + self.random.normal(0, 0.2)]
-        )
+        fresh, nudged = self._any_lean(), (leans[stage] or 0) + self.random.normal(0, 0.2)
+        leans[stage] = self._any([fresh, nudged])
         return replace(instance, leans=tuple(leans))
 
     def _label(self, instance: Instance) -> Instance:
@@ -305,9 +295,7 @@ def tidy(instance: Instance) -> Instance:
         copies = np.maximum(instance.copies * most // instance.copies.sum(), 1)
         instance = replace(instance, copies=copies)
     if isinstance(instance.truth, int):
-        return replace(
-            instance, points=instance.points.astype(float).clip(0, 1).round(DIGITS) + 0.0
-        )
+        return replace(instance, points=instance.points.clip(0, 1).round(DIGITS) + 0.0)
     return replace(instance, points=_in_ball(instance.points), truth=_in_ball(instance.truth))
 
 
@@ -332,17 +320,16 @@ def _chains(instance: Instance, stages: int) -> Floats:
     lengths, columns = [], instance.points.shape[1]
     for number in range(1, stages + 1):
         threshold, total = 2.0**-number / instance.settings["width"], 1.0
-        while (length := _just_above(threshold * math.sqrt(total))) <= 1:
+        while len(lengths) < MOST_POINTS and (length := _just_above(threshold * total**0.5)) <= 1:
             lengths.append(length)
             total += length**2
-    return np.outer(lengths[:MOST_POINTS] or [1.0], np.eye(columns)[0])
+    return np.outer(lengths or [1.0], np.eye(columns)[0])
 
 
 def _as_queried(instance: Instance, stages: int) -> Instance:
     """With as many copies of each point as these stages would ask for, if each had plenty."""
-    ample = tidy(
-        replace(instance, copies=np.maximum(instance.copies, _PLENTY // len(instance.copies)))
-    )
+    plenty = np.maximum(instance.copies, _PLENTY // len(instance.copies))
+    ample = tidy(replace(instance, copies=plenty))
     setup, pool = ample.setup(ample.selector()), np.arange(len(ample.rows))
     thresholds = (2.0**-number / setup.width(number) for number in range(1, stages + 1))
     picks = [setup.select(setup.function_class, pool, threshold) for threshold in thresholds]

@@ -11,6 +11,7 @@ from bounds.claims.claim import CLEARANCE, RUNS, Check, Claim, UnmetError, ends
 from bounds.claims.run import view
 from bounds.search import own_runs
 from bounds.search.instances import Instance
+from reference.base.inputs import as_choice_or_positive
 from reference.base.limits import TooLargeError
 from reference.conformance.programs import Implementation
 from reference.problems.problem import Problem
@@ -25,6 +26,8 @@ _INSTANCES = {
     "any class": [("class", True), ("class", False)],
     "pool": [("pool", False)],
 }
+_RULES = {"linear": ("paper", "narrow"), "nonlinear": ("paper", "finite")}  # for the width
+_TRIES_TO_SEE_A_QUANTITY = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,9 @@ class Goal:
     claim: Claim
     quantity: str | None
     run: Implementation | None = None
+    width: str | float | None = None  # the only one to try
     _obstacles: Counter[str] = field(default_factory=Counter)  # why tries were set aside
+    _quantities: Counter[str] = field(default_factory=Counter)  # how many tries had each
 
     def __post_init__(self) -> None:
         claim = self.claim
@@ -72,15 +77,38 @@ class Goal:
             raise ValueError(f"{claim.id} is not about a run or a class, so it cannot be searched")
         if self.run is not None and not callable(self.run):
             raise ValueError("run must be a function of (case, oracle) that returns a trace")
-        if self.run is not None and claim.about not in RUNS:
-            raise ValueError(f"{claim.id} is not about a run, so it has no use for run")
+        for name in ("run", "width"):
+            if getattr(self, name) is not None and claim.about not in RUNS:
+                raise ValueError(f"{claim.id} is not about a run, so it has no use for {name}")
+        if self.width is not None:
+            rules = {rule for about, _ in _INSTANCES[claim.about] for rule in self.rules(about)}
+            width = as_choice_or_positive(self.width, f"the width for {claim.id}", sorted(rules))
+            object.__setattr__(self, "width", width)
+
+    def rules(self, about: str) -> list[str]:
+        """The named widths of this algorithm. A user's is given a case, which has no "narrow"."""
+        return [rule for rule in _RULES[about] if self.run is None or rule != "narrow"]
 
     def subjects(self) -> list[tuple[str, bool]]:
         """What an instance may be about, each with whether its class is finite."""
-        return _INSTANCES[str(self.claim.about)]
+        subjects = _INSTANCES[str(self.claim.about)]
+        if isinstance(self.width, str):
+            return [one for one in subjects if self.width in self.rules(one[0])]
+        return subjects
+
+    def is_misspelt(self) -> bool:
+        """Many tries have lacked the quantity. Only a user's own run may show a rare one."""
+        seen = max(self._quantities.values(), default=0)
+        return self.run is None and self._lacks_quantity() and seen >= _TRIES_TO_SEE_A_QUANTITY
+
+    def _lacks_quantity(self) -> bool:
+        return bool(self._quantities) and self.quantity not in {None, *self._quantities}
 
     def obstacle(self) -> str:
         """The claim, and the commonest reason for which it set a try aside."""
+        if self._lacks_quantity():
+            names = ", ".join(map(repr, sorted(self._quantities)))
+            return f"{self.claim.id}: it has no quantity {self.quantity!r}; it has {names}"
         ((reason, _),) = self._obstacles.most_common(1) or [("rounding decided each of them", 0)]
         return f"{self.claim.id}: {reason}"
 
@@ -125,9 +153,7 @@ class Goal:
             self._obstacles[str(reason)] += 1
             return None
         wanted = [check for check in checks if self.quantity in {None, check.quantity}]
-        if not wanted:
-            names = ", ".join(dict.fromkeys(repr(check.quantity) for check in checks))
-            self._obstacles[f"it has no quantity {self.quantity!r}; it has {names}"] += 1
+        self._quantities.update({check.quantity for check in checks})
         self._obstacles.update(check.unmet for check in wanted if check.unmet)
         trials = (_trial(instance, problem, trace, check) for check in wanted if not check.unmet)
         return max(trials, key=lambda trial: trial.score, default=None)

@@ -13,6 +13,7 @@ import numpy as np
 from bounds import catalogue
 from bounds.claims.claim import CLEARANCE, RUNS, Claim
 from bounds.claims.run import view
+from bounds.paper.observed import NO_OUTPUT
 from bounds.search import wording
 from bounds.search.instances import Instance
 from bounds.search.moves import MOST_POINTS, free_settings
@@ -84,7 +85,11 @@ class Witness:
                     f"Of its labels, {impossible} of {self.problem.size} have probability 0 under "
                     "its truth, so no real run would meet this instance."
                 )
-            if other := view(self.trace, self.problem).other_threshold():
+            run = view(self.trace, self.problem)
+            if self.quantity.startswith("regret") and not run.labelling[1].all():
+                counted = "right" if self.refutes else "wrong"
+                lines.append(f"Since {NO_OUTPUT}, each point without a label counts as {counted}.")
+            if other := run.other_threshold():
                 lines.append(f"The claim takes its thresholds from the width. Here {other}.")
         if self.own_run:
             lines.append("This is a run of your own algorithm, and the judge has not vetted it.")
@@ -102,12 +107,11 @@ class Witness:
             document |= {"version": _VERSION, "own_run": True}
         document |= {name: getattr(self, name) for name in ("claim", "quantity", "level")}
         document |= {"about": instance.about, "settings": dict(instance.settings)}
-        document |= {
-            "function" if instance.is_finite else "weights": np.asarray(instance.truth).tolist()
-        }
-        return document | {
-            name: getattr(instance, name).tolist() for name in ("copies", "labels", "points")
-        }
+        document["function" if instance.is_finite else "weights"] = np.array(
+            instance.truth
+        ).tolist()
+        arrays = ("copies", "labels", "points")
+        return document | {name: getattr(instance, name).tolist() for name in arrays}
 
     def save(self, path: FilePath) -> None:
         """Write the instance as JSON, for `load_witness`. Returns nothing."""
@@ -116,20 +120,17 @@ class Witness:
 
 def confirm(goal: Goal, instance: Instance, level: str) -> Witness:
     """Write down the labels, run the instance afresh with no shortcut, and measure it again."""
-    instance = instance.with_labels(
-        instance.run()[1] if instance.is_run else np.ones_like(instance.rows)
-    )
+    labels = instance.run()[1] if instance.is_run else np.ones_like(instance.rows)
+    instance = instance.with_labels(labels)
     own_run = goal.run is not None
     if own_run:
         instance = instance.with_settings(picks=None)  # which only shaped the labels and the pool
     if (found := goal.attempt(instance, real=True)) is None:
         raise UnconfirmedError(f"the instance does not meet the conditions of {goal.obstacle()}")
-    if (
-        found.trace
-        and not own_run
-        and not (verdict := validate(found.trace, found.problem, level=level))
-    ):
-        raise UnconfirmedError(f"the judge rejects the run: {verdict.message}")
+    if found.trace and not own_run:
+        verdict = validate(found.trace, found.problem, level=level)
+        if not verdict:
+            raise UnconfirmedError(f"the judge rejects the run: {verdict.message}")
     if not goal.is_clear(found):
         raise UnconfirmedError("a point's diversity is within rounding error of the threshold")
     where = goal.claim.id, found.quantity, found.stage, level

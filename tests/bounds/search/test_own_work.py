@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def test_an_on_e_conjecture_is_set_aside_where_e_fails():
         ("on-E", "not-applicable"),
     ]
     assert "good event" in rows[1].reason
-    assert "no truth" in false.evaluate(TRACE, PROBLEM.pool).rows[0].reason
+    assert "has a truth" in false.evaluate(TRACE, PROBLEM.pool).rows[0].reason
 
 
 def test_the_search_keeps_to_e():
@@ -106,12 +107,34 @@ def test_a_conjecture_refuses_a_problem_of_another_size():
         always(1, 2).evaluate(reference.counted.run(ladders[0]), ladders[1])
 
 
-def test_a_misspelt_quantity_is_refused_before_any_try():
+def test_a_misspelt_quantity_is_refused_long_before_the_tries_are_spent():
     tried = []
     counting = bounds.conjecture("class", lambda given: tried.append(given) or (0, 1))
     with pytest.raises(ValueError, match="has no quantity 'obsrved'; it has 'observed'"):
         bounds.worst_case(counting, quantity="obsrved")
-    assert tried == []
+    assert len(tried) <= 200
+
+
+def without_classifier(case, oracle):
+    document = trace_to_json(right(case, oracle))
+    return {k: v for k, v in document.items() if k not in {"final", "weights", "predictions"}}
+
+
+def test_without_a_final_classifier_a_witness_shows_the_regret_that_check_shows():
+    witness = bounds.worst_case("theorem-12", run=without_classifier, tries=5)
+    (row,) = bounds.check(witness.trace, witness.problem)["theorem-12"]
+    assert witness.observed == row.observed > 0
+    assert "each point without a label counts as wrong" in row.reason
+    assert "each point without a label counts as wrong" in str(witness)
+
+
+def test_a_search_whose_runs_never_meet_a_condition_names_it(monkeypatch):
+    def at_width_1(case, oracle):
+        return right(dict(case) | {"width": 1}, oracle)
+
+    monkeypatch.setattr("bounds.search.climb._TRIES_TO_MEET_THE_CONDITIONS", 5)
+    with pytest.raises(ValueError, match="the first threshold eps_1 is at most 1/3"):
+        bounds.worst_case("theorem-11", run=at_width_1, tries=5)
 
 
 @pytest.mark.slow
@@ -185,21 +208,14 @@ def test_a_trace_and_a_case_may_be_dicts():
         bounds.check({"stages": []}, PROBLEM)
 
 
-def test_a_report_says_how_to_state_a_schedule_of_ones_own(tmp_path, capsys):
+def test_a_refusal_says_how_to_state_a_schedule_of_ones_own():
     pool = np.ones((200, 1))
     own = fast.run_linear(pool, [1] * 200, width=lambda stage: 0.5 / 0.12)
     misstated = replace(own, width=2.0)
-    report = bounds.check(misstated, pool)
-    assert not report.ok
-    reference.save_trace(misstated, tmp_path / "own.json")
-    np.save(tmp_path / "pool.npy", pool)
-    assert main(["check", str(tmp_path / "own.json"), "--pool", str(tmp_path / "pool.npy")]) == 1
-    explained = bounds.explain("lemma-10", misstated, pool)
-    for text in (str(report), report._repr_html_(), str(explained), capsys.readouterr().out):
-        assert "stage 1 records 0.12, but the claims use 2^-l/K_l = 0.25" in text
-    advised = json.loads(report.notes[1].split("Here that is ")[1].split(". In JSON")[0])
-    followed = bounds.check(replace(own, width=advised), pool)
-    assert (followed.ok, followed.notes, bounds.check(TRACE, PROBLEM).notes) == (True, (), ())
+    for measure in (bounds.check, partial(bounds.explain, "lemma-10")):
+        with pytest.raises(ValueError, match=r"threshold 0\.12, .* width 2 .* as a list"):
+            measure(misstated, pool)
+    assert bounds.check(replace(misstated, width=[0.5 / 0.12]), pool).ok
 
 
 def test_a_row_says_which_end_of_dims_bracket_it_shows():
@@ -209,7 +225,9 @@ def test_a_row_says_which_end_of_dims_bracket_it_shows():
     factor = 4 ** (len(trace.stages) + 1) / 3
     (holds,) = bounds.claim("theorem-19").evaluate(trace, ramps)
     assert ("lower end" in holds.reason, holds.bound) == (True, pytest.approx(factor * 9 * low))
-    (fails,) = bounds.claim("theorem-19").evaluate(replace(trace, width=0.1), ramps)
+    unrecorded = tuple(replace(stage, threshold=None) for stage in trace.stages)
+    narrow = replace(trace, width=0.1, stages=unrecorded)
+    (fails,) = bounds.claim("theorem-19").evaluate(narrow, ramps)
     assert ("upper end" in fails.reason, fails.bound) == (True, pytest.approx(factor * high / 100))
 
 

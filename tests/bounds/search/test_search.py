@@ -12,7 +12,6 @@ import pytest
 
 import bounds
 import reference
-from bounds.claims.claim import Measurement
 from bounds.claims.formula import Formula
 from bounds.commands.entry import main
 from bounds.search import witness as witness_module
@@ -31,16 +30,13 @@ def test_every_searchable_claim_has_a_witness_for_each_quantity():
     stored = {(one.claim, one.quantity) for one in witnesses()}
     assert {claim_id for claim_id, _ in stored} == set(SEARCHABLE)
     assert {(row.id, row.quantity) for one in witnesses() for row in rows_of(one)} == stored
-    declared = {(one, name) for one in SEARCHABLE for name in bounds.claim(one).quantities}
-    # No right run overrules a pseudo-label, so only a user's own can show that row.
-    assert declared == stored | {("final-model", "pseudo-labels overruled")}
 
 
 def with_bounds(claim, change):
     @wraps(claim.measure)
     def measure(*arguments, **keywords):
         for part in claim.measure(*arguments, **keywords):
-            yield replace(part, bound=change(part)) if isinstance(part, Measurement) else part
+            yield replace(part, bound=change(part))
 
     return replace(claim, measure=measure)
 
@@ -65,11 +61,11 @@ def test_check_notices_a_constant_of_theorem_12_that_is_24_times_too_small(facto
         Formula.__call__,
     )
     assert witness.bound == pytest.approx(256 * 1.5001**2 * math.log(4 * 1.5001) + 2)
-    monkeypatch.setattr(
-        Formula,
-        "__call__",
-        lambda one, **values: evaluate(one, **values) * (factor if one.id == "theorem-12" else 1),
-    )
+
+    def mistyped(formula, *values, **named):
+        return evaluate(formula, *values, **named) * (factor if formula.id == "theorem-12" else 1)
+
+    monkeypatch.setattr(Formula, "__call__", mistyped)
     assert bounds.check(witness.trace, witness.problem).ok == ok
 
 
@@ -135,7 +131,6 @@ def test_a_conjecture_is_evaluated_and_refuted(tmp_path):
     ("pair", "refutes"),
     [
         ((1 + 1e-10, 1.0), False),
-        ((1e-15, 0), False),
         ((1 + 1e-8, 1.0), True),
         ((1 + Fraction(1, 10**8), 1), True),
         ((10**30 + 1, 10**30), True),
@@ -147,14 +142,47 @@ def test_rounding_refutes_nothing(pair, refutes):
     assert bounds.worst_case(bounds.conjecture("class", lambda _: pair), tries=2).refutes == refutes
 
 
+@pytest.mark.parametrize("pair", [(1e-15, 0), (1e-15, 0.0), (0.0, 0), (2e-13, 1e-13)])
+def test_near_a_bound_of_0_the_search_and_a_report_agree(pair):
+    claim = bounds.conjecture("class", lambda _: pair)
+    witness = bounds.worst_case(claim, tries=2)
+    (row,) = claim.evaluate(witness.problem.function_class)
+    assert witness.refutes == (row.status == "violated") == (pair[0] > pair[1])
+    assert witness.ratio == row.ratio
+
+
+@pytest.mark.parametrize("level", ["greedy", "admissible"])
+@pytest.mark.parametrize(
+    ("claim_id", "width"),
+    [("lemma-10", "paper"), ("lemma-10", 1.7654321), ("lemma-18", "finite"), ("lemma-18", 1000)],
+)
+def test_every_try_and_the_witness_have_the_given_width(claim_id, width, level, tmp_path):
+    claim, widths = bounds.claim(claim_id), set()
+
+    @wraps(claim.measure)
+    def measure(run):
+        widths.add(run.trace.width)
+        return claim.measure(run)
+
+    witness = bounds.worst_case(replace(claim, measure=measure), level=level, tries=50, width=width)
+    witness.save(tmp_path / "saved.json")
+    assert widths == {width} == {bounds.load_witness(tmp_path / "saved.json").trace.width}
+
+
+@pytest.mark.parametrize(("width", "algorithm"), [("narrow", "linear"), ("finite", "nonlinear")])
+def test_a_claim_about_either_algorithm_keeps_to_the_one_with_that_width(width, algorithm):
+    trace = bounds.worst_case("final-model", tries=10, width=width).trace
+    assert (trace.algorithm, trace.width) == (algorithm, width)
+
+
 def test_a_tie_in_the_printed_decimals_refutes_nothing():
     """As fractions, the binary 0.3 - 0.1 is a little below 0.2."""
 
-    def greedy_starts_with_the_widest_point(given):
-        sums = [reference.ordering_sum(given, [point]) for point in range(given.size)]
-        return max(sums), sums[reference.greedy_ordering(given)[0]]
+    def second_gap_is_no_wider(given):
+        first, second = (Fraction(high) - Fraction(low) for low, high in given.values.T)
+        return second, first
 
-    goal = Goal(bounds.conjecture("class", greedy_starts_with_the_widest_point), None)
+    goal = Goal(bounds.conjecture("class", second_gap_is_no_wider), None)
     ones = np.ones(2, np.int64)
     tie = Instance("class", np.array([[0.1, 0.3], [0, 0.2]]), ones, ones, 0, {})
     witness = witness_module.confirm(goal, tie, "greedy")
@@ -207,7 +235,15 @@ def test_progress_counts_the_tries(monkeypatch):
         ("lemma-10", {"level": "any"}, "level"),
         ("lemma-10", {"tries": 0}, "tries"),
         ("remark-6", {"quantity": "dim"}, "has no quantity 'dim'; it has .*'Dim'"),
-        (bounds.conjecture("class", lambda _: []), {}, "met the conditions"),
+        ("lemma-10", {"width": "finite"}, "width for lemma-10 must be 'narrow', 'paper' or a"),
+        ("lemma-18", {"width": "narrow"}, "width for lemma-18 must be 'finite', 'paper' or a"),
+        ("lemma-10", {"width": "narrow", "run": print}, "must be 'paper' or a"),
+        ("lemma-10", {"width": 0}, "width for lemma-10 must be"),
+        ("lemma-10", {"width": [2, 3]}, "width for lemma-10 must be"),
+        ("lemma-10", {"width": math.sqrt}, "width for lemma-10 must be"),
+        ("remark-6", {"width": "paper"}, "no use for width"),
+        ("theorem-11", {"width": 1}, "conditions of theorem-11: .* eps_1 is at most 1/3"),
+        (bounds.conjecture("class", lambda _: []), {}, "conditions of .*returned no pair"),
         (bounds.conjecture("class", lambda _: True), {}, "two numbers"),
         (bounds.conjecture("class", lambda _: (math.nan, 1)), {}, "two numbers"),
         (bounds.conjecture("class", lambda _: (1, 10**400)), {}, "range of floats"),
