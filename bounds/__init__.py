@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bounds.search.climb import worst_case
     from bounds.search.conjectures import conjecture
     from bounds.search.witness import load_witness
+    from bounds.strategies import problem_strategy
 
 __all__ = [
     "certify",
@@ -31,6 +32,7 @@ __all__ = [
     "pac",
     "plot_ratios",
     "plot_stages",
+    "problem_strategy",
     "pseudo_dimension",
     "shattered_set",
     "smallest_cover",
@@ -48,6 +50,7 @@ _HOMES = {
     "bounds.search.climb": ("worst_case",),
     "bounds.search.conjectures": ("conjecture",),
     "bounds.search.witness": ("load_witness",),
+    "bounds.strategies": ("problem_strategy",),
 }
 
 

@@ -143,6 +143,15 @@ def nonlinear_runs(draw):
     return partial(_checked, run, problem)
 
 
+@st.composite
+def public_runs(draw, algorithm):
+    """Those of `problem_strategy`, on which the bounds on a whole run are not vacuous."""
+    problem, settings = draw(bounds.problem_strategy(algorithm))
+    given = problem.pool if algorithm == "linear" else problem.function_class
+    run = getattr(reference, f"run_{algorithm}")
+    return partial(_checked, partial(run, given, problem.labels, **settings), problem)
+
+
 def _few_atoms(rng, size, margins, weights=None, **atoms):
     """No margin is 0, so a run ends long before it could use up the pool."""
     truth = Truth((1 + margins) / 2, weights=weights, alpha=np.inf, epsilon0=np.abs(margins).min())
