@@ -23,6 +23,11 @@ def greedy(run: Run) -> bool:
     return run.trace.selection == "greedy"
 
 
+def _longest(run: Run) -> float:
+    """The largest squared length of a row, if rounding left that a little above 1."""
+    return max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
+
+
 def _length_within(stage: StageView, bound: float) -> Check:
     failure = (
         "the picks cannot have been greedy; a trace is taken to be greedy unless it says "
@@ -82,8 +87,9 @@ def stage_greedy(run: Run) -> Checks:
     diversity of its n-th pick is at most b(n), where b(1) = b(2) = 1. Each later b(n) is the
     formula greedy-step at b = b(j + 1), with j = floor(n/2) and k = n - j.
     """
+    length = math.sqrt(_longest(run))  # longer rows raise each b(n) by at most length^2 times
     for stage in run.stages:
-        yield _length_within(stage, stage_greedy_bound(run.d, stage.eps))
+        yield _length_within(stage, stage_greedy_bound(run.d, stage.eps / length))
 
 
 @lru_cache(maxsize=10_000)
@@ -121,7 +127,6 @@ def stage_greedy_2(run: Run) -> Checks:
     compute g, start from r = eps_l^2 and Y = 0, and count the steps until r >= 1. Step k adds
     log(1 + r) to Y, and raises r to d (exp(Y/d) - 1)/k. Ties get an allowance of 1e-9.
     """
-    # Rounding may have left a row a little longer than 1.
-    longest = max(1.0, float(np.einsum("ij,ij->i", run.features, run.features).max()))
+    longest = _longest(run)
     for stage in run.stages:
         yield _length_within(stage, longest_stage(run.d, stage.eps, longest))

@@ -51,7 +51,7 @@ SYMBOLS = {
     "d <= 2": r"d \le 2",
     "eps_l": r"\epsilon_\ell",
     "eps_1": r"\epsilon_1",
-    "eps0": r"\epsilon_0",
+    "epsilon0": r"\epsilon_0",
     "delta'": r"\delta'",
     "K_l": r"K_\ell",
     "f*": r"f^\ast",

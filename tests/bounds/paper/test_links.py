@@ -232,6 +232,13 @@ def test_the_longest_rows_allowed_break_no_claim_and_no_link(dimension, width):
         assert (len(found := explained(run, problem)) >= 3, not_holding(found)) == (True, {})
 
 
+def test_a_row_longer_than_1_may_be_picked_at_a_threshold_above_1():
+    pool = [[LONGEST_ROW]] * 3
+    run = reference.run_linear(pool, [1] * 3, width=0.499)
+    assert (run.stages[0].threshold > 1, len(run.stages[0].queried)) == (True, 1)
+    assert bounds.check(run, pool).ok
+
+
 @pytest.mark.parametrize("digits", [7, 9])
 def test_a_rounded_truth_breaks_no_link(digits, trace):
     ramps = problems.ramps(2500)

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from bounds.claims.widths import narrow_width
 from bounds.commands import check, run
 from bounds.commands.dispatch import dispatch
 from reference import Problem, Truth, counted, fast, load_trace, problems
+from tests.bounds.paper.drawn_cells import kernel_run
 from tests.rough_runs import rough_run
 
 PROBLEM, BUMPS = problems.linear(3000, 2), problems.bumps(300)
@@ -30,6 +30,10 @@ def finite(**settings):
 
 def kernel(**settings):
     return fast.run_nonlinear(BUMPS.function_class, BUMPS.labels, **settings), BUMPS
+
+
+def kernel_on_one_point(width="paper", **_):
+    return kernel_run(np.zeros((300, 1)), 1, 0.4, width)
 
 
 def set_aside(trace, problem, words):
@@ -65,7 +69,7 @@ def test_the_claims_that_spend_delta_apply_under_the_narrow_width_but_not_a_smal
     [
         (linear, ["lemma-8", "corollary-14", "theorem-1", "corollary-2-rate"]),
         (finite, ["lemma-15", "lemma-16", "corollary-22", "theorem-3", "remark-7-rate"]),
-        (partial(kernel, omega=1), ["lemma-16"]),
+        (kernel_on_one_point, ["lemma-16"]),
     ],
 )
 def test_a_width_of_at_least_the_papers_in_every_stage_keeps_the_guarantee(make, ids):
@@ -85,7 +89,7 @@ def test_a_width_of_at_least_the_papers_in_every_stage_keeps_the_guarantee(make,
     assert statuses(papers[0]) == statuses(times_the_papers(0.999)) == {"not-applicable"}
 
 
-@pytest.mark.parametrize("width", [30, lambda stage: 30 + stage])
+@pytest.mark.parametrize("width", [50, lambda stage: 50 + stage])
 @pytest.mark.parametrize(
     ("problem", "in_advance", "on_the_run"),
     [
