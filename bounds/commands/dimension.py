@@ -15,7 +15,7 @@ from reference.base.limits import TooLargeError
 from reference.classes.finite import FiniteClass
 from reference.diversity.dimension import diversity_dimension
 from reference.tables.cells import plain_number
-from reference.tables.problems import read_values
+from reference.tables.probabilities import read_values
 
 NAME = "dimension"
 SUMMARY = "Compute Dim, the eluder dimension and the pseudo-dimension of a finite class."

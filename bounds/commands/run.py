@@ -22,6 +22,7 @@ from bounds.commands.algorithm_flags import (
     flag,
 )
 from bounds.commands.output import print_json, print_table, say, tell
+from bounds.commands.source_record import Inputs, Source, read_inputs
 from bounds.commands.sources import (
     add_reading_arguments,
     apart_from,
@@ -43,7 +44,6 @@ from reference.running.trace import RULE_SETTINGS, Trace
 from reference.tables.cells import listed
 from reference.tables.columns import Labels
 from reference.tables.pools import Pool
-from reference.tables.problems import Inputs, Source, read_inputs
 
 NAME = "run"
 SUMMARY = "Run an algorithm on your own table, asking its label column for labels."

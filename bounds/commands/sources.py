@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from bounds.commands.source_record import Source, read_inputs
 from reference.classes.linear import LinearClass
 from reference.files.cases import Case
 from reference.files.disk import quoted
@@ -17,7 +18,7 @@ from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 from reference.running.trace import Trace
 from reference.tables.pools import Reading, fingerprint
-from reference.tables.problems import Source, read_inputs, read_truth
+from reference.tables.probabilities import read_truth
 
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}

@@ -6,6 +6,7 @@ from typing import Any
 
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, say
+from bounds.commands.source_record import Source, read_inputs
 from bounds.commands.sources import (
     HEADERS,
     add_source_arguments,
@@ -20,7 +21,6 @@ from reference.judge.rules import PRECISIONS, TOLERANCES, as_tolerance
 from reference.judge.verdict import Verdict
 from reference.tables.picks import read_picks
 from reference.tables.pools import read_pool
-from reference.tables.problems import Source, read_inputs
 
 NAME = "validate"
 SUMMARY = "Judge one trace, or a list of picks, by the definition, and name the first rule broken."

@@ -151,6 +151,10 @@ def is_number(cell: str) -> bool:
     return bool(plain_number(cell, ".") or plain_number(cell, ",") or _NOT_FINITE.fullmatch(cell))
 
 
+def is_boolean(cell: str) -> bool:
+    return cell.lower() in BOOLEANS
+
+
 def resembles_number(cell: str) -> bool:
     """Whether the cell is a number with something around it, as in $5, 5 kg or (5)."""
     return _DRESSED.fullmatch(cell) is not None

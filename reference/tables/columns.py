@@ -17,6 +17,7 @@ from reference.tables.cells import (
     BOOLEANS,
     Table,
     folded,
+    is_boolean,
     is_number,
     listed,
     plain_number,
@@ -31,9 +32,7 @@ def holds_numbers(table: Table, column: int) -> bool:
     if not table.is_text(column) or is_number(table.columns[column][0]):
         return True
     cells = {cell for cell in table.text(column) if not is_missing(cell)}
-    return any(map(is_number, cells)) or all(
-        c.lower() in BOOLEANS or resembles_number(c) for c in cells
-    )
+    return any(map(is_number, cells)) or all(is_boolean(c) or resembles_number(c) for c in cells)
 
 
 def numeric_columns(
@@ -153,7 +152,7 @@ def _may_group_thousands(table: Table, column: int, cell: str) -> bool:
 
 def _plain_cells(table: Table, column: int, mark: str) -> list[str]:
     cells = table.text(column)
-    words = all(cell.lower() in BOOLEANS or is_missing(cell) for cell in cells)
+    words = all(is_boolean(cell) or is_missing(cell) for cell in cells)
     plain = [BOOLEANS.get(cell.lower()) if words else plain_number(cell, mark) for cell in cells]
     if None in plain:
         raise _not_a_number(table, plain.index(None), column)

@@ -28,7 +28,8 @@ from reference.files.disk import (
     refuse_shape,
 )
 from reference.tables.cells import BY_FLAGS, Advice, Table, folded, is_number, listed
-from reference.tables.delimited import data_rows, find_layout, find_sample
+from reference.tables.delimited import data_rows, find_sample
+from reference.tables.header import find_layout
 
 Array = NDArray[Any]
 
@@ -41,6 +42,7 @@ _DAMAGE = (
 _MOST_HEADER_BYTES = 2**20  # numpy's own limit stops at some 500 named fields
 _CELLS_AT_A_TIME = 50_000
 _MARKUP = re.compile(r'(?i)\s*+(\{\s*"|\[\s*[\[{]|<(\?xml|!doctype|html|table)|%%MatrixMarket)')
+_FENCE = re.compile(r"(?m)^```\w*(?=\r?$)")  # around a table that was copied from Markdown
 _ARFF = re.compile(r"(?is)(%[^\n]*\n|\s)*+@relation\b.*?\n[ \t]*@data\b")
 _ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))""")
 
@@ -86,6 +88,8 @@ def parse_table(
             raise ValueError(
                 "this is not a table in plain text; save it as CSV in UTF-8, or as .npy"
             )
+        if "```" in text:
+            text = _FENCE.sub("", text)
         declared = None
         if head := _ARFF.match(text):
             declared = tuple("".join(forms) for forms in _ATTRIBUTE.findall(head[0]))
@@ -106,10 +110,12 @@ def _text_table(
     sample = find_sample(text, True if trusted and header is None else header, expected)
     if not sample.rows:
         raise ValueError("the file is empty; it needs at least one row")
-    layout = find_layout(sample, header, expected, advice)
+    layout = find_layout(sample, header, expected)
     refuse_shape(text.count("\n", 0, -1) + 2 - layout.first_line, sample.width)
     if layout.doubt and not trusted:
-        raise ValueError(layout.doubt)
+        raise ValueError(
+            f"{layout.doubt}; if it holds names, {advice.names}, and if not, {advice.data}"
+        )
     rows = data_rows(text, sample, layout.first_line, trusted=trusted)
     blocks, lines = [], []
     while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // sample.width)):

@@ -13,10 +13,11 @@ from hypothesis import given, seed
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from bounds.commands.source_record import Source
 from reference.files.cases import Case
 from reference.files.traces import load_trace, trace_from_json, trace_to_json
 from reference.tables.pools import Reading, read_pool
-from reference.tables.problems import Source, read_truth, read_values
+from reference.tables.probabilities import read_truth, read_values
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -147,7 +148,7 @@ def test_a_written_table_is_read_back_exactly_or_called_ambiguous(
 
     def read(path):
         found = read_pool(path, Reading(label="-1"), unit_ball=False)
-        assert found.features.tolist() == pool.tolist()
+        assert found.points.tolist() == pool.tolist()
         assert found.labels.signs.tolist() == ([1, -1] * 3)[: len(pool)]
 
     message = complaint(read, path)
@@ -179,7 +180,7 @@ def test_an_export_gives_the_same_numbers_or_is_refused(
     def read(path):
         reading = Reading(label="y", ignore=("text",) if texts else ())
         found = read_pool(path, reading, unit_ball=False)
-        assert found.features.tolist() == (pool / unit).tolist()
+        assert found.points.tolist() == (pool / unit).tolist()
         assert found.labels.signs.tolist() == ([-1, 1] * 4)[: len(pool)]
 
     complaint(read, path)

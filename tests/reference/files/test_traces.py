@@ -268,7 +268,7 @@ def test_nothing_from_python_is_coerced_to_a_number(value):
 
 def test_the_slow_libraries_wait_until_a_file_needs_them():
     code = (
-        "import sys, reference.tables.problems; from reference.files import cases, traces;"
+        "import sys, bounds.commands.source_record; from reference.files import cases, traces;"
         "print({'pydantic', 'bs4'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

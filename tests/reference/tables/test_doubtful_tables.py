@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from reference.tables.pools import Reading, read_pool
-from reference.tables.problems import read_truth, read_values
+from reference.tables.probabilities import read_truth, read_values
 from reference.tables.reader import parse_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

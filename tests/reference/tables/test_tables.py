@@ -14,7 +14,7 @@ import pytest
 from reference.base.limits import TooLargeError
 from reference.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
 from reference.tables.pools import Reading, read_pool
-from reference.tables.problems import read_values
+from reference.tables.probabilities import read_values
 from reference.tables.reader import parse_table, read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -99,6 +99,8 @@ SAME = {
     "title with a year": "Survey,2024\n" + CLEAN,
     "title, no header": "My pool\n" + ROWS,
     "title as wide as the table": "My first pool\n" + CLEAN.replace(",", " "),
+    "two titles as wide as the table": "Source,lab,May\nBy,me,you\n\n" + CLEAN,
+    "a column called No": CLEAN.replace("x,", "No,"),
     "comments": "# a\n" + CLEAN.replace("no\n", "no\n# b\n", 1),
     "code fence": f"```csv\n{CLEAN}```\n",
     "pandas index": FRAME.to_csv(),
@@ -169,6 +171,8 @@ REFUSED = [
     (CLEAN.encode("utf-16-le"), "not a table in plain text"),
     *(("".encode(name), "empty") for name in ("utf-8-sig", "utf-16", "utf-32")),
     (CLEAN.encode("utf-16") + b"1", "not a table in plain text"),
+    ("Survey, spring\n\n4,6.25,0\n11,4.5,1\n31,0.25,0\n", "line 1 may be a title"),
+    ("Survey, spring\n11,6.25,0\n4,4.5,1\n31,0.25,0\n", "line 1 may be a title"),
     (from_r(7, 3, 4, 1), "may be a title, or R's names"),
     (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
     (zipped("xl/workbook.xml"), "spreadsheet"),
