@@ -79,7 +79,10 @@ def worst_case(
                 witness = confirm(goal, trial.instance, level)
                 if witness.refutes == trial.broken and np.isclose(witness.ratio, trial.ratio):
                     return witness
-    raise search.failure()
+    if search.records:
+        hint = "; take any random numbers in run from the case's seed" if run else ""
+        raise ValueError(f"no instance gave {chosen.id} the same values when run again{hint}")
+    raise ValueError(f"none of {search.tried:,} tries met the conditions of {goal.obstacle()}")
 
 
 class Search:
@@ -147,15 +150,6 @@ class Search:
         shape = _shape(trial)
         self.best_by_shape[shape] = max(trial, self.best_by_shape.get(shape, trial), key=_rank)
         return trial
-
-    def failure(self) -> ValueError:
-        claim = self.goal.claim.id
-        if self.records:
-            hint = "; take any random numbers in run from the case's seed" if self.goal.run else ""
-            return ValueError(f"no instance gave {claim} the same values when run again{hint}")
-        return ValueError(
-            f"none of {self.tried:,} tries met the conditions of {self.goal.obstacle()}"
-        )
 
 
 def _rank(trial: Trial) -> Any:

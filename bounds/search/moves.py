@@ -317,13 +317,13 @@ def _just_above(value: float) -> float:
 
 def _chains(instance: Instance, stages: int) -> Floats:
     """For each stage, points on a line, each just diverse enough after those before it."""
-    lengths, columns = [], instance.points.shape[1]
+    lengths: list[float] = []
     for number in range(1, stages + 1):
         threshold, total = 2.0**-number / instance.settings["width"], 1.0
         while len(lengths) < MOST_POINTS and (length := _just_above(threshold * total**0.5)) <= 1:
             lengths.append(length)
             total += length**2
-    return np.outer(lengths or [1.0], np.eye(columns)[0])
+    return np.outer(lengths or [1.0], np.eye(instance.points.shape[1])[0])
 
 
 def _as_queried(instance: Instance, stages: int) -> Instance:

@@ -41,10 +41,6 @@ def is_clear(run: Implementation, instance: Instance, trace: Trace) -> bool:
     """Rounding decided no stage's length: a constant width that is a little off changes none."""
     if isinstance(width := instance.settings.get("width", "paper"), str):
         return True
-    nearby = (width * factor for factor in (1 - CLEARANCE, 1 + CLEARANCE))
-    others = (own_run(run, instance.with_settings(width=one))[0] for one in nearby)
-    return all(_lengths(other) == _lengths(trace) for other in others)
-
-
-def _lengths(trace: Trace) -> list[int]:
-    return [len(stage.queried) for stage in trace.stages]
+    nearby = [instance.with_settings(width=width * (1 + off)) for off in (-CLEARANCE, CLEARANCE)]
+    traces = [trace, *(own_run(run, one)[0] for one in nearby)]
+    return len({tuple(len(stage.queried) for stage in one.stages) for one in traces}) == 1

@@ -114,13 +114,32 @@ class Goal:
 
     def attempt(self, instance: Instance, *, real: bool = False) -> Trial | None:
         """None if the instance does not meet the claim's conditions."""
-        if not instance.is_run:
-            return self.measure(instance, instance.problem(), None)
-        if self.run is None:
-            trace, labels = instance.run(real=real)
-        else:
+        trace = labels = None
+        if self.run is not None:
             trace, labels = own_runs.own_run(self.run, instance)
-        return self.measure(instance, instance.problem(labels), trace)
+        elif instance.is_run:
+            trace, labels = instance.run(real=real)
+        problem = instance.problem(labels)
+        try:
+            checks = self._checks(instance, problem, trace)
+        except (UnmetError, TooLargeError) as reason:
+            self._obstacles[str(reason)] += 1
+            return None
+        wanted = [check for check in checks if self.quantity in {None, check.quantity}]
+        self._quantities.update({check.quantity for check in checks})
+        self._obstacles.update(check.unmet for check in wanted if check.unmet)
+        trials = (_trial(instance, problem, trace, check) for check in wanted if not check.unmet)
+        return max(trials, key=lambda trial: trial.score, default=None)
+
+    def _checks(self, instance: Instance, problem: Problem, trace: Trace | None) -> list[Check]:
+        if trace is None:
+            subject = problem.pool if instance.about == "pool" else problem.function_class
+            return self.claim.checks(subject, **instance.settings)
+        if not self.claim.takes_run:
+            return self.claim.checks(trace, problem)
+        run = view(trace, problem)
+        run.searched = True
+        return self.claim.checks(run)
 
     def is_clear(self, trial: Trial) -> bool:
         """Rounding decided no stage's length: a threshold a little off gives the same picks."""
@@ -136,27 +155,6 @@ class Goal:
                     return False
             pool = np.setdiff1d(pool, np.append(stage.queried, stage.confident))
         return True
-
-    def measure(self, instance: Instance, problem: Problem, trace: Trace | None) -> Trial | None:
-        if trace is None:
-            subject = problem.pool if instance.about == "pool" else problem.function_class
-            arguments, keywords = [subject], instance.settings
-        elif self.claim.takes_run:
-            run = view(trace, problem)
-            run.searched = True
-            arguments, keywords = [run], {}
-        else:
-            arguments, keywords = [trace, problem], {}
-        try:
-            checks = self.claim.checks(*arguments, **keywords)
-        except (UnmetError, TooLargeError) as reason:
-            self._obstacles[str(reason)] += 1
-            return None
-        wanted = [check for check in checks if self.quantity in {None, check.quantity}]
-        self._quantities.update({check.quantity for check in checks})
-        self._obstacles.update(check.unmet for check in wanted if check.unmet)
-        trials = (_trial(instance, problem, trace, check) for check in wanted if not check.unmet)
-        return max(trials, key=lambda trial: trial.score, default=None)
 
 
 def _trial(instance: Instance, problem: Problem, trace: Trace | None, check: Check) -> Trial:
