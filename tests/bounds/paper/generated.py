@@ -233,6 +233,7 @@ ARGUMENTS = {
 }
 BITING = {
     "lemma-23": st.tuples(_repeated, st.just(1)),
+    "lemma-24": st.tuples(st.lists(st.integers(1, 4), min_size=1, max_size=8), st.integers(1, 12)),
     "lemma-25": st.tuples(_small_pools(4, 5, features=1)),
     "lemma-26": st.tuples(_chains, st.sampled_from([1, 0.7, 0.5])),
 }

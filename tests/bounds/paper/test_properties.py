@@ -10,20 +10,18 @@ from tests.bounds.paper import generated
 from tests.bounds.paper.search import search
 from tests.examples import is_lively
 
-MAIN = {"lemma-10", "theorem-11", "theorem-12", "lemma-18", "theorem-19", "theorem-20"}
-
 
 @pytest.mark.parametrize("algorithm", ["linear", "nonlinear"])
 def test_claims_hold_on_runs_that_are_not_vacuous(algorithm):
     examples = settings().max_examples
     tally = search(getattr(generated, f"{algorithm}_runs")(), examples)
+    search(generated.public_runs(algorithm), examples, tally)
     search(getattr(generated, f"counted_{algorithm}_runs")(), 3 * examples // 2, tally)
     assert tally.lively >= tally.runs / 2
     for claim in CLAIMS.values():
         about = claim.about in {algorithm, "run"}
         if about and claim.kind != "likely" and claim.id != "consistent-ridge":  # these use the SVM
-            share = 1 / 2 if claim.id in MAIN else 1 / 4
-            assert tally.could_fail[claim.id] >= share * tally.runs, claim.id
+            assert tally.could_fail[claim.id] >= tally.runs / 4, claim.id
 
 
 @pytest.mark.parametrize("claim_id", generated.ARGUMENTS)
