@@ -150,9 +150,10 @@ def data_rows(text: str, sample: Sample, first_line: int, *, trusted: bool) -> I
             gap = gap or (row.line if width == 1 or len(row.cells) > 1 else None)
         elif gap and not trusted and not row.is_comment:
             raise ValueError(f"line {gap} is a row with no values; fill it in or remove it")
-        elif row.fits(width):
-            del row.cells[width:]
+        elif len(row.cells) == width:
             yield row
+        elif row.fits(width):
+            yield row._replace(cells=row.cells[:width])
         elif not row.is_comment:
             raise ValueError(
                 f"line {row.line} has {len(row.cells)} cells where the table has {width};"
