@@ -9,10 +9,18 @@ from reference import run_linear, run_nonlinear
 
 # A flag that is left out is not passed on, so the defaults are those of the functions.
 _FLAGS: dict[str, dict[str, Any]] = {
-    "delta": {"type": float, "help": "the chance allowed that a fit is inaccurate"},
-    "width": {"type": word_or_number, "help": "the width: paper, narrow, finite or a number"},
-    "classifier": {"choices": ["svm", "ridge"], "help": "Algorithm 1's final classifier"},
-    "batch_size": {"type": int, "metavar": "B", "help": "ask for labels in batches of this size"},
+    "delta": {"type": float, "help": "the chance allowed that some stage's fit is inaccurate"},
+    "width": {
+        "type": word_or_number,
+        "help": "how far a fit may be from the truth; a smaller width asks for fewer labels. Give "
+        "paper, narrow (Algorithm 1 or a kernel), finite (a finite class), or a number, which "
+        "guarantees nothing",
+    },
+    "classifier": {
+        "choices": ["svm", "ridge"],
+        "help": "Algorithm 1's final classifier: the paper's svm, or our ridge",
+    },
+    "batch_size": {"type": int, "metavar": "B", "help": "ask for at most B labels at once"},
     "omega": {
         "type": word_or_number,
         "help": "the weight in Algorithm 2's stopping rule: an upper bound on Dim (bound), Dim "
@@ -37,7 +45,9 @@ def add_algorithm_arguments(group: argparse._ActionsContainer) -> None:
         default = {**_LINEAR, **_NONLINEAR}[name].default
         text = options["help"] + ("" if default is None else f" (default: {default})")
         group.add_argument(flag(name), **options | {"help": text})
-    group.add_argument("--fast", action="store_true", help="make the same picks sooner")
+    group.add_argument(
+        "--fast", action="store_true", help="use faster code that makes the same picks"
+    )
 
 
 def flag(name: str) -> str:

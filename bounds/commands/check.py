@@ -67,13 +67,23 @@ _RUN_COLUMNS = ["run", "algorithm", "T", "stages", "labels", "share"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("trace", metavar="TRACE", nargs="?", help="a saved run to check")
-    shown = parser.add_mutually_exclusive_group()
-    shown.add_argument("--all", action="store_true", help="show every check, not only the closest")
-    shown.add_argument("--explain", metavar="ID", help="measure each link of this claim's proof")
-    parser.add_argument("--plot", metavar="FILE", help="draw the run in a .png, .pdf or .svg file")
+    add = parser.add_argument
+    add("trace", metavar="TRACE", nargs="?", help="a saved run (default: run built-in problems)")
+    add("--plot", metavar="FILE", help="draw the stages and checks in a .png, .pdf or .svg file")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--all", action="store_true", help="show every check and link, not only the closest checks")
+    add(
+        "--explain",
+        metavar="ID",
+        help="judge the run; measure only the links of this claim's proof",
+    )
     _add_problem_arguments(parser)
-    add_judging_arguments(parser.add_argument_group("how to judge a trace"), level=None)
+    judging = parser.add_argument_group(
+        "how to judge a trace",
+        "The claims and links use the same tolerance. The claims about greedy picks apply only at "
+        "level greedy with no --eta.",
+    )
+    add_judging_arguments(judging, level=None)
     parser.set_defaults(eta=None, tolerance=None)  # so that an idle one can be refused
     add_source_arguments(parser, truth=True)
 
@@ -85,9 +95,16 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
         "--problem",
         choices=_PROBLEMS,
         help="linear and ladder run Algorithm 1, and the others run Algorithm 2; ladder and fan "
-        "are counted pools (default: linear, ramps, ladder and fan)",
+        "are counted pools, which can be huge (default: those of linear, ramps, ladder and fan "
+        "that suit --size and --width)",
     )
-    add("--size", type=_size, metavar="T", help="pool size (default: 10,000, 20,000 or 1e15)")
+    add(
+        "--size",
+        type=_size,
+        metavar="T",
+        help="the number of points (default: 10,000 for linear and logistic, 20,000 for ramps and "
+        "bumps, 1e15 for ladder and fan)",
+    )
     add("--seed", type=int, help="the seed of the pool and its labels (default: 0)")
     add(
         "--dimension",
@@ -99,9 +116,10 @@ def _add_problem_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--alpha",
         type=float,
-        help="the exponent of low noise (default: 1 for linear, 2 for ladder and fan)",
+        help="the exponent of low noise: the larger it is, the fewer points lie near the boundary "
+        "(default: 1 for linear, 2 for ladder and fan)",
     )
-    add("--margin", type=float, help="the smallest margin of any point, in place of --alpha")
+    add("--margin", type=float, help="a hard margin that every point has, in place of --alpha")
     add_algorithm_arguments(group)
 
 

@@ -60,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_case_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--algorithm", choices=ALGORITHMS, help="run only its cases (default: linear and nonlinear)"
+        "--algorithm", choices=ALGORITHMS, help="only these cases (default: linear and nonlinear)"
     )
     parser.add_argument("--large", action="store_true", help="add the large cases")
 

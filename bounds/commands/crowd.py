@@ -44,8 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument_group("predictions and queries").add_argument
     flag("--target", metavar="LABELLER", help="the labeller to predict and to learn about")
     flag("--predictions", metavar="OUT.csv", help="write the prediction for every task here")
-    flag("--queries", type=int, metavar="N", help="queries to list (default: 10)")
-    flag("--ask", action="append", metavar="LABELLER", help="whom queries may ask; may be repeated")
+    flag(
+        "--queries",
+        type=int,
+        metavar="N",
+        help="list the N best queries (default: 10)",
+    )
+    flag("--ask", action="append", metavar="NAME", help="whom to ask; repeatable (default: anyone)")
     flag("--method", choices=METHODS, help="how to estimate a query's effect (default: one-step)")
     flag("--utility", choices=list(UTILITIES), help="what makes a query useful (default: shift)")
 
@@ -62,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag("--id", metavar="COLUMN", help="the column of FEATURES that holds the task ids")
     flag("--ignore", action="append", metavar="COLUMN", help="leave out a feature; may be repeated")
     for role in ("task", "labeller", "label"):
-        flag(f"--{role}", metavar="COLUMN", help=f"the {role}s in LABELS")
+        flag(f"--{role}", metavar="COLUMN", help=f"the column of LABELS that holds the {role}s")
     flag("--positive", metavar="VALUE", help="the label that means +1 (default: the larger)")
     flag("--header", choices=("yes", "no"), help="whether both tables start with names")
     flag("--decimal", choices=("point", "comma"), help="the decimal mark in FEATURES")

@@ -24,7 +24,7 @@ _LONGEST_FRACTION_SHOWN = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("values", metavar="VALUES", help="a table with one function to a row")
+    parser.add_argument("values", metavar="VALUES", help="a finite class, one function to a row")
     parser.add_argument(
         "--scale",
         default="0",

@@ -60,13 +60,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--algorithm",
         choices=["linear", "nonlinear"],
-        help="Algorithm 1 or 2 (default: linear, or nonlinear with --values or --bandwidth)",
+        help="linear is Algorithm 1, and nonlinear is Algorithm 2 (default: linear, or nonlinear "
+        "with --values or --bandwidth)",
     )
     add("--values", metavar="FILE", help="a finite class, one function to a row")
     add_algorithm_arguments(group)
     add = parser.add_argument_group("files to write").add_argument
-    add("--trace", metavar="OUT.json", help="write the run's trace here")
-    add("--write-case", metavar="OUT.json", help="write the scaled pool and settings here")
+    add("--trace", metavar="OUT.json", help="save the run, for validate and check")
+    add("--write-case", metavar="OUT.json", help="save the scaled problem for another program")
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--tries", type=int, metavar="N", help="instances to try (default: about a minute's worth)"
     )
     parser.add_argument("--seed", type=int, help="the seed of the search (default: 0)")
-    parser.add_argument("--out", metavar="FILE", help="save the worst instance as JSON")
-    parser.add_argument("--replay", metavar="FILE", help="measure a saved witness, with no search")
+    parser.add_argument("--out", metavar="FILE", help="save the worst instance as a witness file")
+    parser.add_argument("--replay", metavar="FILE", help="measure a saved witness again; no search")
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -27,12 +27,12 @@ _READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "
 
 def add_source_arguments(parser: argparse.ArgumentParser, *, truth: bool = False) -> None:
     """The flags that `problem_for` reads."""
-    group = parser.add_argument_group("what the trace was run on")
-    group.add_argument("--pool", metavar="FILE", help="a table with one point to a row")
-    group.add_argument("--values", metavar="FILE", help="a finite class, one function to a row")
-    group.add_argument("--case", metavar="CASE.json", help="a case file, in place of the two above")
+    add = parser.add_argument_group("what the trace was run on").add_argument
+    add("--pool", metavar="FILE", help="a table with one point to a row")
+    add("--values", metavar="FILE", help="a finite class, one function to a row")
+    add("--case", metavar="CASE.json", help="a case: the points, labels and required settings")
     if truth:
-        group.add_argument("--truth", metavar="FILE", help="each point's chance of +1, if known")
+        add("--truth", metavar="FILE", help="each point's chance of +1, which many claims need")
     add_reading_arguments(parser, "not needed for a trace that 'poolproof run' wrote")
 
 
@@ -58,8 +58,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser, description: str | No
     add(
         "--scale",
         choices=METHODS,
-        help="standardise the columns, then divide each row by the length of the longest row "
-        "(longest) or by its own length (rows)",
+        help="shrink the points to a length of at most 1: standardise the columns, then divide "
+        "each row by the longest row's length (longest) or its own (rows) (default: no scaling)",
     )
     add("--intercept", action="store_true", help="with --scale, add a constant feature")
     add("--bandwidth", type=float, metavar="B", help="use the Gaussian kernel of this bandwidth")

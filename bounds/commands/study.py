@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "studies:\n" + "\n".join(f"  {n:<13}{text}" for n, text in QUESTIONS.items())
     add = parser.add_argument
     add("name", metavar="NAME", choices=QUESTIONS, help="one of the studies below")
-    add("--out", required=True, metavar="DIR", help="a new folder, or one to resume")
-    add("--full", action="store_true", help="use the published setting, not a quick one")
+    add("--out", required=True, metavar="DIR", help="the folder to write to, new or to resume")
+    add("--full", action="store_true", help="run the published study, not a quick version")
     add("--workers", type=int, metavar="N", help="processes (default: one per core, at most 8)")
 
 

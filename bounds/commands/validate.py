@@ -30,17 +30,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("trace", nargs="?", metavar="TRACE", help="a trace that any program wrote")
     add_judging_arguments(parser)
     add = parser.add_argument_group("in place of a trace, on a pool of any scale").add_argument
-    add(
-        "--picks", metavar="FILE", help="one column or row of pool positions, from 0, in pick order"
-    )
+    add("--picks", metavar="FILE", help="judge these positions in the pool, from 0, in pick order")
     add(
         "--picks-header",
         choices=HEADERS,
-        help="whether the picks have a header; needed if they start with 0, as pandas' files do, "
-        "and do not conform as they stand",
+        help="whether a name stands above the picks; needed if they start with 0, as pandas' "
+        "files do, and do not conform as they stand",
     )
     add("--ridge", type=float, metavar="R", help="the A in x' A^-1 x starts as R I (default: 1)")
-    add("--threshold", type=float, metavar="EPS", help="the diversity at which picking must stop")
+    add("--threshold", type=float, metavar="EPS", help="the diversity at which the picks must end")
     add_source_arguments(parser)
 
 
