@@ -10,8 +10,6 @@ import numpy as np
 
 from reference import problems
 
-MEMORY, DESIGNS = "memory", "designs"
-
 _FINITE = "fast.run_nonlinear(FiniteClass(rng.random(({functions}, 6))), [1] * 6, width=0.3)"
 _SPARSE = "from scipy import sparse; g_optimal_design(sparse.eye(10, {columns}))"
 _DESIGN = "g_optimal_design(problems.linear({size}, {rank}).pool, {budget})"

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from reference import FiniteClass, KernelClass, Problem, problems
+from reference import FiniteClass, KernelClass, Problem, problems, select
 from reference.base.arrays import Floats, Indices
 from reference.classes.kernel_features import GaussianKernel
+from reference.classes.selection import Selector
 from reference.problems.synthetic import draw_labels, uniform_in_ball
 
 
@@ -57,13 +58,14 @@ def pivoted_cholesky(linear_class: Any, candidates: Indices, threshold: float) -
     return np.asarray(candidates[pivots[:count] - 1])
 
 
-REFERENCE, TEN_LINES, SHERMAN_MORRISON, DPSTRF = RIVALS = (
-    "reference",
-    "ten-line loop",
-    "Sherman-Morrison",
-    "dpstrf",
-)
-_LOOPS = (REFERENCE, TEN_LINES, SHERMAN_MORRISON)
+SELECTORS: dict[str, Selector] = {
+    "reference": select,
+    "ten-line loop": ten_line_loop,
+    "Sherman-Morrison": sherman_morrison,
+    "dpstrf": pivoted_cholesky,
+}
+RIVALS = tuple(SELECTORS)
+_LOOPS = RIVALS[:-1]
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,7 @@ class Workload:
     rivals: tuple[str, ...] = ()
     measures_memory: bool = False
     judged: bool = False  # whether `validate` is timed on fast's trace
+    counted: bool = False  # whether a counted run on 1e9 times the points is timed beside it
 
 
 def _ball(size: int, dimension: int) -> Floats:
@@ -123,7 +126,7 @@ WORKLOADS = (
     Workload("linear-d5", 20_000, _linear(5), _LOOPS),
     Workload("linear-d10", 100_000, _linear(10), _LOOPS, judged=True),
     Workload("linear-d10-large", 1_000_000, _linear(10), measures_memory=True, judged=True),
-    Workload("linear-d2-large", 1_000_000, _linear(2)),
+    Workload("linear-d2-large", 1_000_000, _linear(2), counted=True),
     Workload("linear-d1", 20_000, _linear(1), _LOOPS),
     Workload("linear-d200", 2_000, _linear(200), RIVALS),
     Workload("linear-d2-tiny", 20, _linear(2), RIVALS),
@@ -134,13 +137,13 @@ WORKLOADS = (
     Workload("one-hot-d10", 20_000, partial(_copies, np.eye(10)), _LOOPS),
     Workload("half-zero-d10", 20_000, _half_zero, _LOOPS),
     Workload("rank-3-d10", 20_000, _low_rank, _LOOPS),
-    Workload("8-ramps", 20_000, partial(problems.ramps, functions=8), (REFERENCE,)),
+    Workload("8-ramps", 20_000, partial(problems.ramps, functions=8), ("reference",)),
     Workload("32-ramps", 200_000, partial(problems.ramps, functions=32), measures_memory=True),
     Workload("32-logistic", 200_000, partial(problems.logistic_grid, directions=16), judged=True),
     Workload("32-random", 200_000, _random_table),
-    Workload("301-random", 400, partial(_random_table, functions=301), (REFERENCE,)),
+    Workload("301-random", 400, partial(_random_table, functions=301), ("reference",)),
     Workload("kernel-bumps", 5_000, problems.bumps, _LOOPS),
-    Workload("kernel-bumps-large", 50_000, problems.bumps, (SHERMAN_MORRISON,)),
-    Workload("kernel-disc", 5_000, _gaussian_disc, (REFERENCE,)),
+    Workload("kernel-bumps-large", 50_000, problems.bumps, ("Sherman-Morrison",)),
+    Workload("kernel-disc", 5_000, _gaussian_disc, ("reference",)),
     Workload("kernel-disc-large", 50_000, _gaussian_disc),
 )

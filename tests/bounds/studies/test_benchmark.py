@@ -21,14 +21,13 @@ def test_every_workload_runs_and_gets_a_row(monkeypatch, capsys):
     monkeypatch.setattr(benchmark, "WORKLOADS", [replace(row, size=30) for row in WORKLOADS])
     monkeypatch.setattr(benchmark, "_MOST_REPEATS", 1)
     monkeypatch.setattr(benchmark, "_EMBEDDING_SHAPE", (50, 8))
-    monkeypatch.setattr(
-        benchmark, "measure_designs", lambda _: benchmark_memory.measure_designs(False)
-    )
-    monkeypatch.setattr(benchmark, "measure_memory", lambda _: [])
+    items = {name: benchmark.ITEMS[name] for name in ("designs", "embeddings", "explain")}
+    quick = {name: lambda _, item=item: item(False) for name, item in items.items()}
+    monkeypatch.setattr(benchmark, "ITEMS", quick)
     assert benchmark.main(["--full"]) == 0
     table, notes = capsys.readouterr().out.split("\n\n")
     assert [line.split()[1] for line in table.splitlines()[2:]] == [row.name for row in WORKLOADS]
-    assert "times as long on 30 points" in notes
+    assert "at d = 2, explain takes at most" in notes
     assert "a counted run on 3e+10 points takes" in notes
     assert "On linear-d10-large, fast allocates" in notes
     assert "On unit-rows-d128, validate takes" in notes
