@@ -6,7 +6,7 @@ from dataclasses import asdict
 from bounds.commands.dispatch import FAILED, FINE
 from bounds.commands.output import print_json, print_table, say, tell
 from bounds.process import load_matplotlib
-from bounds.studies.framework import QUESTIONS
+from bounds.studies.framework import QUESTIONS, load_study
 from reference.base.inputs import as_whole_number
 from reference.base.limits import refuse_above
 
@@ -32,7 +32,6 @@ def execute(arguments: argparse.Namespace) -> int:
         refuse_above(workers, MOST_WORKERS, of="workers", instead="use a cluster's executor")
 
     load_matplotlib()
-    from bounds.studies.framework import load_study
     from bounds.studies.presentation import caption, shown
     from bounds.studies.runner import conduct
 

@@ -15,18 +15,15 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import claim, formula
 from bounds.studies.framework import (
-    Cell,
     Estimate,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Row,
+    Rows,
     Table,
     column,
     estimate_median,
     grouped,
 )
-from bounds.studies.presentation import COLOURS, legend_below
+from bounds.studies.presentation import COLOURS
 from reference import counted
 from reference.base.arrays import Indices
 from reference.counted.problems import CountedProblem, generator
@@ -55,8 +52,14 @@ _QUANTITIES = {
     "risk": ("excess risk", "rate-risk"),
 }
 
+REVISION = 2
+COLUMNS = {"problem": str, "dimension": int, "noise": str, "size": int, "seed": int}
+COLUMNS |= {"labels": int, "stages": int, "regret": float, "risk": float, "passive": float}
+COLUMNS |= {f"{quantity}_bound": float for quantity in _QUANTITIES}
+COLUMNS |= {"violations": int, "uncertainty": float}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     return [
         {"problem": problem, "dimension": dimension, "noise": noise}
         | {"size": int(float(f"{size:.3g}")), "seed": 100 * series + place}
@@ -65,7 +68,7 @@ def runs(full: bool) -> list[Job]:
     ]
 
 
-def measure(problem: str, dimension: int, noise: str, size: int, seed: int) -> Iterator[Reading]:
+def measure(problem: str, dimension: int, noise: str, size: int, seed: int) -> Iterator[Row]:
     law: dict[str, Any] = {"margin": 0.25} if noise == "hard margin" else {"alpha": _ALPHAS[noise]}
     drawn: Any
     if problem == "fan":
@@ -119,7 +122,7 @@ def least_certain(
     return asked, positive
 
 
-def exponent(series: Readings, quantity: str) -> Estimate | None:
+def exponent(series: Rows, quantity: str) -> Estimate | None:
     """The least-squares slope against log2 T, of L or of a log2, with Student's interval."""
     kept = [row for row in series if row[quantity] > 0]
     if len(kept) < max(3, len(series) / 2):
@@ -131,7 +134,7 @@ def exponent(series: Readings, quantity: str) -> Estimate | None:
     return Estimate(float(line.slope), float(line.slope - reach), float(line.slope + reach))
 
 
-def _contest(series: Readings, rival: str) -> list[Cell]:
+def _contest(series: Rows, rival: str) -> list[Estimate | str | None]:
     """The rival's excess risk over Algorithm 1's, and Algorithm 1's wins, where both were run."""
     rows = [row for row in series if rival in row]
     if len(rows) < _FEWEST_FOR_A_MEDIAN:
@@ -141,40 +144,33 @@ def _contest(series: Readings, rival: str) -> list[Cell]:
     return [estimate_median(ratios), f"{wins} of {len(rows)}"]
 
 
-def tables(rows: Readings) -> list[Table]:
-    fits: list[list[Cell]] = []
-    rivals: list[list[Cell]] = []
-    for (problem, dimension, noise), some in grouped(rows, "problem", "dimension", "noise").items():
+def tables(rows: Rows) -> list[Table]:
+    fits = Table(
+        "These are exponents of T, except that for stages it is the slope against log2 T. "
+        "Algorithm 1 runs on the ladder, and Algorithm 2 on the fan. The theory's values are "
+        "upper bounds, up to logarithms.",
+        ["problem", "d", "noise"],
+    )
+    for name, _ in _QUANTITIES.values():
+        fits.headers += [name, "theory"]
+    rivals = Table(
+        "The median of a rival's excess risk over Algorithm 1's. Each rival fits ridge "
+        "regression to as many labels. Above 1, Algorithm 1 is better.",
+        ["problem", "d", "noise", "random labels / Algorithm 1", "Algorithm 1 won"],
+    )
+    rivals.headers += ["uncertainty sampling / Algorithm 1", "Algorithm 1 won against it"]
+    for setting, some in grouped(rows, "problem", "dimension", "noise").items():
+        problem, _, noise = setting
         if problem != "rare direction":
-            fits.append([problem, dimension, noise])
+            fits.add(*setting)
             for quantity, (_, rate) in _QUANTITIES.items():
-                fits[-1] += [exponent(some, quantity), formula(rate)(alpha=_ALPHAS[noise])]
+                fits.cells[-1] += [exponent(some, quantity), formula(rate)(alpha=_ALPHAS[noise])]
         if problem != "fan" and noise != "hard margin":
-            contests = *_contest(some, "passive"), *_contest(some, "uncertainty")
-            rivals.append([problem, dimension, noise, *contests])
-    named = ["problem", "d", "noise"]
-    return [
-        Table(
-            "These are exponents of T, except that for stages it is the slope against log2 T. "
-            "Algorithm 1 runs on the ladder, and Algorithm 2 on the fan. The theory's values are "
-            "upper bounds, up to logarithms.",
-            [*named, *(text for name, _ in _QUANTITIES.values() for text in (name, "theory"))],
-            fits,
-        ),
-        Table(
-            "The median of a rival's excess risk over Algorithm 1's. Each rival fits ridge "
-            "regression to as many labels. Above 1, Algorithm 1 is better.",
-            [
-                *named,
-                *("random labels / Algorithm 1", "Algorithm 1 won"),
-                *("uncertainty sampling / Algorithm 1", "Algorithm 1 won against it"),
-            ],
-            rivals,
-        ),
-    ]
+            rivals.add(*setting, *_contest(some, "passive"), *_contest(some, "uncertainty"))
+    return [fits, rivals]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(11, 8.4)
     grid = figure.subplots(3, 4, sharex=True)
     series = grouped(grouped(rows, "dimension")[2], "problem", "noise")
@@ -183,7 +179,6 @@ def draw(figure: Figure, rows: Readings) -> None:
             for noise, colour in zip(_ALPHAS, COLOURS, strict=False):
                 label = noise.replace("alpha", r"$\alpha$")
                 _dots(axes, series[problem, noise], quantity, color=colour, label=label)
-                _bound(axes, series[problem, noise], quantity, color=colour)
             scale = "linear" if quantity == "stages" else "log"
             axes.set(xscale="log", yscale=scale, title=f"Algorithm {number}: {name}")
             if quantity == "stages":
@@ -193,7 +188,6 @@ def draw(figure: Figure, rows: Readings) -> None:
     for axes, (problem, alpha) in zip(grid[2], contests, strict=True):
         some, colour = series[problem, f"alpha = {alpha}"], COLOURS[alpha]
         _dots(axes, some, "risk", color=colour)
-        _bound(axes, some, "risk", color=colour)
         _dots(axes, some, "passive", color="0.2", marker="x", label="ridge on random labels")
         if rivalled := [row for row in some if "uncertainty" in row]:
             style = {"color": COLOURS[5], "marker": "+", "label": "uncertainty sampling"}
@@ -202,28 +196,13 @@ def draw(figure: Figure, rows: Readings) -> None:
         axes.sharey(grid[2, 0])
     grid[2, 0].set_ylabel("excess risk, Algorithm 1")
     grid[2, 0].plot([], [], color="0.2", linewidth=1, label="the paper's bound")
-    legend_below(figure, 4)
 
 
-def _dots(axes: Axes, series: Readings, quantity: str, **style: Any) -> None:
+def _dots(axes: Axes, series: Rows, quantity: str, color: str, **style: Any) -> None:
+    """A mark for each run where the quantity is not 0, and a line for its bound, if it has one."""
     kept = [row for row in series if row[quantity] > 0]
     style = {"marker": ".", "linestyle": ""} | style
-    axes.plot(column(kept, "size"), column(kept, quantity), **style)
-
-
-def _bound(axes: Axes, series: Readings, quantity: str, color: str) -> None:
-    axes.plot(column(series, "size"), column(series, f"{quantity}_bound"), color=color, linewidth=1)
-
-
-STUDY = Study(
-    name="asymptotics",
-    columns={"problem": str, "dimension": int, "noise": str, "size": int, "seed": int}
-    | {"labels": int, "stages": int, "regret": float, "risk": float, "passive": float}
-    | {f"{quantity}_bound": float for quantity in _QUANTITIES}
-    | {"violations": int, "uncertainty": float},
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-    revision=2,
-)
+    axes.plot(column(kept, "size"), column(kept, quantity), color=color, **style)
+    if quantity in _QUANTITIES:
+        bounds = column(series, f"{quantity}_bound")
+        axes.plot(column(series, "size"), bounds, color=color, linewidth=1)

@@ -8,17 +8,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from bounds.studies.framework import (
-    Cell,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Estimate,
+    Row,
+    Rows,
     Table,
     column,
     estimate_median,
     grouped,
 )
-from bounds.studies.presentation import band, legend_below
+from bounds.studies.presentation import band
 from reference import fast
 from reference.base.arrays import Indices, Signs
 from reference.classes.linear import RidgeClass
@@ -34,8 +32,11 @@ _METHODS = {
 }
 _RIVALS = list(_METHODS)[1:]
 
+COLUMNS = {"dimension": int, "alpha": float, "size": int, "seed": int}
+COLUMNS |= {"labels": int, "rounds": int, **dict.fromkeys(_METHODS, float)}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     largest, repeats = ({2: 20, 10: 18}, 24) if full else ({2: 16, 10: 16}, 12)
     return [
         {"dimension": dimension, "alpha": alpha, "size": 2**power, "seed": 100 * power + repeat}
@@ -46,7 +47,7 @@ def runs(full: bool) -> list[Job]:
     ]
 
 
-def measure(dimension: int, alpha: float, size: int, seed: int) -> Iterator[Reading]:
+def measure(dimension: int, alpha: float, size: int, seed: int) -> Iterator[Row]:
     problem: Any = linear(size, dimension, alpha=alpha, seed=seed)
     trace = fast.run_linear(problem.pool, problem.labels)
     rounds = [len(stage.queried) for stage in trace.stages if len(stage.queried)]
@@ -77,35 +78,29 @@ def least_certain(
     return asked
 
 
-def _ratios(rows: Readings) -> list[Cell]:
+def _ratios(rows: Rows) -> list[Estimate]:
     return [estimate_median([row[name] / row["paper"] for row in rows]) for name in _RIVALS]
 
 
-def tables(rows: Readings) -> list[Table]:
-    pooled: list[list[Cell]] = [
-        [*setting, len(some), *_ratios(some)]
-        for setting, some in grouped(rows, "dimension", "alpha").items()
-    ]
-    by_size: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    pooled = Table(
+        "The median, over all sizes, of each rival's excess risk over Algorithm 1's on the "
+        "same pool. Below 1, the rival is better.",
+        ["d", "alpha", "runs", *_RIVALS],
+    )
+    for setting, some in grouped(rows, "dimension", "alpha").items():
+        pooled.add(*setting, len(some), *_ratios(some))
+    by_size = Table(
+        "The same for each size, after Algorithm 1's own medians.",
+        ["d", "alpha", "T", "labels", "rounds", "excess risk", *_RIVALS],
+    )
     for setting, some in grouped(rows, "dimension", "alpha", "size").items():
         typical = [float(np.median(column(some, name))) for name in ("labels", "rounds", "paper")]
-        by_size.append([*setting, *typical, *_ratios(some)])
-    return [
-        Table(
-            "The median, over all sizes, of each rival's excess risk over Algorithm 1's on the "
-            "same pool. Below 1, the rival is better.",
-            ["d", "alpha", "runs", *_RIVALS],
-            pooled,
-        ),
-        Table(
-            "The same for each size, after Algorithm 1's own medians.",
-            ["d", "alpha", "T", "labels", "rounds", "excess risk", *_RIVALS],
-            by_size,
-        ),
-    ]
+        by_size.add(*setting, *typical, *_ratios(some))
+    return [pooled, by_size]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(9, 6.4)
     figure.suptitle("Median excess risk, as the pool grows fourfold from point to point")
     grid = figure.subplots(2, 2)
@@ -125,16 +120,3 @@ def draw(figure: Figure, rows: Readings) -> None:
         axes.minorticks_off()
     for axes in grid[:, 0]:
         axes.set_ylabel("excess risk")
-    legend_below(figure, 4)
-
-
-STUDY = Study(
-    name="baselines",
-    columns={"dimension": int, "alpha": float, "size": int, "seed": int}
-    | {"labels": int, "rounds": int}
-    | dict.fromkeys(_METHODS, float),
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

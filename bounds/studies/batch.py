@@ -7,26 +7,26 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import formula
 from bounds.studies.framework import (
-    Cell,
     Estimate,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Row,
+    Rows,
     Table,
     column,
     estimate_median,
     grouped,
 )
-from bounds.studies.presentation import COLOURS, band, legend_below
+from bounds.studies.presentation import COLOURS, band
 from reference import fast
 from reference.base.arrays import Indices
 from reference.problems import linear, ramps
 
 _BATCH_SIZES = (10, 100, 300, 1000, 3000, 10_000)
 
+COLUMNS = dict.fromkeys(("algorithm", "size", "batch_size", "seed", "labels", "stages"), int)
+COLUMNS |= dict.fromkeys(("rounds", "billed", "bound", "violations"), int)
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     size, seeds = (100_000, 8) if full else (30_000, 6)
     return [
         {"algorithm": algorithm, "size": size, "batch_size": batch_size, "seed": seed}
@@ -36,7 +36,7 @@ def runs(full: bool) -> list[Job]:
     ]
 
 
-def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[Reading]:
+def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[Row]:
     problem: Any = linear(size, 2, seed=seed) if algorithm == 1 else ramps(size, seed=seed)
     batches = []
 
@@ -50,30 +50,28 @@ def measure(algorithm: int, size: int, batch_size: int, seed: int) -> Iterator[R
         trace = fast.run_nonlinear(problem.function_class, oracle, batch_size=batch_size)
     counts = {"labels": trace.label_count, "stages": len(trace.stages)}
     billed = batch_size * len(batches)
-    bound = formula("corollary-2" if algorithm == 1 else "remark-7")(
-        batch_size=batch_size, **counts
-    )
+    claim_id = "corollary-2" if algorithm == 1 else "remark-7"
+    bound = formula(claim_id)(batch_size=batch_size, **counts)
     found = {"rounds": len(batches), "billed": billed, "bound": bound}
     yield {**counts, **found, "violations": billed > bound}
 
 
-def _per_label(rows: Readings, name: str) -> Estimate:
+def _per_label(rows: Rows, name: str) -> Estimate:
     return estimate_median([row[name] / row["labels"] for row in rows])
 
 
-def tables(rows: Readings) -> list[Table]:
-    cells: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    table = Table(
+        f"Medians at T = {rows[0]['size']:,}. A batch is billed in full, however few it holds.",
+        ["algorithm", "B", "labels N", "rounds", "billed/N", "bound/N"],
+    )
     for setting, some in grouped(rows, "algorithm", "batch_size").items():
         typical = [estimate_median(column(some, name)).value for name in ("labels", "rounds")]
-        ratios: list[Cell] = [_per_label(some, "billed"), _per_label(some, "bound").value]
-        cells.append([*setting, *typical, *ratios])
-    caption = (
-        f"Medians at T = {rows[0]['size']:,}. A batch is billed in full, however few it holds."
-    )
-    return [Table(caption, ["algorithm", "B", "labels N", "rounds", "billed/N", "bound/N"], cells)]
+        table.add(*setting, *typical, _per_label(some, "billed"), _per_label(some, "bound").value)
+    return [table]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(9, 3.8)
     bill, rounds = figure.subplots(1, 2, sharex=True)
     for place, (algorithm, series) in enumerate(grouped(rows, "algorithm").items()):
@@ -86,15 +84,3 @@ def draw(figure: Figure, rows: Readings) -> None:
         band(rounds, counts, place, label)
     bill.set(xscale="log", xlabel="batch size $B$", title="billed labels over labels asked for")
     rounds.set(yscale="log", xlabel="batch size $B$", title="rounds of labelling")
-    legend_below(figure, 4)
-
-
-STUDY = Study(
-    name="batch",
-    columns=dict.fromkeys(("algorithm", "size", "batch_size", "seed", "labels", "stages"), int)
-    | dict.fromkeys(("rounds", "billed", "bound", "violations"), int),
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

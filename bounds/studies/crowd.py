@@ -6,17 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bounds.studies.framework import (
-    Cell,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Row,
+    Rows,
     Table,
     column,
     estimate_mean,
     grouped,
 )
-from bounds.studies.presentation import COLOURS, legend_below
+from bounds.studies.presentation import COLOURS
 from reference.crowd.experiments import recovery_experiment, shapes_experiment
 
 _TITLES = {"recovery": "distance from the true weights", "shapes": "test error on the stand-in"}
@@ -44,44 +41,42 @@ _PAIRS = (
     ("one_step_error", "uncertainty_error"),
 )
 
+COLUMNS = {"experiment": str, "seed": int, "quantity": str, "value": float}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     counts = {"recovery": 10, "shapes": 20} if full else {"recovery": 3, "shapes": 3}
     return [{"experiment": name, "seed": seed} for name in counts for seed in range(counts[name])]
 
 
-def measure(experiment: str, seed: int) -> Iterator[Reading]:
+def measure(experiment: str, seed: int) -> Iterator[Row]:
     results = recovery_experiment(seed) if experiment == "recovery" else shapes_experiment(seed)
     return ({"quantity": name, "value": value} for name, value in results.items())
 
 
-def _values(rows: Readings) -> dict[tuple[str, str], list[float]]:
+def _values(rows: Rows) -> dict[tuple[str, str], list[float]]:
     """Over the seeds, in order."""
     groups = grouped(rows, "experiment", "quantity")
     return {key: column(some, "value") for key, some in groups.items()}
 
 
-def tables(rows: Readings) -> list[Table]:
+def tables(rows: Rows) -> list[Table]:
     values = _values(rows)
-    means: list[list[Cell]] = [
-        [*key, len(found), estimate_mean(found)] for key, found in values.items()
-    ]
-    gains: list[list[Cell]] = []
+    means = Table("Means over seeds.", ["experiment", "quantity", "seeds", "mean"])
+    for key, found in values.items():
+        means.add(*key, len(found), estimate_mean(found))
+    gains = Table(
+        "The mean difference in test error on the same seed. Below 0, the first is better.",
+        ["first", "second", "difference"],
+    )
     for pair in _PAIRS:
         differences = np.subtract(values["shapes", pair[0]], values["shapes", pair[1]])
         names = [_METHODS["shapes"][name].removeprefix("+ ") for name in pair]
-        gains.append([*names, estimate_mean(differences.tolist())])
-    return [
-        Table("Means over seeds.", ["experiment", "quantity", "seeds", "mean"], means),
-        Table(
-            "The mean difference in test error on the same seed. Below 0, the first is better.",
-            ["first", "second", "difference"],
-            gains,
-        ),
-    ]
+        gains.add(*names, estimate_mean(differences.tolist()))
+    return [means, gains]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(10, 3.8)
     values = _values(rows)
     for axes, (experiment, methods) in zip(figure.subplots(1, 2), _METHODS.items(), strict=True):
@@ -94,14 +89,3 @@ def draw(figure: Figure, rows: Readings) -> None:
         axes.set(title=_TITLES[experiment], ylim=(len(methods) - 0.5, -0.5))
     figure.axes[0].set_xscale("log")
     figure.axes[1].set_xlim(left=0)
-    legend_below(figure, 2)
-
-
-STUDY = Study(
-    name="crowd",
-    columns={"experiment": str, "seed": int, "quantity": str, "value": float},
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

@@ -7,17 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bounds.studies.framework import (
-    Cell,
     Estimate,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Row,
+    Rows,
     Table,
+    column,
     estimate_median,
     grouped,
 )
-from bounds.studies.presentation import band, legend_below
+from bounds.studies.presentation import band
 from reference.base.arrays import Floats
 from reference.classes.linear import LinearClass
 from reference.diversity.design import compare_designs
@@ -31,8 +29,11 @@ _BUDGETS = {
 _DESIGNS: tuple[str, ...] = ("greedy", "random", "exact", "classical")
 _SOLVED = 1e-6  # the certificates are computed in floating point
 
+COLUMNS = {"pool": str, "budget": int, "seed": int, "design": str, "g_value": float}
+COLUMNS |= {"least_g_value": float, "greedy_logdet_share": float, "violations": int}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     return [
         {"pool": pool, "budget": budget, "seed": seed}
         for seed in range(12 if full else 6)
@@ -49,14 +50,13 @@ def draw_pool(name: str, rng: np.random.Generator) -> Floats:
     return pool
 
 
-def measure(pool: str, budget: int, seed: int) -> Iterator[Reading]:
+def measure(pool: str, budget: int, seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     points = draw_pool(pool, rng)
     designs = compare_designs(points, budget)
     values = {name: designs[name].value for name in _DESIGNS if name in designs}
-    values["random"] = (
-        LinearClass(points).squared_diversity(rng.permutation(len(points))[:budget]).max()
-    )
+    drawn = rng.permutation(len(points))[:budget]
+    values["random"] = LinearClass(points).squared_diversity(drawn).max()
     values["classical"] /= budget  # its weights sum to 1
     least = designs["relaxed"].value - (designs["relaxed"].gap or 0)
     most = designs["relaxed-logdet"].logdet + (designs["relaxed-logdet"].gap or 0)
@@ -73,24 +73,23 @@ def measure(pool: str, budget: int, seed: int) -> Iterator[Reading]:
         }
 
 
-def _excess(rows: Readings) -> Estimate:
+def _excess(rows: Rows) -> Estimate:
     return estimate_median([row["g_value"] / row["least_g_value"] for row in rows])
 
 
-def tables(rows: Readings) -> list[Table]:
-    cells: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    table = Table(
+        "Median G-value over the certified floor of the relaxed design. The last column is "
+        "greedy's worst logdet over the certified ceiling.",
+        ["pool", "picks", *_DESIGNS, "logdet"],
+    )
     for setting, some in grouped(rows, "pool", "budget").items():
         found = {name: _excess(same) for name, same in grouped(some, "design").items()}
-        share = min(row["greedy_logdet_share"] for row in some)
-        cells.append([*setting, *map(found.get, _DESIGNS), share])
-    caption = (
-        "Median G-value over the certified floor of the relaxed design. The last column is "
-        "greedy's worst logdet over the certified ceiling."
-    )
-    return [Table(caption, ["pool", "picks", *_DESIGNS, "logdet"], cells)]
+        table.add(*setting, *map(found.get, _DESIGNS), min(column(some, "greedy_logdet_share")))
+    return [table]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(10, 3.8)
     pools = grouped(rows, "pool")
     for axes, (pool, series) in zip(figure.subplots(1, len(pools)), pools.items(), strict=True):
@@ -103,16 +102,3 @@ def draw(figure: Figure, rows: Readings) -> None:
         axes.set_xticks(budgets := list(grouped(series, "budget")), map(str, budgets))
         axes.minorticks_off()
     figure.axes[0].set_ylabel("G-value over the least possible")
-    legend_below(figure, 4)
-
-
-STUDY = Study(
-    name="design",
-    columns={"pool": str, "budget": int, "seed": int, "design": str}
-    | dict.fromkeys(("g_value", "least_g_value", "greedy_logdet_share"), float)
-    | {"violations": int},
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

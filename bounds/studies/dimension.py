@@ -11,8 +11,14 @@ from matplotlib.figure import Figure
 
 from bounds.claims.claim import Check
 from bounds.paper.capacity import lemma_23_on
-from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
-from bounds.studies.presentation import legend_below, look
+from bounds.studies.framework import (
+    Row,
+    Rows,
+    Table,
+    column,
+    grouped,
+)
+from bounds.studies.presentation import COLOURS
 from reference.classes.finite import FiniteClass
 from reference.classes.kernel import KernelClass
 from reference.classes.kernel_features import GaussianKernel
@@ -29,8 +35,10 @@ _LINEAR, _KERNEL = "linear, d = 3", "Gaussian kernel"
 _QUANTITIES = ("lower end", "exact", "Remark 6", "Lemma 23")
 _ETAS = (1, 2, 4)
 
+COLUMNS = {"function_class": str, "size": int, "quantity": str, "value": float, "violations": int}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     return [
         {"function_class": name, "size": 2**power}
         for name in (*_TABLES, _LINEAR, _KERNEL)
@@ -47,7 +55,7 @@ def _function_class(name: str, size: int) -> FunctionClass:
     return KernelClass(uniform_in_ball(rng, size, 1), GaussianKernel(bandwidth=0.6))
 
 
-def measure(function_class: str, size: int) -> Iterator[Reading]:
+def measure(function_class: str, size: int) -> Iterator[Row]:
     functions = _function_class(function_class, size)
     low, high = functions.dimension_bracket()
     found = {"lower end": low, "Remark 6": high}
@@ -62,44 +70,26 @@ def measure(function_class: str, size: int) -> Iterator[Reading]:
         yield {"quantity": quantity, "value": value, "violations": broken}
 
 
-def tables(rows: Readings) -> list[Table]:
-    cells: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    caption = "Dim lies between the lower end and either bound. Lemma 23 is at its best eta."
+    table = Table(caption, ["class", "T", *_QUANTITIES])
     for name, series in grouped(rows, "function_class").items():
         exact = max(column(grouped(series, "quantity")["exact"], "size"))
         for size in (exact, 1024, max(column(series, "size"))):
             found = {row["quantity"]: row["value"] for row in series if row["size"] == size}
-            cells.append([name, size, *map(found.get, _QUANTITIES)])
-    caption = "Dim lies between the lower end and either bound. Lemma 23 is at its best eta."
-    return [Table(caption, ["class", "T", *_QUANTITIES], cells)]
+            table.add(name, size, *map(found.get, _QUANTITIES))
+    return [table]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(10, 3.8)
     classes = grouped(rows, "function_class")
     panels = figure.subplots(1, len(classes), sharey=True)
     for axes, (name, series) in zip(panels, classes.items(), strict=True):
         for quantity, some in grouped(series, "quantity").items():
-            colour = look(_QUANTITIES.index(quantity))["color"]
+            sizes, values = column(some, "size"), column(some, "value")
+            colour = COLOURS[_QUANTITIES.index(quantity)]
             style = {"zorder": 3, "marker": "o", "linestyle": ""} if quantity == "exact" else {}
-            axes.plot(
-                column(some, "size"), column(some, "value"), color=colour, label=quantity, **style
-            )
+            axes.plot(sizes, values, color=colour, label=quantity, **style)
         axes.set(xscale="log", yscale="log", xlabel="pool size $T$", title=name)
     panels[0].set_ylabel("Dim")
-    legend_below(figure, 4)
-
-
-STUDY = Study(
-    name="dimension",
-    columns={
-        "function_class": str,
-        "size": int,
-        "quantity": str,
-        "value": float,
-        "violations": int,
-    },
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

@@ -4,7 +4,7 @@ The statistics over seeds that those are made of come last, each with a 95% inte
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from reference.base.inputs import as_choice
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Each is the name of a module here that defines STUDY.
+# Each is the name of a module here, which defines the parts of a Study.
 QUESTIONS = {
     "asymptotics": "Do the rates and the bounds show on pools of up to 9e15 points?",
     "rates": "How do labels, stages and excess risk grow with the pool?",
@@ -31,11 +31,11 @@ QUESTIONS = {
 }
 DIGITS = 6
 _RESAMPLES = 2000
+IN_A_RUN = "This was raised by one of the study's runs."
 
-Job = dict[str, Any]  # the keywords of one call of `measure`, as JSON can hold them
-Reading = dict[str, Any]
-Readings = Sequence[Reading]
-Columns = Mapping[str, Any]
+Row = dict[str, Any]  # a line of results, or the keywords of a run, as JSON can hold them
+Rows = Sequence[Row]
+Columns = Mapping[str, type]
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,17 @@ class Estimate:
 Cell = str | float | Estimate | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     caption: str
-    headers: Sequence[str]
-    cells: Sequence[Sequence[Cell]]
+    headers: list[str]
+    cells: list[list[Cell]] = field(default_factory=list)
+
+    def add(self, *cells: Cell) -> None:
+        self.cells.append(list(cells))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Study:
     """`runs(full)` lists the runs, and `measure(**run)` gives one's rows from those keywords alone.
 
@@ -69,20 +72,30 @@ class Study:
 
     name: str
     columns: Columns
-    runs: Callable[[bool], list[Job]]
-    measure: Callable[..., Iterable[Reading]]
-    tables: Callable[[Readings], list[Table]]
-    draw: Callable[["Figure", Readings], None]
+    runs: Callable[[bool], list[Row]]
+    measure: Callable[..., Iterable[Row]]
+    tables: Callable[[Rows], list[Table]]
+    draw: Callable[["Figure", Rows], None]
     revision: int = 1
 
 
 def load_study(name: str) -> Study:
-    """The study of this name in `QUESTIONS`."""
-    study: Study = import_module(f"bounds.studies.{as_choice(name, 'study', QUESTIONS)}").STUDY
-    return study
+    """The study of this name in `QUESTIONS`. Its module spells COLUMNS and REVISION in capitals."""
+    module = import_module(f"bounds.studies.{as_choice(name, 'study', QUESTIONS)}")
+    functions = module.runs, module.measure, module.tables, module.draw
+    return Study(name, module.COLUMNS, *functions, revision=getattr(module, "REVISION", 1))
 
 
-def typed(row: Reading, columns: Columns) -> Reading:
+def measured(measure: Callable[..., Iterable[Row]], columns: Columns, run: Row) -> list[Row]:
+    """What a worker does. A row need not repeat the keywords of its run."""
+    try:
+        return [typed(run | row, columns) for row in measure(**run)]
+    except Exception as error:
+        error.add_note(IN_A_RUN)
+        raise
+
+
+def typed(row: Row, columns: Columns) -> Row:
     """The row as it is stored. Rounding hides the last bits, which vary with the BLAS."""
     return {
         name: float(f"{float(row[name]):.{DIGITS}g}") if kind is float else kind(row[name])
@@ -91,16 +104,16 @@ def typed(row: Reading, columns: Columns) -> Reading:
     }
 
 
-def grouped(rows: Readings, *names: str) -> dict[Any, list[Reading]]:
+def grouped(rows: Rows, *names: str) -> dict[Any, list[Row]]:
     """The rows by their values in these columns, in order of first appearance."""
-    groups: dict[Any, list[Reading]] = {}
+    groups: dict[Any, list[Row]] = {}
     for row in rows:
         key = tuple(row[name] for name in names)
         groups.setdefault(key if len(names) > 1 else key[0], []).append(row)
     return groups
 
 
-def column(rows: Readings, name: str) -> list[Any]:
+def column(rows: Rows, name: str) -> list[Any]:
     return [row[name] for row in rows]
 
 

@@ -7,8 +7,14 @@ from matplotlib.figure import Figure
 from bounds.catalogue import claim
 from bounds.claims.claim import Check
 from bounds.pac.measuring import DELTA, curves
-from bounds.studies.framework import Cell, Job, Reading, Readings, Study, Table, column, grouped
-from bounds.studies.presentation import COLOURS, legend_below
+from bounds.studies.framework import (
+    Row,
+    Rows,
+    Table,
+    column,
+    grouped,
+)
+from bounds.studies.presentation import COLOURS
 
 # Each claim is in its default setting, up to a size at which its bound is well below delta.
 _LARGEST = {
@@ -20,8 +26,10 @@ _LARGEST = {
     "pac-uniform": 1200,
 }
 
+COLUMNS = {"claim": str, "samples": int, "exact": float, "bound": float, "violations": int}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     points = 60 if full else 12
     return [
         {"claim_id": name, "largest": largest, "step": largest // points}
@@ -29,7 +37,7 @@ def runs(full: bool) -> list[Job]:
     ]
 
 
-def measure(claim_id: str, largest: int, step: int) -> Iterator[Reading]:
+def measure(claim_id: str, largest: int, step: int) -> Iterator[Row]:
     plain = curves(claim(claim_id), range(step, largest + 1, step))[0]
     for samples, exact, bound in zip(plain.samples, plain.exact, plain.bound, strict=True):
         broken = not Check(plain.quantity, exact, bound).holds()
@@ -37,19 +45,19 @@ def measure(claim_id: str, largest: int, step: int) -> Iterator[Reading]:
         yield {"claim": claim_id, **found}
 
 
-def tables(rows: Readings) -> list[Table]:
-    cells: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    table = Table(
+        "The exact failure probability over its bound, at the sizes where the bound is below 1.",
+        ["claim", "m", "least ratio", "largest ratio"],
+    )
     for name, series in grouped(rows, "claim").items():
         useful = [row for row in series if row["bound"] < 1]
         sizes, ratios = column(useful, "samples"), [row["exact"] / row["bound"] for row in useful]
-        cells.append([name, f"{min(sizes):,} to {max(sizes):,}", min(ratios), max(ratios)])
-    caption = (
-        "The exact failure probability over its bound, at the sizes where the bound is below 1."
-    )
-    return [Table(caption, ["claim", "m", "least ratio", "largest ratio"], cells)]
+        table.add(name, f"{min(sizes):,} to {max(sizes):,}", min(ratios), max(ratios))
+    return [table]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(10, 5.6)
     grid = figure.subplots(2, 3, sharey=True)
     for axes, (name, series) in zip(grid.flat, grouped(rows, "claim").items(), strict=True):
@@ -62,14 +70,3 @@ def draw(figure: Figure, rows: Readings) -> None:
         axes.set_xlabel("examples $m$")
     for axes in grid[:, 0]:
         axes.set_ylabel("failure probability")
-    legend_below(figure, 3)
-
-
-STUDY = Study(
-    name="pac",
-    columns={"claim": str, "samples": int, "exact": float, "bound": float, "violations": int},
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

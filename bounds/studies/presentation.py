@@ -11,11 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bounds.plots import COLOURS as COLOURS
-from bounds.studies.framework import Cell, Estimate, Reading, Readings, Study, Table, typed
+from bounds.studies.framework import Cell, Estimate, Row, Rows, Study, Table, typed
 from reference.files.writing import write_csv, write_whole
 
-MARKERS = "osD^vP"
-
+_MARKERS = "osD^vP"
 _STYLE = {
     "font.size": 10,
     "axes.titlesize": 10.5,
@@ -29,21 +28,22 @@ _STYLE = {
 }
 
 
-def write_rows(path: Path, study: Study, rows: Readings) -> None:
+def write_rows(path: Path, study: Study, rows: Rows) -> None:
     names = [name for name in study.columns if any(name in row for row in rows)]
     write_csv(path, names, ([row.get(name, "") for name in names] for row in rows))
 
 
-def read_rows(path: Path, study: Study) -> list[Reading]:
+def read_rows(path: Path, study: Study) -> list[Row]:
     with path.open(encoding="utf-8", newline="") as file:
         return [typed(row, study.columns) for row in csv.DictReader(file)]
 
 
-def write_figure(path: Path, study: Study, rows: Readings) -> None:
+def write_figure(path: Path, study: Study, rows: Rows) -> None:
     # No pyplot, which would choose a backend; and none of the user's own style.
     with matplotlib.style.context(["default", _STYLE]):
         figure, drawn = Figure(layout="constrained"), io.BytesIO()
         study.draw(figure, rows)
+        _legend_below(figure)
         figure.savefig(drawn, format="png", dpi=130)
     write_whole(path, drawn.getvalue())
 
@@ -72,24 +72,21 @@ def _show(cell: Cell) -> str:
     return f"{round(cell):,}" if abs(cell) >= 99.95 or cell % 1 == 0 else f"{cell:#.3g}"
 
 
-def look(place: int) -> dict[str, Any]:
-    """The colour and marker of a panel's `place`-th series."""
-    return {"color": COLOURS[place], "marker": MARKERS[place]}
-
-
 def band(axes: Axes, estimates: Mapping[Any, Estimate], place: int, label: str) -> None:
     """A line through the estimates, with their intervals shaded."""
     across, found = list(estimates), estimates.values()
-    axes.plot(across, [one.value for one in found], label=label, **look(place))
+    values = [one.value for one in found]
+    axes.plot(across, values, label=label, color=COLOURS[place], marker=_MARKERS[place])
     lows, highs = [one.low for one in found], [one.high for one in found]
     axes.fill_between(across, lows, highs, color=COLOURS[place], alpha=0.11, linewidth=0)
 
 
-def legend_below(figure: Figure, columns: int) -> None:
+def _legend_below(figure: Figure) -> None:
     """One legend for all panels, with each label once."""
     entries = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
+    columns = len(entries) if len(entries) < 8 else 4
     figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

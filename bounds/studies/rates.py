@@ -13,12 +13,9 @@ from matplotlib.figure import Figure
 
 from bounds.catalogue import formula
 from bounds.studies.framework import (
-    Cell,
     Estimate,
-    Job,
-    Reading,
-    Readings,
-    Study,
+    Row,
+    Rows,
     Table,
     column,
     estimate_mean,
@@ -26,7 +23,7 @@ from bounds.studies.framework import (
     estimate_slope,
     grouped,
 )
-from bounds.studies.presentation import COLOURS, band, legend_below
+from bounds.studies.presentation import COLOURS, band
 from reference import fast
 from reference.classes.linear import LinearClass
 from reference.problems import linear, ramps
@@ -36,8 +33,11 @@ _ALPHAS = {"alpha = 0.5": 0.5, "alpha = 1": 1.0, "alpha = 2": 2.0, _MARGIN: math
 _SERIES = {1: list(_ALPHAS)[:-1], 2: list(_ALPHAS)[1:]}
 _FORMULAS = {"labels": "rate-labels", "stages": "rate-stages", "risk": "rate-risk"}
 
+COLUMNS = {"algorithm": int, "problem": str, "size": int, "seed": int}
+COLUMNS |= {"labels": int, "stages": int, "risk": float}
 
-def runs(full: bool) -> list[Job]:
+
+def runs(full: bool) -> list[Row]:
     largest, repeats = (20, 12) if full else (18, 6)
     return [
         # Each size has seeds of its own, since the fit takes the sizes to be independent.
@@ -49,7 +49,7 @@ def runs(full: bool) -> list[Job]:
     ]
 
 
-def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Reading]:
+def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Row]:
     noise = {"margin": 0.25} if problem == _MARGIN else {"alpha": _ALPHAS[problem]}
     drawn: Any = (
         ramps(size, seed=seed) if problem == _RAMPS else linear(size, 2, seed=seed, **noise)
@@ -62,14 +62,14 @@ def measure(algorithm: int, problem: str, size: int, seed: int) -> Iterator[Read
     yield {"labels": trace.label_count, "stages": len(trace.stages), "risk": risk}
 
 
-def fitted_sizes(series: Readings) -> dict[int, list[Reading]]:
+def fitted_sizes(series: Rows) -> dict[int, list[Row]]:
     sizes = grouped(series, "size")
     small = [size for size, rows in sizes.items() if np.median(column(rows, "labels")) <= size / 2]
     kept = {size: rows for size, rows in sizes.items() if small and size >= min(small)}
     return kept if len(kept) >= 3 else {}
 
 
-def exponent(sizes: dict[int, list[Reading]], quantity: str) -> Estimate | None:
+def exponent(sizes: dict[int, list[Row]], quantity: str) -> Estimate | None:
     """The slope against log2 T of: mean log2 N; mean L; the median of log2 of the excess risk."""
     samples = [np.array(column(rows, quantity)) for rows in sizes.values()]
     if not samples or not all(sample.all() for sample in samples):
@@ -83,38 +83,32 @@ def _theory(problem: str, quantity: str) -> float:
     return formula(_FORMULAS[quantity])(alpha=_ALPHAS[problem])
 
 
-def tables(rows: Readings) -> list[Table]:
-    fits: list[list[Cell]] = []
-    ends: list[list[Cell]] = []
+def tables(rows: Rows) -> list[Table]:
+    named = ["algorithm", "problem"]
+    fits = Table(
+        "These are exponents of T, except that for stages it is the slope against log2 T. The "
+        "theory's values are upper bounds, up to logarithms. Excess risk has no exponent "
+        "where a run's was exactly 0.",
+        [*named, "log2 T", "labels", "theory", "stages", "theory", "excess risk", "theory"],
+    )
+    ends = Table(
+        f"Medians at T = {max(column(rows, 'size')):,}. The last column counts every size.",
+        [*named, "labels", "stages", "excess risk", "worst risk", "runs with risk 0"],
+    )
     for (algorithm, problem), series in grouped(rows, "algorithm", "problem").items():
         sizes = fitted_sizes(series)
         span = f"{math.log2(min(sizes)):.0f} to {math.log2(max(sizes)):.0f}" if sizes else "too few"
-        fits.append([algorithm, problem, span])
+        fits.add(algorithm, problem, span)
         for quantity in _FORMULAS:
-            fits[-1] += [exponent(sizes, quantity), _theory(problem, quantity)]
+            fits.cells[-1] += [exponent(sizes, quantity), _theory(problem, quantity)]
         last = grouped(series, "size")[max(column(series, "size"))]
-        risks, zeros = column(last, "risk"), column(series, "risk").count(0)
+        risks, zeros = column(last, "risk"), f"{column(series, 'risk').count(0)} of {len(series)}"
         typical = [float(np.median(column(last, name))) for name in ("labels", "stages")]
-        spread: list[Cell] = [estimate_median(risks), max(risks), f"{zeros} of {len(series)}"]
-        ends.append([algorithm, problem, *typical, *spread])
-    named = ["algorithm", "problem"]
-    return [
-        Table(
-            "These are exponents of T, except that for stages it is the slope against log2 T. The "
-            "theory's values are upper bounds, up to logarithms. Excess risk has no exponent "
-            "where a run's was exactly 0.",
-            [*named, "log2 T", "labels", "theory", "stages", "theory", "excess risk", "theory"],
-            fits,
-        ),
-        Table(
-            f"Medians at T = {max(column(rows, 'size')):,}. The last column counts every size.",
-            [*named, "labels", "stages", "excess risk", "worst risk", "runs with risk 0"],
-            ends,
-        ),
-    ]
+        ends.add(algorithm, problem, *typical, estimate_median(risks), max(risks), zeros)
+    return [fits, ends]
 
 
-def draw(figure: Figure, rows: Readings) -> None:
+def draw(figure: Figure, rows: Rows) -> None:
     figure.set_size_inches(10, 6.4)
     grid = figure.subplots(2, 3, sharex=True, sharey="col")
     for (algorithm, problem), series in grouped(rows, "algorithm", "problem").items():
@@ -140,15 +134,3 @@ def draw(figure: Figure, rows: Readings) -> None:
     grid[1, 0].plot([], [], "--", color="0.3", linewidth=1, label="the theory's slope")
     for axes in grid[1]:
         axes.set_xlabel("pool size $T$")
-    legend_below(figure, 7)
-
-
-STUDY = Study(
-    name="rates",
-    columns={"algorithm": int, "problem": str, "size": int, "seed": int}
-    | {"labels": int, "stages": int, "risk": float},
-    runs=runs,
-    measure=measure,
-    tables=tables,
-    draw=draw,
-)

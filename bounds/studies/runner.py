@@ -3,159 +3,29 @@
 Each run is one file, written whole or not at all, so there is no moment at which a kill does harm.
 """
 
-from __future__ import annotations
-
-import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from bounds.studies.framework import (
-    QUESTIONS,
-    Columns,
-    Job,
-    Reading,
-    Study,
-    Table,
-    load_study,
-    typed,
-)
+from pydantic import create_model
+
+from bounds.studies.framework import IN_A_RUN, QUESTIONS, Row, Study, Table, load_study, measured
 from bounds.studies.presentation import caption, markdown, write_figure, write_rows
 from bounds.studies.workers import as_completed, local_processes
 from reference.base.progress import report_progress
-from reference.files.disk import FilePath, naming, quoted, read_json
+from reference.files.disk import FilePath, quoted, read_json
+from reference.files.formats import Document, Filled, StudyManifest, check_envelope
 from reference.files.writing import check_writable, write_json, write_whole
 
 VERSION = 1  # of the manifest and of each run's file
 MANIFEST, RUNS, ROWS, SUMMARY = "study.json", "runs", "rows.csv", "summary.md"
-_IDENTITY = ("study", "setting", "revision")
 _ELSEWHERE = "choose another folder"
-_IN_A_RUN = "This was raised by one of the study's runs."
 _NO_EXECUTOR = "executor must be a concurrent.futures.Executor, a Dask client, or None"
-
-
-@dataclass(frozen=True)
-class Folder:
-    """A study's folder: whose it is, and the runs that are finished."""
-
-    path: Path
-    study: Study
-    manifest: dict[str, Any]
-
-    @property
-    def runs(self) -> list[Job]:
-        return list(self.manifest["runs"])
-
-    def load(self) -> dict[int, list[Reading]]:
-        """The rows of each finished run, by its place in `runs`."""
-        places = range(len(self.runs))
-        return {place: self._load(place) for place in places if self._file(place).exists()}
-
-    def save(self, place: int, rows: list[Reading]) -> None:
-        # Two studies started at the same instant can both have found the folder empty.
-        if _read_manifest(self.path) != self.manifest:
-            raise ValueError(f"another study has taken {self.path}; {_ELSEWHERE}")
-        envelope = {"format": "poolproof-study-run", "version": VERSION}
-        write_json(self._file(place), {**envelope, **self._stamp(place), "rows": rows})
-
-    def _file(self, place: int) -> Path:
-        return self.path / RUNS / f"{place:05}.json"
-
-    def _stamp(self, place: int) -> dict[str, Any]:
-        return {**{key: self.manifest[key] for key in _IDENTITY}, "run": self.runs[place]}
-
-    def _load(self, place: int) -> list[Reading]:
-        from reference.files.formats import check_envelope
-
-        try:
-            check_envelope(document := read_json(self._file(place)), "study-run", VERSION)
-            if any(document.get(key) != value for key, value in self._stamp(place).items()):
-                raise ValueError(f"it is not the run that {MANIFEST} lists in this place")
-            return _checked(document.get("rows"), self.study.columns)
-        except ValueError as error:
-            mend = "move this file away to redo its run"
-            raise ValueError(f"{self._file(place)}: {error} ({mend})") from None
-
-
-def open_folder(path: Path, study: Study, *, full: bool) -> Folder:
-    """Start a study in the folder, or take up the one that it holds. Anything else is refused."""
-    wanted: dict[str, Any] = {
-        "format": "poolproof-study",
-        "version": VERSION,
-        "study": study.name,
-        "setting": "full" if full else "quick",
-        "revision": study.revision,
-        "release": version("poolproof"),
-        "runs": study.runs(full),
-    }
-    if not (path / MANIFEST).exists():
-        _refuse_strangers(path, study)
-        path.mkdir(parents=True, exist_ok=True)
-        write_json(path / MANIFEST, wanted)
-    found = _read_manifest(path)
-    if (found["study"], found["setting"]) != (study.name, wanted["setting"]):
-        raise ValueError(
-            f"{path} holds the {found['setting']} setting of the study {quoted(found['study'])}, "
-            f"not the {wanted['setting']} setting of {study.name!r}; {_ELSEWHERE}"
-        )
-    folder = Folder(path, study, found)
-    if found["revision"] > study.revision:
-        raise ValueError(f"{path} holds a later revision of this study; upgrade poolproof")
-    changed = (found["revision"], found["runs"]) != (study.revision, wanted["runs"])
-    if changed and len(folder.load()) < len(folder.runs):
-        raise ValueError(
-            f"{path} is unfinished, and its runs are not those of this release; finish it with "
-            f"poolproof {found['release']}, or {_ELSEWHERE}"
-        )
-    (path / RUNS).mkdir(exist_ok=True)
-    return folder
-
-
-def figure_name(study: Study) -> str:
-    return f"{study.name}.png"
-
-
-def _refuse_strangers(path: Path, study: Study) -> None:
-    if path.exists() and not path.is_dir():
-        raise ValueError(f"{path} is a file; give the name of a folder")
-    for name in (MANIFEST, RUNS, ROWS, SUMMARY, figure_name(study)):
-        if (path / name).exists() or (path / name).is_symlink():
-            raise ValueError(f"{path} holds no study, but has its own {name}; {_ELSEWHERE}")
-
-
-def _read_manifest(path: Path) -> dict[str, Any]:
-    from reference.files.formats import StudyManifest, check_envelope
-
-    try:
-        with naming(path / MANIFEST):
-            check_envelope(document := read_json(path / MANIFEST), "study", VERSION)
-            runs = StudyManifest.check(document, "the study").runs
-            if not isinstance(runs, list) or not runs:
-                raise ValueError("'runs' must list the runs")
-    except ValueError as error:
-        raise ValueError(f"{error} (or {_ELSEWHERE})") from None
-    return dict(document)
-
-
-def _checked(rows: Any, columns: Columns) -> list[Reading]:
-    def fits(value: Any, kind: type) -> bool:
-        if kind is float:
-            return type(value) in {int, float} and math.isfinite(value)
-        return type(value) is kind
-
-    if not isinstance(rows, list) or not rows or not all(isinstance(row, dict) for row in rows):
-        raise ValueError("'rows' must be a list of objects")
-    for row in rows:
-        for name, kind in columns.items():
-            unmeasured = kind is float and name not in row
-            if not unmeasured and not fits(row.get(name), kind):
-                raise ValueError(f"each row needs {name!r}, of type {kind.__name__}")
-    return [{name: row[name] for name in columns if name in row} for row in rows]
 
 
 @dataclass(frozen=True)
@@ -165,7 +35,7 @@ class Results:
     run_count: int
     reused: int
     files: dict[str, Path]
-    rows: list[Reading] = field(repr=False)
+    rows: list[Row] = field(repr=False)
     tables: list[Table] = field(repr=False)
 
     @property
@@ -205,97 +75,159 @@ def conduct(
     """Return what `run_study` does, for a `Study` itself. `workers` counts local processes."""
     if not isinstance(out, str | os.PathLike) or not os.fspath(out):
         raise ValueError("out must be the name of a folder")
-    folder = open_folder(Path(out), study, full=full)
-    names = {"rows": ROWS, "figure": figure_name(study), "summary": SUMMARY}
-    files = {role: folder.path / name for role, name in names.items()}
-    for path in files.values():  # the manifest has shown that these are ours
-        check_writable(path)
-    finished = folder.load()
-    reused = len(finished)
+    folder = Folder(Path(out), study, full=full)
+    reused = len(folder.finished)
     if reused < len(folder.runs):
-        _finish(folder, finished, executor, workers)
-    rows = [row for place in sorted(finished) for row in finished[place]]
-    write_rows(files["rows"], study, rows)
+        _finish(folder, executor, workers)
+    rows = [row for place in sorted(folder.finished) for row in folder.finished[place]]
+    write_rows(folder.files["rows"], study, rows)
     try:
         tables = study.tables(rows)
-        write_figure(files["figure"], study, rows)
+        write_figure(folder.files["figure"], study, rows)
     except KeyError as error:
         raise ValueError(f"the runs in {folder.path / RUNS} lack {error}; {_ELSEWHERE}") from error
-    _write_summary(files["summary"], folder, tables)
-    return Results(len(folder.runs), reused, files, rows, tables)
+    summary = [
+        f"# {study.name}: {QUESTIONS[study.name]}",
+        f"The {folder.manifest['setting']} setting, of {len(folder.runs):,} runs. The data are in "
+        f"[{ROWS}]({ROWS}).",
+        f"![{QUESTIONS[study.name]}]({folder.files['figure'].name})",
+        *(f"{caption(table)}\n\n{markdown(table)}" for table in tables),
+    ]
+    write_whole(folder.files["summary"], "\n\n".join(summary) + "\n")
+    return Results(len(folder.runs), reused, folder.files, rows, tables)
 
 
-def _finish(
-    folder: Folder,
-    finished: dict[int, list[Reading]],
-    executor: Executor | None,
-    workers: int | None,
-) -> None:
-    study, runs = folder.study, folder.runs
-    places: dict[Future[list[Reading]], int] = {}
+class Folder:
+    """A study's folder. `finished` holds the rows of each stored run, by its place in `runs`."""
 
-    @contextmanager
-    def noticing_a_lost_executor() -> Iterator[None]:
-        """Each kind of executor has errors of its own, so any that no run raised counts."""
-        try:
-            yield
-        except Exception as error:
-            if _IN_A_RUN in getattr(error, "__notes__", ()):
-                raise
-            cause = f"the executor was closed or lost a worker ({type(error).__name__}: {error})"
-            mend = "with one that works"
-            if isinstance(error, BrokenExecutor):
-                cause, mend = "a worker died, perhaps for want of memory", "with fewer workers"
-            raise ChildProcessError(
-                f"{cause}; {len(finished)} of {len(runs)} runs are kept, so start again, {mend}"
-            ) from error
+    def __init__(self, path: Path, study: Study, *, full: bool) -> None:
+        """Start the study there, or take up the one that is there. Anything else is refused."""
+        self.path, self.study = path, study
+        names = {"rows": ROWS, "figure": f"{study.name}.png", "summary": SUMMARY}
+        self.files = {role: path / name for role, name in names.items()}
+        setting, runs = "full" if full else "quick", study.runs(full)
+        if not (path / MANIFEST).exists():
+            self._start(setting, runs)
+        found = self.manifest = self._read_manifest()
+        self.runs: list[Row] = found["runs"]
+        if (found["study"], found["setting"]) != (study.name, setting):
+            raise ValueError(
+                f"{path} holds the {found['setting']} setting of the study "
+                f"{quoted(found['study'])}, not the {setting} setting of {study.name!r}; "
+                f"{_ELSEWHERE}"
+            )
+        if found["revision"] > study.revision:
+            raise ValueError(f"{path} holds a later revision of this study; upgrade poolproof")
+        self.finished = dict(self._stored_runs())
+        changed = (found["revision"], self.runs) != (study.revision, runs)
+        if changed and len(self.finished) < len(self.runs):
+            raise ValueError(
+                f"{path} is unfinished, and its runs are not those of this release; finish it with "
+                f"poolproof {found['release']}, or {_ELSEWHERE}"
+            )
+        (path / RUNS).mkdir(exist_ok=True)
+        for file in self.files.values():  # the manifest has shown that these are ours
+            check_writable(file)
 
-    def collect(source: Executor) -> None:
-        report_progress(f"{study.name} runs", len(finished), len(runs))
-        for place, run in enumerate(runs):
-            if place not in finished:
-                with noticing_a_lost_executor():
-                    future = source.submit(measured, study.measure, study.columns, run)
-                if not isinstance(future, Future):
-                    raise ValueError(
-                        f"{_NO_EXECUTOR}; its submit gave no concurrent.futures.Future"
-                    )
-                places[future] = place
-        for future in as_completed(places):
-            with noticing_a_lost_executor():
-                finished[places[future]] = future.result()
-            folder.save(places[future], future.result())
-            report_progress(f"{study.name} runs", len(finished), len(runs))
+    def save(self, place: int, rows: list[Row]) -> None:
+        # Two studies started at the same instant can both have found the folder empty.
+        if self._read_manifest() != self.manifest:
+            raise ValueError(f"another study has taken {self.path}; {_ELSEWHERE}")
+        _write(self._file(place), "study-run", **self._stamp(place), rows=rows)
+        self.finished[place] = rows
 
+    def _start(self, setting: str, runs: list[Row]) -> None:
+        path = self.path
+        if path.exists() and not path.is_dir():
+            raise ValueError(f"{path} is a file; give the name of a folder")
+        for name in (MANIFEST, RUNS, *(file.name for file in self.files.values())):
+            if os.path.lexists(path / name):
+                raise ValueError(f"{path} holds no study, but has its own {name}; {_ELSEWHERE}")
+        path.mkdir(parents=True, exist_ok=True)
+        identity = {"study": self.study.name, "setting": setting, "revision": self.study.revision}
+        _write(path / MANIFEST, "study", **identity, release=version("poolproof"), runs=runs)
+
+    def _read_manifest(self) -> dict[str, Any]:
+        return _read(self.path / MANIFEST, "study", StudyManifest, f"or {_ELSEWHERE}")
+
+    def _stored_runs(self) -> Iterator[tuple[int, list[Row]]]:
+        model, mend = _run_model(self.study), "move this file away to redo its run"
+        for place in range(len(self.runs)):
+            if (file := self._file(place)).exists():
+                stored = _read(file, "study-run", model, mend)
+                if any(stored[key] != value for key, value in self._stamp(place).items()):
+                    raise ValueError(f"{file} is not the run that {MANIFEST} lists there ({mend})")
+                yield place, stored["rows"]
+
+    def _file(self, place: int) -> Path:
+        return self.path / RUNS / f"{place:05}.json"
+
+    def _stamp(self, place: int) -> dict[str, Any]:
+        identity = {key: self.manifest[key] for key in ("study", "setting", "revision")}
+        return identity | {"run": self.runs[place]}
+
+
+def _run_model(study: Study) -> type[Document]:
+    """What a run's file holds. A row needs each of the study's columns, except for the floats."""
+    cells: dict[str, Any] = {
+        name: (kind, None if kind is float else ...) for name, kind in study.columns.items()
+    }
+    row = create_model("Row", __base__=Document, **cells)
+    stamp: dict[str, Any] = dict.fromkeys(("study", "setting", "revision", "run"), (Any, ...))
+    return create_model("Run", __base__=Document, rows=(Filled[row], ...), **stamp)  # type: ignore[valid-type]
+
+
+def _read(path: Path, kind: str, model: type[Document], mend: str) -> dict[str, Any]:
     try:
-        if executor is None:
-            with local_processes(workers) as local:
-                collect(local)
-        else:
-            collect(executor)
+        check_envelope(document := read_json(path), kind, VERSION)
+        return model.check(document, f"the {kind}").model_dump(exclude_unset=True)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error} ({mend})") from None
+
+
+def _write(path: Path, kind: str, **content: Any) -> None:
+    write_json(path, {"format": f"poolproof-{kind}", "version": VERSION, **content})
+
+
+def _finish(folder: Folder, executor: Executor | None, workers: int | None) -> None:
+    """Make and store the runs that the folder lacks."""
+    places: dict[Future[list[Row]], int] = {}
+    task = f"{folder.study.name} runs"
+    try:
+        with local_processes(workers) if executor is None else nullcontext(executor) as source:
+            report_progress(task, len(folder.finished), len(folder.runs))
+            for place, run in enumerate(folder.runs):
+                if place not in folder.finished:
+                    places[_submit(folder, source, run)] = place
+            for future in as_completed(places):
+                with _noticing_a_lost_executor(folder):
+                    rows = future.result()
+                folder.save(places[future], rows)
+                report_progress(task, len(folder.finished), len(folder.runs))
     finally:
         for future in places:  # the caller's executor lives on, and should not keep our work
             future.cancel()
 
 
-def measured(
-    measure: Callable[..., Iterable[Reading]], columns: Columns, run: Job
-) -> list[Reading]:
-    """What a worker does. A row need not repeat the keywords of its run."""
+def _submit(folder: Folder, executor: Executor, run: Row) -> Future[list[Row]]:
+    with _noticing_a_lost_executor(folder):
+        future = executor.submit(measured, folder.study.measure, folder.study.columns, run)
+    if not isinstance(future, Future):
+        raise ValueError(f"{_NO_EXECUTOR}; its submit gave no concurrent.futures.Future")
+    return future
+
+
+@contextmanager
+def _noticing_a_lost_executor(folder: Folder) -> Iterator[None]:
+    """Each kind of executor has errors of its own, so any that no run raised counts."""
     try:
-        return [typed(run | row, columns) for row in measure(**run)]
+        yield
     except Exception as error:
-        error.add_note(_IN_A_RUN)
-        raise
-
-
-def _write_summary(path: Path, folder: Folder, tables: list[Table]) -> None:
-    name = folder.study.name
-    parts = [
-        f"# {name}: {QUESTIONS[name]}",
-        f"The {folder.manifest['setting']} setting, of {len(folder.runs):,} runs. The data are in "
-        f"[{ROWS}]({ROWS}).",
-        f"![{QUESTIONS[name]}]({figure_name(folder.study)})",
-        *(f"{caption(table)}\n\n{markdown(table)}" for table in tables),
-    ]
-    write_whole(path, "\n\n".join(parts) + "\n")
+        if IN_A_RUN in getattr(error, "__notes__", ()):
+            raise
+        cause = f"the executor was closed or lost a worker ({type(error).__name__}: {error})"
+        mend = "with one that works"
+        if isinstance(error, BrokenExecutor):
+            cause, mend = "a worker died, perhaps for want of memory", "with fewer workers"
+        kept = f"{len(folder.finished)} of {len(folder.runs)} runs are kept"
+        raise ChildProcessError(f"{cause}; {kept}, so start again, {mend}") from error

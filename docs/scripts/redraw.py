@@ -7,7 +7,7 @@ copy a full study's rows.csv there as NAME.csv.
 import re
 from pathlib import Path
 
-from bounds.studies.framework import QUESTIONS, Reading, load_study
+from bounds.studies.framework import QUESTIONS, Row, load_study
 from bounds.studies.presentation import markdown, read_rows, write_figure
 from docs.scripts import walkthrough_figures
 
@@ -16,7 +16,7 @@ PAGE = DOCS / "studies.md"
 TABLE = re.compile(r"(^<!-- table: (\w+) (\d) -->\n\n)(?:(?:\|.*\n)+\n)?", re.MULTILINE)
 
 
-def published(name: str) -> list[Reading]:
+def published(name: str) -> list[Row]:
     return read_rows(DOCS / "results" / f"{name}.csv", load_study(name))
 
 

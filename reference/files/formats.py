@@ -354,4 +354,4 @@ class StudyManifest(Document):
     revision: Count
     study: str
     release: str
-    runs: Any
+    runs: Filled[Any]

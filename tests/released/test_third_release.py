@@ -169,7 +169,7 @@ def test_an_unfinished_study_resumes_unless_its_revision_has_risen(tmp_path):
     (tmp_path / "runs/00008.json").unlink()
     runs = stored_runs(tmp_path)
     with ThreadPoolExecutor(1) as executor:
-        if tightness.STUDY.revision > 1:
+        if tightness.REVISION > 1:
             with pytest.raises(ValueError, match="unfinished"):
                 run_study("tightness", tmp_path, executor=executor)
         else:

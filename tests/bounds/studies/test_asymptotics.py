@@ -7,9 +7,9 @@ import pytest
 from matplotlib.figure import Figure
 
 from bounds.studies import asymptotics, baselines
-from bounds.studies.framework import column, grouped
+from bounds.studies.framework import column, grouped, load_study, measured
 from bounds.studies.presentation import read_rows
-from bounds.studies.runner import conduct, measured
+from bounds.studies.runner import conduct
 from docs.scripts.redraw import published
 from reference import Problem, Truth, counted
 from reference.classes.linear import RidgeClass
@@ -77,7 +77,7 @@ def test_uncertainty_sampling_on_counts_asks_what_it_does_on_the_listed_pool():
 
 @pytest.mark.slow
 def test_a_run_on_a_rare_direction_still_gives_its_published_row():
-    row, study = SERIES["rare direction", 2, "alpha = 1"][0], asymptotics.STUDY
+    row, study = SERIES["rare direction", 2, "alpha = 1"][0], load_study("asymptotics")
     run = {name: row[name] for name in study.runs(True)[0]}
     [found] = measured(study.measure, study.columns, run)
     for name in ("labels", "risk", "passive", "uncertainty"):
@@ -88,7 +88,7 @@ def test_a_folder_from_before_the_second_rival_opens_but_gains_no_runs(tmp_path)
     rows = SERIES["rare direction", 2, "alpha = 1"][:7]
     older = [{name: row[name] for name in row if name != "uncertainty"} for row in rows]
     study = replace(
-        asymptotics.STUDY,
+        load_study("asymptotics"),
         runs=lambda _: [{"place": place} for place in range(7)],
         measure=lambda place: [rows[place]],
         draw=lambda *_: None,

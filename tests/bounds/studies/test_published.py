@@ -6,9 +6,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from bounds.studies import rates, run_study
-from bounds.studies.framework import QUESTIONS, column, grouped, load_study
+from bounds.studies.framework import QUESTIONS, column, grouped, load_study, measured
 from bounds.studies.presentation import write_figure
-from bounds.studies.runner import measured
 from docs.scripts.redraw import DOCS, PAGE, TABLE, published, with_tables
 
 each_study = pytest.mark.parametrize("name", QUESTIONS)

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from bounds.studies import run_study, runner
-from bounds.studies.runner import conduct, open_folder
+from bounds.studies.runner import Folder, conduct
 from reference.base.progress import listening
 from tests.bounds.studies.toy import DYING, THREADS, TOY, VERSION_1, Inline, contents
 
@@ -115,12 +115,14 @@ def test_other_files_may_share_the_folder(tmp_path):
     [
         ("study.json", {"version": 2}, "version 2.*upgrade"),
         ("study.json", {"revision": 2}, "later revision"),
-        ("study.json", {"runs": 4}, "must list the runs"),
+        ("study.json", {"runs": 4}, "runs: .*valid list"),
         ("runs/00001.json", {"version": 2}, "00001.json.*version 2"),
         ("runs/00001.json", {"run": {"number": 2}}, "not the run"),
         ("runs/00001.json", {"setting": "full"}, "not the run"),
-        ("runs/00001.json", {"rows": []}, "list of objects"),
-        ("runs/00001.json", {"rows": [{"number": 1, "note": "", "third": "1"}]}, "needs 'third'"),
+        ("runs/00001.json", {"rows": []}, "rows: .*at least 1 item"),
+        ("runs/00001.json", {"rows": [{"number": 1, "note": "", "third": "1"}]}, "rows.0.third"),
+        ("runs/00001.json", {"rows": [{"number": 1, "third": 1.0}]}, "rows.0.note"),
+        ("runs/00001.json", {"rows": [{"number": True, "note": ""}]}, "rows.0.number"),
     ],
 )
 def test_a_later_foreign_or_damaged_file_is_refused(done, name, changes, message):
@@ -144,7 +146,7 @@ def test_a_row_that_has_lost_a_number_which_the_study_shows_is_refused(done):
 
 
 def test_of_two_studies_that_claim_a_folder_at_once_one_stops(tmp_path):
-    first = open_folder(tmp_path, TOY, full=False)
+    first = Folder(tmp_path, TOY, full=False)
     edit(tmp_path / "study.json", study="rates")
     with pytest.raises(ValueError, match="another study has taken"):
         first.save(0, [])
