@@ -134,17 +134,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     chosen, full = arguments.only, arguments.full
     _run(reference.problems.linear(500, 2), fast.select)  # loads the SVM's solver, off the clock
-    # These come first, since a new process's peak of memory starts from its parent's size.
-    notes = [note for name in ITEMS if name in chosen for note in ITEMS[name](full)]
     print(_ROW.format("workload", "T", "labels", "fast", *SELECTORS))
     print(_ROW.format("---", *["--:"] * 7))
-    status = 0
+    status, notes = 0, [_KEY]
     for workload in (workloads[name] for name in chosen if name in workloads):
         agreed, more = _time_workload(workload, full)
         notes += more
         if not agreed:
             status = 1
-    print("", *(f"- {note}" for note in [_KEY, *notes]), sep="\n")
+    notes += [note for name in chosen if name in ITEMS for note in ITEMS[name](full)]
+    print("", *(f"- {note}" for note in notes), sep="\n")
     return status
 
 

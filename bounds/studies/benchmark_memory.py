@@ -1,6 +1,5 @@
 """The benchmark's lines on memory. Each job runs in a process of its own, whose peak is read."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,13 @@ _FINITE = "fast.run_nonlinear(FiniteClass(rng.random(({functions}, 6))), [1] * 6
 _SPARSE = "from scipy import sparse; g_optimal_design(sparse.eye(10, {columns}))"
 _DESIGN = "g_optimal_design(problems.linear({size}, {rank}).pool, {budget})"
 _COMMAND = "from bounds.commands.entry import main; sys.exit(main({arguments}))"
+# A process inherits its parent's peak, so this small one stands between us and the job.
+_WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 def measure_memory(full: bool) -> list[str]:
@@ -49,11 +55,6 @@ def measure_designs(full: bool) -> list[str]:
 def _cost(job: str) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes of a Python process that does this job."""
     start = "import sys, numpy; from reference import *; rng = numpy.random.default_rng(0)"
-    with subprocess.Popen(
-        [sys.executable, "-c", f"{start}; {job}"], stdout=subprocess.DEVNULL
-    ) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise RuntimeError(f"this job failed: {job}")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return usage.ru_utime + usage.ru_stime, peak / 1e6
+    command = [sys.executable, "-c", _WATCHER, sys.executable, "-c", f"{start}; {job}"]
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6

@@ -47,3 +47,11 @@ def test_other_stages_are_marked_and_fail_the_run(monkeypatch, capsys):
     monkeypatch.setattr(benchmark.fast, "select", backwards)
     assert benchmark.main(["--only", "linear-d2-tiny"]) == 1
     assert capsys.readouterr().out.splitlines()[2].count("†") == 4
+
+
+@pytest.mark.slow
+def test_a_jobs_peak_of_memory_is_its_own_and_not_the_benchmarks():
+    np.ones(50_000_000)  # 400 MB
+    _, idle = benchmark_memory._cost("pass")
+    _, busy = benchmark_memory._cost("numpy.ones(25_000_000)")
+    assert busy - idle == pytest.approx(200, rel=0.1)
