@@ -74,8 +74,9 @@ def check_outputs(
 
 
 def _refuse_another_kind(path: Path, kind: Kind) -> None:
+    target = _real(path)  # the file that would be replaced
     with suppress(ValueError):  # what cannot be read is not ours
-        if not path.exists() or path.stat().st_size == 0 or kind.recognises(path):
+        if not target.exists() or target.stat().st_size == 0 or kind.recognises(target):
             return
     raise ValueError(
         f"{path} exists and is not {kind.name}, so it was left as it is; choose another name, or "

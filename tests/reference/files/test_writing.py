@@ -50,6 +50,12 @@ def test_an_input_is_refused_as_an_output_under_any_name(tmp_path, alias):
         check([tmp_path / alias], [None, pool])
 
 
+def test_a_users_file_is_found_by_way_of_a_folder_that_does_not_exist(tmp_path):
+    (tmp_path / "jan.csv").write_text("mine")
+    with pytest.raises(ValueError, match="exists and is not"):
+        check([tmp_path / "missing/../jan.csv"], [])
+
+
 @pytest.mark.parametrize(
     ("outputs", "cause"),
     [
