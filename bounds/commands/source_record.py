@@ -21,6 +21,10 @@ from reference.tables.pools import Pool, Reading, fingerprint, read_labels, read
 from reference.tables.probabilities import read_values
 
 
+def present(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
 @dataclass(frozen=True)
 class Source:
     """A trace's `source`: how its files were read and scaled, and fingerprints of what they held.
@@ -37,18 +41,18 @@ class Source:
     def to_json(self, columns: tuple[str, ...], scaling: Scaling | None) -> dict[str, Any]:
         """The columns and the scaling's numbers are there to apply the weights to new rows."""
         document = asdict(self.reading) | {
-            "ignore": list(self.reading.ignore),
+            "ignore": list(self.reading.ignore) or None,
             "bandwidth": self.bandwidth,
             "text_flag": None,
             # A trace gets passed around, and the folders are nobody else's business.
             "files": {role: Path(path).name for role, path in self.files.items()},
             "fingerprints": dict(self.fingerprints),
-            "columns": list(columns),
+            "columns": list(columns) or None,
         }
         if scaling is not None:
             document["mean"], document["spread"] = scaling.mean.tolist(), scaling.spread.tolist()
             document["longest"] = scaling.longest
-        return {key: value for key, value in document.items() if value not in (None, [])}
+        return present(document)
 
     @classmethod
     def from_json(cls, document: Mapping[str, Any] | None) -> Self:
@@ -59,7 +63,7 @@ class Source:
 
         record = SourceRecord.check(document, "the trace's source", "the trace's source.")
         given = record.model_dump(exclude_none=True)
-        files, fingerprints = given.pop("files"), given.pop("fingerprints")
+        files, fingerprints = present(given.pop("files")), present(given.pop("fingerprints"))
         bandwidth, ignore = given.pop("bandwidth", None), tuple(given.pop("ignore", ()))
         columns = tuple(given.pop("columns", ()))
         return cls(Reading(**given, ignore=ignore, columns=columns), bandwidth, files, fingerprints)

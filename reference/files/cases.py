@@ -1,9 +1,8 @@
 """Cases and their files: all that a program needs for one run."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, fields
+from types import NoneType
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +16,6 @@ from reference.files.disk import FilePath, naming, read_json, refuse_shape
 from reference.files.writing import write_json
 from reference.problems.problem import Problem
 from reference.running.trace import RULE_SETTINGS
-
-# For each kind of case: the fields that it needs, and those that it may not have.
-_FIELDS = {
-    "linear": (
-        ("pool",),
-        ("omega", "pseudo_dimension", "empty_stage", "values", "kernel", "bandwidth"),
-    ),
-    "nonlinear": (("values",), ("pool", "kernel", "bandwidth")),
-    "kernel": (("pool", "bandwidth"), ("values",)),
-}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,15 +51,16 @@ class Case(Record):
         from reference.files.formats import MODELS, as_algorithm
 
         as_algorithm(self.algorithm)
-        given, kind = vars(self), self.kind
-        needed, foreign = _FIELDS[kind]
-        if lacking := next((name for name in needed if given.get(name) is None), None):
-            raise ValueError(f"a {kind} case needs {lacking}")
-        if stray := next((name for name in foreign if given.get(name) is not None), None):
-            raise ValueError(f"a {kind} case has no {stray}; leave it out")
         # One set of rules for files and for Python, so that every Case can be saved and loaded.
-        settings = [name for name in given if name not in ("pool", "values", "labels")]
-        checked = MODELS["case"][kind].check_keys(self, settings)
+        kind, model = self.kind, MODELS["case"][self.kind]
+        for name, value in vars(self).items():
+            key = model.model_fields.get(name)
+            if value is None and key is not None and key.is_required():
+                raise ValueError(f"a {kind} case needs {name}")
+            if value is not None and (key is None or key.annotation is NoneType):
+                raise ValueError(f"a {kind} case has no {name}; leave it out")
+        settings = [name for name in vars(self) if name not in ("pool", "values", "labels")]
+        checked = model.check_keys(self, settings)
         checked["exact"] = bool(checked["exact"])
         if kind == "nonlinear":
             checked["values"] = as_probabilities(self.values, "values", axes=2)

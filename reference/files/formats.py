@@ -323,18 +323,6 @@ class TruthFile(Document):
     epsilon0: UpToOne | None = None
 
 
-class _FileNames(Document):
-    pool: str | None = None
-    values: str | None = None
-
-
-class _Fingerprints(Document):
-    features: str | None = None
-    labels: str | None = None
-    points: str | None = None
-    values: str | None = None
-
-
 class SourceRecord(Document):
     label: str | None = None
     positive: str | None = None
@@ -345,8 +333,8 @@ class SourceRecord(Document):
     scale: Literal[*METHODS] | None = None  # type: ignore[valid-type]
     intercept: bool | None = None
     bandwidth: Positive | None = None
-    files: _FileNames
-    fingerprints: _Fingerprints
+    files: dict[str, str | None]
+    fingerprints: dict[str, str | None]
 
 
 class StudyManifest(Document):

@@ -1,7 +1,5 @@
 """Trace files. Loading checks a trace's form; whether it is right is for the judge."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Mapping
