@@ -4,7 +4,7 @@ import argparse
 from inspect import signature
 from typing import Any
 
-from bounds.commands.sources import word_or_number
+from bounds.commands.sources import flag, word_or_number
 from reference import run_linear, run_nonlinear
 
 # A flag that is left out is not passed on, so the defaults are those of the functions.
@@ -45,10 +45,4 @@ def add_algorithm_arguments(group: argparse._ActionsContainer) -> None:
         default = {**_LINEAR, **_NONLINEAR}[name].default
         text = options["help"] + ("" if default is None else f" (default: {default})")
         group.add_argument(flag(name), **options | {"help": text})
-    group.add_argument(
-        "--fast", action="store_true", help="use faster code that makes the same picks"
-    )
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+    group.add_argument("--fast", action="store_true", help="make the same picks in less time")

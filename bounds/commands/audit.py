@@ -58,29 +58,6 @@ class Audit:
         lines = [] if self.verdict is None else self.verdict.lines()
         return lines + [f"No claim was measured: {self.unread}."] * bool(self.unread)
 
-    def described(self) -> dict[str, Any]:
-        """An ordinary trace's stages list their points, and a counted one's count them."""
-        trace = self.trace
-        count: Any = len if isinstance(trace, Trace) else lambda copies: int(copies.sum())
-        stages, left = [], trace.size
-        for number, stage in enumerate(trace.stages, start=1):
-            queried, confident = count(stage.queried), count(stage.confident)
-            left -= queried + confident
-            stages.append(
-                {"stage": number, "queried": queried, "confident": confident, "remaining": left}
-            )
-        return {
-            "problem": self.title,
-            **{name: getattr(trace, name) for name in ("algorithm", "size", "delta", "width")},
-            "classifier": trace.final_rule,
-            "stages": stages,
-            "label_count": trace.label_count,
-            "final": trace.final,
-            "conforms": self.conforms,
-            "finished": self.finished,
-            "notes": self.remarks(),
-        }
-
 
 @ignoring_underflow
 def audit(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from bounds.commands.crowd_tables import Crowd, read_crowd
+from bounds.commands.dispatch import FINE
 from bounds.commands.output import print_json, print_table, say
 from bounds.commands.sources import apart_from
 from reference.base.arrays import Floats
@@ -21,7 +22,7 @@ from reference.base.limits import TooLargeError
 from reference.base.text import page_width, show_number
 from reference.crowd import Posterior, rank_queries
 from reference.crowd.model import Observations, Prior
-from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, predictive, sample
+from reference.crowd.posterior import AGREEMENT, agreement, kept_sweeps, sample
 from reference.crowd.queries import METHODS, UTILITIES, check_ranking
 from reference.files.disk import quoted
 from reference.files.writing import check_outputs, pattern_kind, write_csv
@@ -29,7 +30,7 @@ from reference.problems.scaling import scale_to_unit_ball
 from reference.tables.cells import listed
 
 NAME = "crowd"
-SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries"
+SUMMARY = "Fit the model of biased labellers to tables, and rank the next queries."
 
 _MODEL = ("components", "alpha", "variance", "sweeps", "chains", "seed", "raw")
 _RANKING = {"queries": 10, "method": "one-step", "utility": "shift"}
@@ -44,13 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument_group("predictions and queries").add_argument
     flag("--target", metavar="LABELLER", help="the labeller to predict and to learn about")
     flag("--predictions", metavar="OUT.csv", help="write the prediction for every task here")
-    flag(
-        "--queries",
-        type=int,
-        metavar="N",
-        help="list the N best queries (default: 10)",
-    )
-    flag("--ask", action="append", metavar="NAME", help="whom to ask; repeatable (default: anyone)")
+    flag("--queries", type=int, metavar="N", help="list the N best queries (default: 10)")
+    flag("--ask", action="append", metavar="LABELLER", help="whom queries may ask; may be repeated")
     flag("--method", choices=METHODS, help="how to estimate a query's effect (default: one-step)")
     flag("--utility", choices=list(UTILITIES), help="what makes a query useful (default: shift)")
 
@@ -84,7 +80,7 @@ def execute(arguments: argparse.Namespace) -> int:
     else:
         with apart_from(arguments.predictions):
             print_report(report)
-    return 0
+    return FINE
 
 
 def _refuse_idle_flags(arguments: argparse.Namespace) -> None:
@@ -139,7 +135,7 @@ def analyse(arguments: argparse.Namespace) -> dict[str, Any]:
             }
             for number, label_count in enumerate(np.bincount(data.labellers))
         ],
-        "chains_agree": _chains_agree(posterior, names, target) if posterior.chains > 1 else None,
+        "chains_agree": _chains_agree(posterior, names) if posterior.chains > 1 else None,
         "target": arguments.target,
         "predictions": [] if target is None else _predictions(posterior, target, crowd),
         "queries": [
@@ -193,25 +189,17 @@ def _warn_of_a_poor_fit(posterior: Posterior) -> None:
         )
 
 
-def _chains_agree(posterior: Posterior, names: list[str], target: int | None) -> bool:
-    """If they do not, warn, and say how much that matters for the predictions."""
+def _chains_agree(posterior: Posterior, names: list[str]) -> bool:
+    """If they do not, warn."""
     worst_first = np.argsort(-posterior.r_hat, kind="stable")
     doubtful = [quoted(names[each]) for each in worst_first if posterior.r_hat[each] > AGREEMENT]
-    if not doubtful:
-        return True
-    effect = ""
-    if target is not None:
-        by_chain = np.split(posterior.samples(target), posterior.chains)
-        votes = np.array([predictive(each, posterior.data.features) >= 0.5 for each in by_chain])
-        split = np.sum(votes.any(axis=0) & ~votes.all(axis=0))
-        effect = f", and about the target's label on {split:,} of {votes.shape[1]:,} tasks"
-    warnings.warn(
-        f"the chains disagree about the weights of {listed(doubtful, most=3)} "
-        f"(R-hat up to {posterior.r_hat.max():.2f}){effect}; "
-        "the results pool all chains, so raise --chains or --sweeps",
-        stacklevel=2,
-    )
-    return False
+    if doubtful:
+        warnings.warn(
+            f"the chains disagree about the weights of {listed(doubtful, most=3)} (R-hat up to "
+            f"{posterior.r_hat.max():.2f}); the results pool them, so raise --chains or --sweeps",
+            stacklevel=2,
+        )
+    return not doubtful
 
 
 def print_report(report: dict[str, Any]) -> None:
@@ -234,12 +222,10 @@ def print_report(report: dict[str, Any]) -> None:
     chance = f"Pr[{report['positive']}]"
     rows = ([row["task"], row["label"], f"{row['probability']:.3f}"] for row in shown)
     print_table(["task", "label", chance], rows, numeric=[chance])
-    if report["queries"]:
+    if queries := report["queries"]:
         say()
         say(f"Best next queries ({settings['method']}, {settings['utility']}), each scored alone")
-        rows = (
-            [row["task"], row["labeller"], show_number(row["score"])] for row in report["queries"]
-        )
+        rows = ([row["task"], row["labeller"], show_number(row["score"])] for row in queries)
         print_table(["task", "labeller", "score"], rows, numeric=["score"])
     elif settings["queries"]:
         say()

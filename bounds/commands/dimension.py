@@ -86,36 +86,33 @@ def _written(value: Fraction) -> str:
 
 
 def _print(result: dict[str, Any]) -> None:
-    refusals = result["refusals"]
     say(f"{result['functions']:,} functions on {result['size']:,} points, which count from 0")
+    pseudo_dimension = _counted("shattered set", result["shattered_points"])
+    lines = {
+        "diversity_dimension": f"Dim: {_dim(result)}",
+        "eluder_dimension": f"Eluder dimension at scale {result['scale']:g}: {_eluder(result)}",
+        "pseudo_dimension": f"Pseudo-dimension: {pseudo_dimension}",
+    }
+    for name, line in lines.items():
+        say(line)
+        if name in result["refusals"]:
+            say(f"  not searched: {result['refusals'][name]}")
+
+
+def _dim(result: dict[str, Any]) -> str:
     if (exact := result["diversity_dimension_exact"]) is None:
-        low, high = result["diversity_dimension_bracket"]
-        say(f"Dim: between {low:.6g} and {high:.6g}")
-        say(f"  not searched: {refusals['diversity_dimension']}")
-    else:
-        fraction = f"{exact} = " if "/" in exact and len(exact) <= _LONGEST_FRACTION_SHOWN else ""
-        say(f"Dim: {fraction}{result['diversity_dimension']:.9g}")
-    for title, key, witness, kind in [
-        (
-            f"Eluder dimension at scale {result['scale']:g}",
-            "eluder_dimension",
-            "eluder_sequence",
-            "sequence",
-        ),
-        ("Pseudo-dimension", "pseudo_dimension", "shattered_points", "shattered set"),
-    ]:
-        if key in refusals:
-            say(f"{title}: {_range(result) if result.get(f'{key}_bracket') else 'unknown'}")
-            say(f"  not searched: {refusals[key]}")
-        else:
-            say(f"{title}: {result[key]}{_shown(kind, result[witness])}")
+        return "between {:.6g} and {:.6g}".format(*result["diversity_dimension_bracket"])
+    fraction = f"{exact} = " if "/" in exact and len(exact) <= _LONGEST_FRACTION_SHOWN else ""
+    return f"{fraction}{result['diversity_dimension']:.9g}"
 
 
-def _range(result: dict[str, Any]) -> str:
-    low, high = result["eluder_dimension_bracket"]
-    at_least = f"{low}{_shown('sequence', result['eluder_bracket_sequence'])}"
+def _eluder(result: dict[str, Any]) -> str:
+    at_least = _counted("sequence", result["eluder_bracket_sequence"])
+    low, high = result["eluder_dimension_bracket"] or (None, None)
     return at_least if low == high else f"between {at_least} and {high}"
 
 
-def _shown(kind: str, points: tuple[int, ...]) -> str:
-    return f" (the {kind} {', '.join(map(str, points))})" if points else ""
+def _counted(kind: str, points: tuple[int, ...] | None) -> str:
+    if points is None:
+        return "unknown"
+    return f"{len(points)} (the {kind} {', '.join(map(str, points))})" if points else "0"

@@ -1,4 +1,8 @@
-"""Parses a command line, runs its command, and turns failures into exit statuses."""
+"""Parses a command line, runs its command, and turns failures into exit statuses.
+
+A command is a module with a `NAME`, a `SUMMARY`, `add_arguments(parser)` and `execute(arguments)`.
+The last imports any slow library, raises ValueError on bad input, and returns the exit status.
+"""
 
 import argparse
 import io
@@ -6,26 +10,15 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import NoReturn, Protocol
+from types import ModuleType
+from typing import NoReturn
 
-from bounds.commands.output import flush, progress_display, tell
+from bounds.commands.output import flush, hide_progress, show_progress, tell
 from bounds.process import BAD_INPUT, interruptible, unexpected, use_default_warning_filters
+from reference.base.progress import listening
 from reference.files.disk import writing_to
 
 FINE, FAILED, PIPE_CLOSED = 0, 1, 141
-
-
-class Command(Protocol):
-    """A module that is one subcommand. It imports slow libraries inside `execute`."""
-
-    NAME: str
-    SUMMARY: str
-
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        """Declare the command's flags; every command gets --json without asking."""
-
-    def execute(self, arguments: argparse.Namespace) -> int:
-        """Do the work and return the exit status. Bad input raises ValueError."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +26,7 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message} (see '{self.prog} --help')")
 
 
-def build_parser(commands: Sequence[Command]) -> argparse.ArgumentParser:
+def build_parser(commands: Sequence[ModuleType]) -> argparse.ArgumentParser:
     # Abbreviated flags would break whenever a later release adds one with the same start.
     parser = _Parser(
         prog="poolproof",
@@ -52,7 +45,7 @@ def build_parser(commands: Sequence[Command]) -> argparse.ArgumentParser:
     return parser
 
 
-def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> int:
+def dispatch(commands: Sequence[ModuleType], argv: Sequence[str] | None = None) -> int:
     """Run the command that `argv` names, and return the exit status."""
     try:
         return interruptible(lambda: _execute(commands, argv))
@@ -67,18 +60,19 @@ def dispatch(commands: Sequence[Command], argv: Sequence[str] | None = None) -> 
         return unexpected(error)
 
 
-def _execute(commands: Sequence[Command], argv: Sequence[str] | None) -> int:
+def _execute(commands: Sequence[ModuleType], argv: Sequence[str] | None) -> int:
     if sys.stdout is None or getattr(sys.stdout, "closed", False):
         raise ValueError("stdout is closed; to discard the output, send it to /dev/null")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a user's text may not fit the terminal
     try:
-        with warnings.catch_warnings(), progress_display():
+        with warnings.catch_warnings(), listening(show_progress):
             use_default_warning_filters()
             warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
             arguments = build_parser(commands).parse_args(argv)
             return int(arguments.execute(arguments))
     finally:
+        hide_progress()
         with writing_to("stdout"):
             flush(sys.stdout)
 

@@ -2,29 +2,16 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from importlib import import_module
+from types import ModuleType
 
 from bounds.process import interruptible, signals_held, unexpected
 
-if TYPE_CHECKING:
-    from bounds.commands.dispatch import Command
+_COMMANDS = "check claims search run validate conform vectors dimension study crowd"
 
 
-def commands() -> "list[Command]":
-    from bounds.commands import (
-        check,
-        claims,
-        conform,
-        crowd,
-        dimension,
-        run,
-        search,
-        study,
-        validate,
-        vectors,
-    )
-
-    return [check, claims, search, run, validate, conform, vectors, dimension, study, crowd]
+def commands() -> list[ModuleType]:
+    return [import_module(f"bounds.commands.{name}") for name in _COMMANDS.split()]
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,22 +1,37 @@
 """Everything a command prints. Users' text is never read as markup or as terminal codes."""
 
 import json
-import math
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TextIO
 
-import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from reference.base.progress import listening
-from reference.base.text import printable, table_text
+from reference.base.text import printable, show_number, table_text
 from reference.files.disk import writing_to
+from reference.running.trace import Trace
 
-_bars: list[Progress] = []
+_STAGE_COLUMNS = {
+    "stage": "stage",
+    "threshold": "threshold",
+    "queried": "queried",
+    "confident": "pseudo-labelled",
+    "wrong_pseudo_labels": "of those, wrong",
+    "remaining": "remaining",
+}
+_bar = Progress(
+    TextColumn("{task.description}", markup=False),
+    BarColumn(),
+    TimeElapsedColumn(),
+    console=Console(stderr=True),
+    transient=True,
+    redirect_stdout=False,
+    redirect_stderr=False,
+)
+_task = _bar.add_task("", total=None)
 
 
 def say(line: str = "") -> None:
@@ -25,14 +40,14 @@ def say(line: str = "") -> None:
 
 
 def _print(text: str) -> None:
-    _hide_progress()
+    hide_progress()
     with writing_to("stdout"):
         print(text)
 
 
 def tell(line: str) -> None:
     """Print one line that is not part of the result: a note, a warning or an error."""
-    _hide_progress()
+    hide_progress()
     if sys.stderr is None:  # it is closed, and print would fall back on stdout
         return
     with suppress(OSError):  # there is nowhere left to complain, and the exit status must stand
@@ -60,52 +75,40 @@ def print_table(
 
 def print_json(document: object) -> None:
     """Print strict JSON: a number that is not finite becomes null."""
-    _print(json.dumps(_plain(document), indent=2, allow_nan=False))
+    text = json.dumps(document, default=lambda array: array.tolist())
+    _print(json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2))
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+def stage_counts(trace: Any) -> list[dict[str, Any]]:
+    """An ordinary trace's stages list their points, and a counted one's count them."""
+    count: Any = len if isinstance(trace, Trace) else lambda copies: int(copies.sum())
+    rows, left = [], trace.size
+    for number, stage in enumerate(trace.stages, start=1):
+        counts = {"queried": count(stage.queried), "confident": count(stage.confident)}
+        left -= sum(counts.values())
+        rows.append({"stage": number, **counts, "remaining": left})
+    return rows
 
 
-@contextmanager
-def progress_display() -> Iterator[None]:
-    """Show progress reports on stderr, if that is a terminal."""
-    if sys.stderr is None or not sys.stderr.isatty():
-        yield
-        return
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    )
-    task = bar.add_task("", total=None)
+def print_stages(stages: Sequence[Mapping[str, Any]]) -> None:
+    """Print a table of the columns that the stages have, and an empty line."""
+    keys = [key for key in _STAGE_COLUMNS if any(key in stage for stage in stages)]
+    headers = [_STAGE_COLUMNS[key] for key in keys]
+    rows = ([show_number(stage[key]) for key in keys] for stage in stages)
+    print_table(headers, rows, numeric=headers)
+    say()
 
-    def show(activity: str, done: int, total: int | None) -> None:
+
+def show_progress(activity: str, done: int, total: int | None) -> None:
+    """Show a report on stderr, if that is a terminal."""
+    if sys.stderr is not None and sys.stderr.isatty():
         count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
-        bar.update(task, description=f"{printable(activity)}: {count}", completed=done, total=total)
-        bar.start()
-
-    _bars.append(bar)
-    try:
-        with listening(show):
-            yield
-    finally:
-        _hide_progress()
-        _bars.pop()
+        text = f"{printable(activity)}: {count}"
+        _bar.update(_task, description=text, completed=done, total=total)
+        _bar.start()
 
 
-def _hide_progress() -> None:
+def hide_progress() -> None:
     """Take the bar down, so that it cannot overwrite a line. The next report brings it back."""
-    for bar in _bars:
-        if bar.live.is_started:
-            bar.stop()
+    if _bar.live.is_started:
+        _bar.stop()

@@ -1,13 +1,8 @@
-"""`poolproof run`: either algorithm on the user's own table.
-
-`execute` reads the table, runs, and reports the same facts as JSON or as text.
-"""
+"""`poolproof run`: either algorithm on the user's own table."""
 
 import argparse
-import contextvars
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -19,23 +14,23 @@ from bounds.commands.algorithm_flags import (
     ONLY_ALGORITHM_1,
     ONLY_ALGORITHM_2,
     add_algorithm_arguments,
-    flag,
 )
-from bounds.commands.output import print_json, print_table, say, tell
+from bounds.commands.dispatch import FINE
+from bounds.commands.output import print_json, print_stages, say, stage_counts, tell
 from bounds.commands.source_record import Inputs, Source, read_inputs
 from bounds.commands.sources import (
     add_reading_arguments,
     apart_from,
     chosen_source,
     given_flags,
+    refuse_flags,
     word_or_number,
 )
 from reference import fast
-from reference.base.progress import listening, report_progress
 from reference.base.text import show_number
 from reference.classes.finite import FiniteClass
 from reference.classes.linear import LinearClass
-from reference.files.cases import Case, prescribed_by
+from reference.files.cases import Case
 from reference.files.disk import quoted
 from reference.files.traces import save_trace
 from reference.files.writing import check_outputs, format_kind
@@ -43,12 +38,11 @@ from reference.running import runs
 from reference.running.trace import RULE_SETTINGS, Trace
 from reference.tables.cells import listed
 from reference.tables.columns import Labels
-from reference.tables.pools import Pool
 
 NAME = "run"
 SUMMARY = "Run an algorithm on your own table, asking its label column for labels."
 
-_HINT = "this is the plain reference; --fast makes the same picks sooner"
+_CLASS_FLAGS = ["values", "bandwidth"]
 _SECONDS_BEFORE_HINT = 10.0
 
 
@@ -73,26 +67,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from bounds.ours import certificate  # sympy is slow to import
 
-    nonlinear = _is_nonlinear(arguments)
-    if arguments.label is None:
-        raise ValueError(
-            "say which column holds the labels: --label NAME, or --label -1 for the last"
-        )
-    linear_class = arguments.values is None and arguments.bandwidth is None
-    if arguments.write_case is not None and nonlinear and linear_class:
-        raise ValueError(
-            "a case for Algorithm 2 holds a finite class or a kernel; leave out --write-case"
-        )
-    if arguments.width == "finite" and arguments.values is None:
-        raise ValueError("--width finite is for Algorithm 2 on a finite class; give --values")
-    if arguments.write_case is not None and (
-        arguments.width == "narrow" or arguments.classifier == "ridge"
-    ):
-        raise ValueError(
-            "a case cannot hold --width narrow or --classifier ridge; leave out --write-case"
-        )
-    if nonlinear and (strays := [*given_flags(arguments, ONLY_ALGORITHM_1)]):
-        raise ValueError(f"{flag(strays[0])} belongs to Algorithm 1; leave it out")
+    own_class = bool(given_flags(arguments, _CLASS_FLAGS))
+    nonlinear = own_class if arguments.algorithm is None else arguments.algorithm == "nonlinear"
+    _check_flags(arguments, nonlinear=nonlinear, own_class=own_class)
     outputs = [
         (arguments.trace, format_kind("poolproof-trace")),
         (arguments.write_case, format_kind("poolproof-case")),
@@ -111,26 +88,31 @@ def execute(arguments: argparse.Namespace) -> int:
         save_trace(trace, arguments.trace)
     if arguments.write_case is not None:
         _case(Path(arguments.pool).name, trace, inputs).save(arguments.write_case)
-    summary = summarise(trace, inputs.pool, inputs.labels)
+    summary = _summary(trace, inputs, inputs.labels)
     summary["certificate"] = certificate.described(trace, inputs.problem)
     summary |= {"trace": arguments.trace, "case": arguments.write_case}
     if arguments.json:
         print_json(summary)
     else:
         with apart_from(arguments.trace, arguments.write_case):
-            print_summary(summary)
-    return 0
+            _print_summary(summary)
+    return FINE
 
 
-def _is_nonlinear(arguments: argparse.Namespace) -> bool:
-    if arguments.algorithm is None and (arguments.values or arguments.bandwidth is not None):
-        return True
-    if arguments.algorithm == "nonlinear":
-        return True
-    for name in ("values", "bandwidth", *ONLY_ALGORITHM_2):
-        if getattr(arguments, name) is not None:
-            raise ValueError(f"{flag(name)} belongs to Algorithm 2; use --algorithm nonlinear")
-    return False
+def _check_flags(arguments: argparse.Namespace, *, nonlinear: bool, own_class: bool) -> None:
+    if nonlinear:
+        refuse_flags(arguments, ONLY_ALGORITHM_1, "{} belongs to Algorithm 1; leave it out")
+    else:
+        foreign = _CLASS_FLAGS + ONLY_ALGORITHM_2
+        refuse_flags(arguments, foreign, "{} belongs to Algorithm 2; use --algorithm nonlinear")
+    if arguments.label is None:
+        raise ValueError("name the column of labels: --label NAME, or --label -1 for the last")
+    if nonlinear and not own_class:
+        message = "a case for Algorithm 2 holds a finite class or a kernel; leave out {}"
+        refuse_flags(arguments, ["write_case"], message)
+    if arguments.width == "narrow" or arguments.classifier == "ridge":
+        message = "a case cannot hold --width narrow or --classifier ridge; leave out {}"
+        refuse_flags(arguments, ["write_case"], message)
 
 
 def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trace:
@@ -139,24 +121,11 @@ def _run(arguments: argparse.Namespace, inputs: Inputs, nonlinear: bool) -> Trac
     settings = given_flags(arguments, ALGORITHM_FLAGS)
     run: Callable[..., Trace] = twin.run_nonlinear if nonlinear else twin.run_linear
     subject = (problem.function_class or LinearClass(problem.pool)) if nonlinear else problem.pool
-    with _hinting(None if arguments.fast else _HINT):
-        return run(subject, problem.labels, **settings)
-
-
-@contextmanager
-def _hinting(hint: str | None) -> Iterator[None]:
-    """Pass progress on to the display, and give the hint once the run has taken a while."""
-    outside, start = contextvars.copy_context(), time.monotonic()
-
-    def listener(activity: str, done: int, total: int | None) -> None:
-        nonlocal hint
-        if hint and time.monotonic() - start >= _SECONDS_BEFORE_HINT:
-            tell(hint)
-            hint = None
-        outside.run(report_progress, activity, done, total)
-
-    with listening(listener):
-        yield
+    start = time.monotonic()
+    trace = run(subject, problem.labels, **settings)
+    if not arguments.fast and time.monotonic() - start >= _SECONDS_BEFORE_HINT:
+        tell("this was the plain reference; --fast makes the same picks sooner")
+    return trace
 
 
 def _positive(labels: Labels) -> Any:
@@ -172,7 +141,7 @@ def _positive(labels: Labels) -> Any:
 def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
     function_class = inputs.problem.function_class
     held = RULE_SETTINGS.keys() & {field.name for field in fields(Case)}
-    case = Case(
+    return Case(
         id=name,
         **{setting: getattr(trace, setting) for setting in held},
         pool=inputs.problem.pool,
@@ -181,10 +150,6 @@ def _case(name: str, trace: Trace, inputs: Inputs) -> Case:
         bandwidth=inputs.source.bandwidth,
         labels=inputs.problem.labels,
     )
-    for setting, value in prescribed_by(case).items():
-        if getattr(trace, setting) != value:
-            raise ValueError(f"a case cannot hold this {setting}; leave out --write-case")
-    return case
 
 
 _SCALINGS = {
@@ -199,34 +164,23 @@ _FINALS = {
     "consistent-ridge": "ridge on the queried labels, held to agree with the pseudo-labels",
     "plain-ridge": "ridge on the queried labels alone, since the pseudo-labels are not separable",
 }
-_COLUMNS = {
-    "stage": "stage",
-    "threshold": "threshold",
-    "queried": "queried",
-    "confident": "pseudo-labelled",
-    "wrong_pseudo_labels": "of those, wrong",
-    "remaining": "remaining",
-}
 
 
-def summarise(trace: Trace, pool: Pool | None, labels: Labels) -> dict[str, Any]:
+def _summary(trace: Trace, inputs: Inputs, labels: Labels) -> dict[str, Any]:
     """Errors are counted against the file's labels, which may themselves be noisy."""
-    stages, remaining = [], trace.size
-    for number, stage in enumerate(trace.stages, 1):
-        remaining -= len(stage.queried) + len(stage.confident)
-        wrong = int(np.sum(stage.pseudo_labels != labels.signs[stage.confident]))
-        row = number, stage.threshold, len(stage.queried), len(stage.confident), wrong, remaining
-        stages.append(dict(zip(_COLUMNS, row, strict=True)))
+    stages = stage_counts(trace)
+    for row, stage in zip(stages, trace.stages, strict=True):
+        wrong = stage.pseudo_labels != labels.signs[stage.confident]
+        row |= {"threshold": stage.threshold, "wrong_pseudo_labels": int(wrong.sum())}
     errors = int(np.sum(trace.predictions != labels.signs))
     batch = trace.batch_size
     batches = sum(-(-len(stage.queried) // batch) for stage in trace.stages) if batch else None
-    scaling = pool.scaling if pool else None
     settings = ("algorithm", "function_class", "size", "delta", "width", "omega", "empty_stage")
     return {
         **{name: getattr(trace, name) for name in settings},
-        "features": list(pool.names) if pool else None,
-        "scale": scaling.method if scaling else None,
-        "intercept": scaling is not None and scaling.intercept,
+        "features": inputs.pool.names if inputs.pool else None,
+        "scale": inputs.source.reading.scale,
+        "intercept": inputs.source.reading.intercept,
         "positive": labels.positive,
         "negative": labels.negative,
         "stages": stages,
@@ -240,11 +194,14 @@ def summarise(trace: Trace, pool: Pool | None, labels: Labels) -> dict[str, Any]
     }
 
 
-def print_summary(summary: dict[str, Any]) -> None:
+def _print_summary(summary: dict[str, Any]) -> None:
     size, count = summary["size"], summary["label_count"]
     number = 1 if summary["algorithm"] == "linear" else 2
-    settings = [name for name in ("delta", "width", "omega") if summary[name] is not None]
-    shown = ", ".join(f"{name} {_setting(summary[name])}" for name in settings)
+    shown = ", ".join(
+        f"{name} {value if isinstance(value, str) else show_number(value)}"
+        for name in ("delta", "width", "omega")
+        if (value := summary[name]) is not None
+    )
     say(f"Algorithm {number} on {size:,} points, {summary['function_class']} class, {shown}")
     if (features := summary["features"]) is not None:
         intercept = " and an intercept" if summary["intercept"] else ""
@@ -252,9 +209,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     signs = {"+1": summary["positive"], "-1": summary["negative"]}
     say("Labels: " + ", ".join(f"{quoted(v)} is {k}" for k, v in signs.items() if v is not None))
     say()
-    rows = [[show_number(stage[key]) for key in _COLUMNS] for stage in summary["stages"]]
-    print_table(list(_COLUMNS.values()), rows, numeric=_COLUMNS.values())
-    say()
+    print_stages(summary["stages"])
     say(f"Labels asked for: {count:,} of {size:,} ({count / size:.1%})")
     if summary["batch_size"] is not None:
         batches, batch = summary["batch_count"], summary["batch_size"]
@@ -271,7 +226,3 @@ def print_summary(summary: dict[str, Any]) -> None:
     for kind in ("trace", "case"):
         if summary[kind] is not None:
             say(f"Wrote the {kind} to {summary[kind]}")
-
-
-def _setting(value: str | float) -> str:
-    return value if isinstance(value, str) else show_number(value)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bounds.commands.source_record import Source, read_inputs
+from bounds.commands.source_record import Source, present, read_inputs
 from reference.classes.linear import LinearClass
 from reference.files.cases import Case
 from reference.files.disk import quoted
@@ -23,6 +23,7 @@ from reference.tables.probabilities import read_truth
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}
 _READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "intercept")
+SOURCE_FLAGS = ("pool", "values", "bandwidth", *_READING_FLAGS, "case")
 
 
 def add_source_arguments(parser: argparse.ArgumentParser, *, truth: bool = False) -> None:
@@ -83,11 +84,11 @@ def add_layout_arguments(parser: argparse._ActionsContainer) -> None:
 
 def layout_of(arguments: argparse.Namespace) -> dict[str, Any]:
     """The layout that the flags give, and the name of one of them, to refuse it for an array."""
-    flags = [f"--{name}" for name in given_flags(arguments, ("header", "decimal"))]
+    flags = map(flag, given_flags(arguments, ("header", "decimal")))
     return {
         "header": HEADERS.get(arguments.header),
         "decimal": _DECIMALS.get(arguments.decimal),
-        "text_flag": flags[0] if flags else None,
+        "text_flag": next(flags, None),
     }
 
 
@@ -136,13 +137,10 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
 
 def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     """The files and how to read them: by the flags, and as recorded where there is no flag."""
-    flags = {name: getattr(arguments, name) for name in _READING_FLAGS} | {
-        **layout_of(arguments),
-        "ignore": tuple(arguments.ignore) if arguments.ignore else None,
-        "intercept": arguments.intercept or None,
-    }
-    defaults = Reading() if arguments.pool is None else recorded.reading
-    reading = replace(defaults, **_given(flags))
+    flags = given_flags(arguments, _READING_FLAGS) | present(layout_of(arguments))
+    if arguments.ignore:
+        flags["ignore"] = tuple(arguments.ignore)
+    reading = replace(Reading() if arguments.pool is None else recorded.reading, **flags)
     if arguments.positive is not None and reading.label is None:
         raise ValueError("--positive has no effect without --label; add that, or leave it out")
     if arguments.ignore and (arguments.pool is None or arguments.values is not None):
@@ -153,16 +151,23 @@ def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
         raise ValueError(
             "the trace records another --scale, --intercept or --bandwidth; leave those flags out"
         )
-    return Source(reading, bandwidth, _given({"pool": arguments.pool, "values": arguments.values}))
+    return Source(reading, bandwidth, given_flags(arguments, ("pool", "values")))
 
 
 def given_flags(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Those of these flags that have a value, as keywords."""
-    return _given({name: getattr(arguments, name) for name in names})
+    """Those of these flags that were given, as keywords."""
+    values = present({name: getattr(arguments, name) for name in names})
+    return {name: value for name, value in values.items() if value is not False}
 
 
-def _given(flags: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
+def refuse_flags(arguments: argparse.Namespace, names: Iterable[str], message: str) -> None:
+    """Refuse the first of these flags that was given. It takes the place of {} in the message."""
+    for name in given_flags(arguments, names):
+        raise ValueError(message.format(flag(name)))
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def _class_kind(arguments: argparse.Namespace, trace: Trace) -> str:
@@ -178,15 +183,14 @@ def _class_kind(arguments: argparse.Namespace, trace: Trace) -> str:
 
 def _require_the_right_files(arguments: argparse.Namespace, trace: Trace, recorded: Source) -> None:
     if arguments.case is not None:
-        for name in ("pool", "values", "bandwidth", *_READING_FLAGS):
-            if (value := getattr(arguments, name)) is not None and value is not False:
-                raise ValueError(f"a case holds the whole problem; leave out --{name}")
+        others = [name for name in SOURCE_FLAGS if name != "case"]
+        refuse_flags(arguments, others, "a case holds the whole problem; leave out {}")
         return
     kind = _class_kind(arguments, trace)
     role = "values" if kind == "finite" else "pool"
     if getattr(arguments, role) is None or (role == "pool" and arguments.values is not None):
-        flag = f"--{role} {recorded.files.get(role, 'FILE')}"
-        raise ValueError(f"this trace is of a {kind} class; give {flag}, or --case CASE.json")
+        wanted = f"--{role} {recorded.files.get(role, 'FILE')}"
+        raise ValueError(f"this trace is of a {kind} class; give {wanted}, or --case CASE.json")
     if kind == "kernel" and arguments.bandwidth is None and recorded.bandwidth is None:
         raise ValueError(
             "this trace does not record its kernel; give --bandwidth if it is Gaussian,"

@@ -13,6 +13,7 @@ from bounds.commands.sources import (
     chosen_source,
     given_flags,
     problem_for,
+    refuse_flags,
 )
 from reference.files.traces import load_trace
 from reference.judge.bare_picks import validate_picks
@@ -24,6 +25,8 @@ from reference.tables.pools import read_pool
 
 NAME = "validate"
 SUMMARY = "Judge one trace, or a list of picks, by the definition, and name the first rule broken."
+
+JUDGING_FLAGS = ("level", "eta", "tolerance")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +83,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if (arguments.trace is None) == (arguments.picks is None):
         raise ValueError("give either a TRACE or --picks FILE")
     judge = _judge_trace if arguments.picks is None else _judge_picks
-    verdict = judge(arguments, given_flags(arguments, ("level", "eta", "tolerance")))
+    verdict = judge(arguments, given_flags(arguments, JUDGING_FLAGS))
     if arguments.json:
         print_json(asdict(verdict))
     else:
@@ -90,10 +93,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _judge_trace(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verdict:
-    if given_flags(arguments, ("ridge", "threshold")):
-        raise ValueError("--ridge and --threshold go with --picks; a trace has its own")
-    if arguments.picks_header is not None:
-        raise ValueError("--picks-header goes with --picks; leave it out")
+    idle = ("ridge", "threshold", "picks_header")
+    refuse_flags(arguments, idle, "{} goes with --picks, not with a trace; leave it out")
     trace = load_trace(arguments.trace)
     problem, case = problem_for(arguments, trace)
     return validate(trace, case or problem, **judging)

@@ -281,7 +281,6 @@ def test_chains_that_disagree_draw_a_warning(report):
     found = report("--raw", "--chains", "3", "--target", "ann", features=stuck)
     assert found["chains_agree"] is False
     assert "chains disagree" in found["stderr"]
-    assert "of 6 tasks" in found["stderr"]
 
 
 def test_chains_that_agree_do_not(report):

@@ -94,7 +94,7 @@ def test_a_signal_just_as_the_program_starts_leaves_no_orphan(monkeypatch):
 def test_sigterm_during_a_write_leaves_the_old_file_and_no_other():
     Path("trace.json").write_text('{"format": "poolproof-trace"}')
     slow_disk = "os.fsync = lambda _: (print('writing', flush=True), time.sleep(60))"
-    with started([*RUN, "--ignore", "name", "--trace", "trace.json"], slow_disk) as process:
+    with started([*RUN, "--trace", "trace.json"], slow_disk) as process:
         assert "writing\n" in process.stdout
         assert len(names()) == 3
         process.terminate()

@@ -108,7 +108,7 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
         ("0\n", "--picks picks --pool pool --level admissible --eta 0.1", "eta has no effect"),
         ("0\n", "--picks picks", "needs --pool"),
         ("0\n", "--pool pool", "either a TRACE or --picks"),
-        ("0\n", "trace --pool pool --ridge 2", "go with --picks"),
+        ("0\n", "trace --pool pool --ridge 2", "--ridge goes with --picks"),
     ],
 )
 def test_picks_that_cannot_be_judged_are_refused(picks, flags, cause, capsys):
