@@ -1,6 +1,5 @@
 """Hands a convex program to the solver, and tries again with more care if that fails."""
 
-import warnings
 from typing import Any
 
 # Shorter steps stay further from the boundary, which is where the solver stalls.
@@ -16,20 +15,19 @@ class SolverError(ArithmeticError, ValueError):
 
 
 def solve(program: Any, **settings: Any) -> None:
-    """Solve a cvxpy problem. Callers recompute what they need from the variables' values."""
-    import cvxpy as cp
+    """Solve a cvxpy problem. Callers recompute what they need from the variables' values.
 
+    These are the steps of `program.solve`, less its warning about an inexact answer. To silence
+    that would change the filters of every thread.
+    """
+    data, chain, inverse = program.get_problem_data("CLARABEL", solver_opts=settings)
     for caution in _ATTEMPTS:
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", "Solution may be inaccurate")
-                program.solve(solver="CLARABEL", warm_start=False, **settings, **caution)
-            status = program.status
-        except cp.SolverError:
-            status = "solver_error"
-        if status in {"optimal", "optimal_inaccurate"}:
+        answer = chain.solve_via_data(program, data, solver_opts=settings | caution)
+        solution = chain.invert(answer, inverse)
+        if solution.status in {"optimal", "optimal_inaccurate"}:
+            program.unpack(solution)
             return
     raise SolverError(
-        f"the solver failed {len(_ATTEMPTS)} times, last with status {status!r}; "
+        f"the solver failed {len(_ATTEMPTS)} times, last with status {solution.status!r}; "
         "rescaling the features may help"
     )

@@ -5,6 +5,7 @@ import weakref
 import cvxpy as cp
 import numpy as np
 import pytest
+from cvxpy.reductions.solvers.solving_chain import SolvingChain
 
 from bounds.commands.entry import main
 from reference import g_optimal_design, problems
@@ -14,23 +15,25 @@ from reference.classes.svm import hard_margin, soft_margin
 POOL = problems.linear(50, 2).pool
 
 
-def give_up(*_, **__):
-    raise cp.SolverError("Solver 'CLARABEL' failed.")
+def stall(monkeypatch, unless=None):
+    """The solver gets no iterations, unless it is given this setting."""
+    real = SolvingChain.solve_via_data
+
+    def stalling(chain, program, data, warm_start=False, verbose=False, solver_opts=None):
+        settings = solver_opts if unless in solver_opts else solver_opts | {"max_iter": 0}
+        return real(chain, program, data, warm_start, verbose, settings)
+
+    monkeypatch.setattr(SolvingChain, "solve_via_data", stalling)
 
 
 def test_a_failure_is_retried_with_shorter_steps(monkeypatch):
-    real = cp.Problem.solve
-
-    def fussy(program, **settings):
-        return (real if "max_step_fraction" in settings else give_up)(program, **settings)
-
-    monkeypatch.setattr(cp.Problem, "solve", fussy)
+    stall(monkeypatch, unless="max_step_fraction")
     assert hard_margin(np.array([[1.0, 1], [-1, 1]])) == pytest.approx([0, 1], abs=1e-6)
 
 
 @pytest.mark.parametrize("caller", [hard_margin, soft_margin, g_optimal_design])
 def test_a_lasting_failure_is_both_an_arithmetic_and_a_value_error(monkeypatch, caller):
-    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    stall(monkeypatch)
     with pytest.raises(ArithmeticError, match="the solver failed 3 times") as raised:
         caller(POOL)
     assert isinstance(raised.value, ValueError)
@@ -51,11 +54,23 @@ def test_an_inexact_answer_leaves_no_warning_and_no_filter_behind(recwarn):
     assert (warnings.filters, recwarn.list) == (before, [])
 
 
+def test_the_warning_filters_that_all_threads_share_stand_during_a_solve(monkeypatch):
+    real, seen = SolvingChain.solve_via_data, []
+
+    def watched(*arguments, **settings):
+        seen.append(list(warnings.filters))
+        return real(*arguments, **settings)
+
+    monkeypatch.setattr(SolvingChain, "solve_via_data", watched)
+    solve(cp.Problem(cp.Minimize(cp.square(cp.Variable() - 1))))
+    assert seen == [warnings.filters]
+
+
 def test_a_command_reports_a_failure_in_one_line(monkeypatch, tmp_path, capsys):
     problem = problems.linear(3000, 1)
     table = tmp_path / "pool.csv"
     np.savetxt(table, np.c_[problem.pool, problem.labels], "%g", ",", header="x,y", comments="")
-    monkeypatch.setattr(cp.Problem, "solve", give_up)
+    stall(monkeypatch)
     assert main(["run", str(table), "--label", "y"]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert "the solver failed" in line
