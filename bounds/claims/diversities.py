@@ -6,9 +6,9 @@ from reference.base.arrays import NOTHING, Floats, Indices
 from reference.classes.built_in import is_inherited
 from reference.classes.checked import Checked
 from reference.classes.finite import FiniteClass
+from reference.classes.information import first_scores
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.counted.dimension import first_scores
 from reference.judge.sweep import Sweep
 
 

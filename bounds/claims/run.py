@@ -20,8 +20,7 @@ from reference.classes.built_in import is_inherited, name_in_traces
 from reference.classes.finite import FiniteClass
 from reference.classes.linear import RidgeClass
 from reference.classes.protocol import FunctionClass
-from reference.counted.dimension import dimension_bracket
-from reference.counted.problems import CountedProblem
+from reference.counted.problems import CountedProblem, dimension_bracket
 from reference.counted.trace import CountedStage, CountedTrace, require_run_of
 from reference.diversity.dimension import diversity_dimension_bracket
 from reference.files.cases import Case

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bounds.claims.claim import CLEARANCE, Check, ends
 from bounds.claims.run import Points, Run, StageView, once
 from reference.base.limits import TooLargeError
-from reference.counted.dimension import sum_over_copies
+from reference.classes.information import sum_over_copies
 from reference.diversity.dimension import diversity_dimension
 
 DimRange = tuple[float, float]

@@ -1,21 +1,17 @@
 """A finite class, given as a table: Algorithm 2's `Table`, with checks and a bracket of Dim."""
 
-import math
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reference.algorithm_2 import Table
-from reference.base.arrays import Floats, Indices, read_only
+from reference.base.arrays import Indices, read_only
 from reference.base.frames import row_keys
 from reference.base.inputs import as_probabilities, as_whole_number, dense
-from reference.base.progress import reported
 from reference.base.rational import as_fraction
 from reference.classes.built_in import BuiltIn
-from reference.classes.information import ROUNDING, dimension_range
-
-_MOST_GAPS = 4e8  # with more, Dim's lower bound uses part of the class, which is safe
+from reference.classes.information import table_range
 
 
 class FiniteClass(Table, BuiltIn):
@@ -49,16 +45,8 @@ class FiniteClass(Table, BuiltIn):
         return np.asarray(np.frompyfunc(as_fraction, 1, 1)(self._given))
 
     def _tight_bracket(self) -> tuple[float, float]:
-        """The sum for one ordering, and the bound of a linear class that holds every f - g."""
-        # Subtracting before rounding keeps small gaps accurate, and equal rows exactly equal.
         exact = self.exact_values() if self._given.dtype == object else self.values
-        offsets = (exact - exact[0]).astype(float)
-        widest = np.ptp(offsets, axis=0) ** 2
-        some = offsets[:: math.ceil(len(offsets) * math.sqrt((1 + self.size) / _MOST_GAPS))]
-        low = max(_ordering_sum(some), _ordering_sum(some[:, np.argsort(widest)]))
-        centred = offsets - offsets.mean(axis=0)
-        _, high = dimension_range(np.sqrt(2) * centred.T, widest.max(initial=0))
-        return low * (1 - ROUNDING), high
+        return table_range(exact, np.ones(self.size, dtype=np.int64))
 
     def restrict(self, points: Indices) -> Self:
         restricted = self._copy_for(points)
@@ -66,12 +54,3 @@ class FiniteClass(Table, BuiltIn):
         exact = self._given.dtype == object
         restricted._given = self._given[:, points] if exact else restricted.values
         return restricted
-
-
-def _ordering_sum(values: Floats) -> float:
-    """The sum over the columns of D^2 given the columns before."""
-    largest = np.zeros(values.shape[1])
-    for row in reported(range(1, len(values)), "functions compared for Dim's bracket"):
-        gaps = (values[:row] - values[row]) ** 2
-        largest = np.maximum(largest, (gaps / (1 + gaps.cumsum(axis=1) - gaps)).max(axis=0))
-    return float(largest.sum())

@@ -14,8 +14,9 @@ from reference.base.inputs import as_number, as_numbers, as_whole_number
 from reference.base.limits import refuse_above
 from reference.classes.built_in import is_inherited
 from reference.classes.finite import FiniteClass
+from reference.classes.information import dimension_range, table_range
 from reference.classes.linear import RidgeClass
-from reference.counted.dimension import dimension_bracket
+from reference.classes.protocol import FunctionClass
 from reference.counted.sampling import multinomial
 from reference.problems.problem import Problem, Truth
 from reference.problems.synthetic import noise_constants, points_with_margins
@@ -55,6 +56,17 @@ class CountedProblem(Brief):
         present = np.flatnonzero(self.counts)
         function_class = self.atoms.function_class or RidgeClass(self.atoms.pool)
         return dimension_bracket(function_class, present, self.counts[present])
+
+
+def dimension_bracket(
+    function_class: FunctionClass, atoms: Indices, copies: Indices
+) -> tuple[float, float]:
+    """The class's own (low, high), as it would be with every copy written out in this order."""
+    if isinstance(function_class, FiniteClass):
+        return table_range(function_class.values[:, atoms], copies)
+    assert isinstance(function_class, RidgeClass)
+    points = function_class.features[atoms]
+    return dimension_range(np.sqrt(copies)[:, None] * points, (points**2).sum(axis=1).max())
 
 
 def draw(size: float, atoms: Problem, masses: ArrayLike, *, seed: int = 0) -> CountedProblem:
