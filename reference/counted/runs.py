@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 import numpy as np
 
@@ -57,16 +56,7 @@ def run(
     (True, True)
     """
     eta = as_number(eta, "eta", "[0, 1)")
-    setup = _checked(
-        problem,
-        eta,
-        classifier,
-        omega,
-        empty_stage,
-        delta=delta,
-        width=width,
-        batch_size=batch_size,
-    )
+    setup = _checked(problem, eta, delta, width, classifier, omega, empty_stage, batch_size)
     function_class, rng = setup.function_class, generator(seed, "labels")
     is_linear = isinstance(function_class, RidgeClass)
     weight = function_class.features.shape[1] if is_linear else setup.settings.omega
@@ -154,10 +144,12 @@ def _final_model(
 def _checked(
     problem: CountedProblem,
     eta: float,
+    delta: float,
+    width: Width,
     classifier: str,
     omega: str | float,
     empty_stage: str,
-    **shared: Any,
+    batch_size: int | None,
 ) -> Setup:
     """The run as it would be on the atoms, but with the T and the Dim of the whole pool."""
     if not isinstance(problem, CountedProblem):
@@ -172,12 +164,12 @@ def _checked(
     if not isinstance(finite, FiniteClass):
         if (omega, empty_stage) != ("bound", "paper"):
             raise ValueError("omega and empty_stage are Algorithm 2's, and need a finite class")
-        on_atoms = linear_setup(problem.atoms.pool, classifier=classifier, **shared)
+        on_atoms = linear_setup(problem.atoms.pool, delta, width, classifier, batch_size)
         settings = replace(on_atoms.settings, size=problem.size, selection=selection)
         return replace(on_atoms, settings=settings)
     if classifier != "svm":
         raise ValueError("classifier is Algorithm 1's, and this problem has a finite class")
-    on_atoms = nonlinear_setup(finite, omega=1.0, empty_stage=empty_stage, **shared)
+    on_atoms = nonlinear_setup(finite, 1.0, empty_stage, delta, width, batch_size)
     omega = as_choice_or_positive(omega, "omega", ["bound"])
     settings = replace(
         on_atoms.settings,

@@ -1,8 +1,7 @@
 """Sends each class to the selector that knows its diversity, and runs both algorithms with that."""
 
-from collections.abc import Callable
-from functools import update_wrapper
-from typing import Any, TypeVar, cast
+from functools import wraps
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -16,8 +15,6 @@ from reference.fast.finite import MOST_FUNCTIONS, finite_picks
 from reference.fast.linear import linear_picks
 from reference.running import runs
 from reference.running.trace import Trace
-
-Runner = TypeVar("Runner", bound=Callable[..., Trace])
 
 
 @selection.greedy_selector("fast")
@@ -42,16 +39,8 @@ def select(function_class: FunctionClass, candidates: ArrayLike, threshold: floa
     return selection.select(function_class, positions, threshold)
 
 
-def _with_signature_of(plain: Runner) -> Callable[[Callable[..., Trace]], Runner]:
-    """Shows the plain function's arguments to `help`, `inspect.signature` and type checkers."""
-
-    def decorate(wrapper: Callable[..., Trace]) -> Runner:
-        return cast(Runner, update_wrapper(wrapper, plain, assigned=["__annotations__"]))
-
-    return decorate
-
-
-@_with_signature_of(runs.run_linear)
+# `wraps` shows the plain function's arguments to `help` and `inspect.signature`.
+@wraps(runs.run_linear, assigned=["__annotations__"])
 def run_linear(*arguments: Any, **settings: Any) -> Trace:
     """Algorithm 1, with the arguments of `reference.run_linear`. Returns the same `Trace`.
 
@@ -62,7 +51,7 @@ def run_linear(*arguments: Any, **settings: Any) -> Trace:
     return runs.run_linear(*arguments, **_fast_by_default(settings))
 
 
-@_with_signature_of(runs.run_nonlinear)
+@wraps(runs.run_nonlinear, assigned=["__annotations__"])
 def run_nonlinear(*arguments: Any, **settings: Any) -> Trace:
     """Algorithm 2, with the arguments of `reference.run_nonlinear`. Returns the same `Trace`."""
     return runs.run_nonlinear(*arguments, **_fast_by_default(settings))

@@ -58,16 +58,7 @@ class Learner(Stored, Brief):
         select: Selector | None = None,
     ) -> Self:
         """Returns a learner for Algorithm 1, with the arguments of `run_linear`."""
-        setup = linear_setup(
-            pool,
-            delta=delta,
-            width=width,
-            classifier=classifier,
-            batch_size=batch_size,
-            positive=positive,
-            select=select,
-        )
-        return cls(setup)
+        return cls(linear_setup(pool, delta, width, classifier, batch_size, positive, select))
 
     @classmethod
     def nonlinear(
@@ -84,14 +75,7 @@ class Learner(Stored, Brief):
     ) -> Self:
         """Returns a learner for Algorithm 2, with the arguments of `run_nonlinear`."""
         setup = nonlinear_setup(
-            function_class,
-            omega=omega,
-            empty_stage=empty_stage,
-            delta=delta,
-            width=width,
-            batch_size=batch_size,
-            positive=positive,
-            select=select,
+            function_class, omega, empty_stage, delta, width, batch_size, positive, select
         )
         return cls(setup)
 

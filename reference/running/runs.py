@@ -51,15 +51,7 @@ def run_linear(
     >>> [(len(stage.queried), len(stage.confident)) for stage in trace.stages]
     [(260, 807), (579, 37), (303, 0)]
     """
-    setup = linear_setup(
-        pool,
-        delta=delta,
-        width=width,
-        classifier=classifier,
-        batch_size=batch_size,
-        positive=positive,
-        select=select,
-    )
+    setup = linear_setup(pool, delta, width, classifier, batch_size, positive, select)
     return _run(setup, labels)
 
 
@@ -91,14 +83,7 @@ def run_nonlinear(
     (721, 1)
     """
     setup = nonlinear_setup(
-        function_class,
-        omega=omega,
-        empty_stage=empty_stage,
-        delta=delta,
-        width=width,
-        batch_size=batch_size,
-        positive=positive,
-        select=select,
+        function_class, omega, empty_stage, delta, width, batch_size, positive, select
     )
     return _run(setup, labels)
 
@@ -114,32 +99,32 @@ def _run(setup: Setup, labels: Any) -> Trace:
 
 def linear_setup(
     pool: Any,
-    *,
+    delta: float,
     width: Width,
     classifier: str = "svm",
+    batch_size: int | None = None,
+    positive: Hashable = None,
     select: Selector | None = None,
-    **shared: Any,
 ) -> Setup:
-    """Takes the keywords of `run_linear`. Those that both algorithms share go to `_settings`."""
+    """Checks the arguments of `run_linear`."""
     linear = RidgeClass(pool)
     width = _width(width, ["paper", "narrow"])
-    settings = replace(
-        _settings("linear", linear, width, select, **shared),
-        final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]),
-    )
+    shared = _settings("linear", linear, delta, width, batch_size, positive, select)
+    settings = replace(shared, final_rule=as_choice(classifier, "classifier", ["svm", "ridge"]))
     return Setup(settings, linear, select or selection.select)
 
 
 def nonlinear_setup(
     function_class: FunctionClass,
-    *,
     omega: str | float,
     empty_stage: str,
+    delta: float,
     width: Width,
+    batch_size: int | None = None,
+    positive: Hashable = None,
     select: Selector | None = None,
-    **shared: Any,
 ) -> Setup:
-    """Takes the keywords of `run_nonlinear`."""
+    """Checks the arguments of `run_nonlinear`."""
     function_class = as_function_class(function_class)
     width = _width(width, ["paper", "finite", "narrow"])
     name = name_in_traces(function_class)
@@ -148,7 +133,7 @@ def nonlinear_setup(
     if width == "narrow" and name != "kernel":
         raise ValueError("width='narrow' needs Algorithm 1 or a KernelClass; use width='paper'")
     settings = replace(
-        _settings("nonlinear", function_class, width, select, **shared),
+        _settings("nonlinear", function_class, delta, width, batch_size, positive, select),
         empty_stage=as_choice(empty_stage, "empty_stage", ["paper", "repaired"]),
         pseudo_dimension=max(1, min(function_class.size, function_class.pseudo_dimension_bound)),
         omega=_omega(omega, function_class),
@@ -159,12 +144,11 @@ def nonlinear_setup(
 def _settings(
     algorithm: str,
     function_class: FunctionClass,
-    width: Width,
-    select: Selector | None,
-    *,
     delta: float,
-    batch_size: int | None = None,
-    positive: Hashable = None,
+    width: Width,
+    batch_size: int | None,
+    positive: Hashable,
+    select: Selector | None,
 ) -> Settings:
     if select is not None and not callable(select):
         raise ValueError("select must be a function of (function_class, candidates, threshold)")
@@ -186,23 +170,17 @@ def _width(width: Width, rules: list[str]) -> Width:
 
 
 def _omega(omega: str | float, function_class: FunctionClass) -> float:
-    if (
-        not isinstance(omega, str)
-        and omega == 0
-        and diversity_dimension_bracket(function_class)[1] == 0
-    ):
-        return 0.0
-    match as_choice_or_positive(omega, "omega", ["bound", "exact"]):
-        case "bound":
-            if is_inherited(function_class, "dimension_bracket") and not is_inherited(
-                function_class, "squared_diversity"
-            ):
-                raise ValueError(
-                    "this class has a squared_diversity of its own, so its base's bound on Dim "
-                    "does not hold; write its dimension_bracket too, or give omega a number"
-                )
-            return diversity_dimension_bracket(function_class)[1]
-        case "exact":
-            return float(diversity_dimension(function_class))
-        case number:
-            return float(number)
+    if omega == 0 and diversity_dimension_bracket(function_class)[1] == 0:
+        return 0.0  # a trace's omega is 0 where Dim is
+    omega = as_choice_or_positive(omega, "omega", ["bound", "exact"])
+    if omega == "exact":
+        return float(diversity_dimension(function_class))
+    if omega != "bound":
+        return float(omega)
+    has_own_diversity = not is_inherited(function_class, "squared_diversity")
+    if has_own_diversity and is_inherited(function_class, "dimension_bracket"):
+        raise ValueError(
+            "this class has a squared_diversity of its own, so its base's bound on Dim "
+            "does not hold; write its dimension_bracket too, or give omega a number"
+        )
+    return diversity_dimension_bracket(function_class)[1]
