@@ -10,7 +10,6 @@ from reference.classes.kernel import KernelClass
 from reference.classes.linear import LinearClass
 from reference.classes.protocol import FunctionClass, Model
 from reference.classes.selection import select, squared_diversity
-from reference.diversity.design import compare_designs, g_optimal_design
 from reference.diversity.dimension import (
     diversity_dimension,
     diversity_dimension_bracket,
@@ -27,6 +26,7 @@ from reference.running.trace import Trace
 
 if TYPE_CHECKING:
     from reference import conformance, counted, crowd, pac
+    from reference.diversity.design import compare_designs, g_optimal_design
     from reference.files.traces import load_trace, save_trace
 
 __all__ = [
@@ -70,6 +70,8 @@ def __getattr__(name: str) -> Any:
     """What is slow to import loads on first use."""
     if name in ("conformance", "counted", "crowd", "pac"):
         return import_module(f"reference.{name}")
+    if name in ("compare_designs", "g_optimal_design"):
+        return getattr(import_module("reference.diversity.design"), name)
     if name in ("load_trace", "save_trace"):
         return getattr(import_module("reference.files.traces"), name)
     raise AttributeError(f"module 'reference' has no attribute {name!r}")

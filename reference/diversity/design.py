@@ -4,7 +4,6 @@ A design gives each point a weight. Its G-value is the largest x' A^-1 x over th
 picked or not, where A = I + the weighted sum of x x' (without the I in the classical design).
 
 This is the shell around `reference.g_optimal`: it checks the input and certifies each answer.
-That file and `design_programs` are imported late, because they load cvxpy.
 """
 
 from __future__ import annotations
@@ -16,10 +15,12 @@ from typing import Any
 
 import numpy as np
 
+from reference import g_optimal
 from reference.base.arrays import Floats, Record
 from reference.base.inputs import as_whole_number
 from reference.base.progress import report_progress
 from reference.classes.selection import best_pick
+from reference.diversity import design_programs as programs
 from reference.diversity.span import in_span
 
 MAX_SUBSETS = 100_000
@@ -82,48 +83,40 @@ def compare_designs(pool: Any, budget: int) -> dict[str, Design]:
 
 
 def _classical(points: Floats) -> Design:
-    from reference.diversity.design_programs import largest_logdet
-
-    weights = largest_logdet(points, budget=1, ridge=0)  # the same problem
+    weights = programs.largest_logdet(points, budget=1, ridge=0)  # the same problem
     design = _design(points, weights, gap=None, ridge=0)
     return replace(design, gap=max(0.0, design.value - points.shape[1]))
 
 
 def _relaxed(points: Floats, budget: int) -> Design:
-    from reference.diversity.design_programs import least_g_value
-
-    weights, duals = least_g_value(points, budget)
-    whitened = _whitened(points, weights)
+    weights, duals = programs.least_g_value(points, budget)
+    whitened = programs.whiten(points, weights, np.eye(points.shape[1]))
     variances = np.sum(whitened**2, axis=1)
     # duals @ variances is convex in the weights and below the G-value, so its tangent is below
     # the G-value too.
     slopes = np.sum(whitened @ ((whitened.T * duals) @ whitened) * whitened, axis=1)
-    least = duals @ variances - _top(slopes, budget) + weights @ slopes
+    least = duals @ variances - programs.gain(slopes, weights, budget)
     return _design(points, weights, gap=variances.max() - least)
 
 
 def _relaxed_logdet(points: Floats, budget: int) -> Design:
-    from reference.diversity.design_programs import largest_logdet
-
-    weights = largest_logdet(points, budget, ridge=1)
+    weights = programs.largest_logdet(points, budget, ridge=1)
     # logdet is concave, so it lies below its tangent, whose slopes are the variances.
-    slopes = np.sum(_whitened(points, weights) ** 2, axis=1)
-    return _design(points, weights, gap=_top(slopes, budget) - float(weights @ slopes))
+    slopes = np.sum(programs.whiten(points, weights, np.eye(points.shape[1])) ** 2, axis=1)
+    return _design(points, weights, gap=programs.gain(slopes, weights, budget))
 
 
 def _greedy(points: Floats, budget: int) -> Design:
     weights = np.zeros(len(points))
     for done in range(budget):
         report_progress("points picked for the greedy design", done, budget)
-        whitened = _whitened(points, weights)
+        whitened = programs.whiten(points, weights, np.eye(points.shape[1]))
         whitened /= np.abs(whitened).max(initial=0)  # or squares could overflow or vanish
         weights[best_pick(np.where(weights, -1, np.sum(whitened**2, axis=1)), floor=-1)] = 1
     return _design(points, weights, gap=None)
 
 
 def _exhaustive(points: Floats, budget: int) -> tuple[Design, Design]:
-    from reference import g_optimal
-
     def subsets(activity: str) -> Iterator[Floats]:
         total = math.comb(len(points), budget)
         for done, weights in enumerate(g_optimal.subsets(len(points), budget), start=1):
@@ -137,22 +130,10 @@ def _exhaustive(points: Floats, budget: int) -> tuple[Design, Design]:
 
 
 def _design(points: Floats, weights: Floats, gap: float | None, ridge: int = 1) -> Design:
-    from reference.g_optimal import g_value, logdet
-
     prior = ridge * np.eye(points.shape[1])
     gap = None if gap is None else max(0.0, float(gap))
-    return Design(weights, g_value(points, weights, prior), logdet(points, weights, prior), gap)
-
-
-def _whitened(points: Floats, weights: Floats) -> Floats:
-    """Rows z with z_i' z_j = x_i' A^-1 x_j."""
-    from reference.g_optimal import root
-
-    return np.asarray(points @ np.linalg.inv(root(points, weights, np.eye(points.shape[1]))))
-
-
-def _top(values: Floats, count: int) -> float:
-    return float(np.sort(values)[-count:].sum())
+    value = g_optimal.g_value(points, weights, prior)
+    return Design(weights, value, g_optimal.logdet(points, weights, prior), gap)
 
 
 def _checked(budget: int, points: Floats) -> int:

@@ -30,7 +30,7 @@ _MAGNIFIED = 1e3  # the solver's tolerance is absolute, and objectives are chang
 def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
     """Weights in [0, 1] that sum to `budget` and maximise logdet(ridge I + sum weight x x')."""
     points, prior = _rescaled(points, budget, ridge)
-    base, weights = prior.T @ prior, _greedy_start(points, budget, prior)
+    weights = _greedy_start(points, budget, prior)
     if _is_ordinary(points):
         with suppress(ArithmeticError):  # the twin starts from greedy's weights instead
             if ridge:
@@ -39,10 +39,10 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
                 weights = _feasible(g_optimal.classical(points), budget)
     for done in range(_MOST_ROUNDS + 1):
         report_progress("rounds of the design of largest logdet", done)
-        whitened = _whitened(points, base, weights)
+        whitened = whiten(points, weights, prior)
         slopes = np.sum(whitened**2, axis=1)
         unit = weights @ slopes
-        if _finished(_gain(slopes, weights, budget), unit, done):
+        if _finished(gain(slopes, weights, budget), unit, done):
             break
         breadth = _breadth(points, budget, done)
         free, change, constraints = _working_set(slopes, weights, breadth)
@@ -57,23 +57,23 @@ def largest_logdet(points: Floats, budget: int, ridge: int) -> Floats:
 def least_g_value(points: Floats, budget: int) -> tuple[Floats, Floats]:
     """The weights of least G-value with ridge 1, and the duals of the points, which sum to 1."""
     points, prior = _rescaled(points, budget, ridge=1)
-    base, weights = prior.T @ prior, _greedy_start(points, budget, prior)
+    weights = _greedy_start(points, budget, prior)
     size, rank = points.shape
-    duals = np.eye(1, size, np.sum(_whitened(points, base, weights) ** 2, axis=1).argmax())[0]
+    duals = np.eye(1, size, np.sum(whiten(points, weights, prior) ** 2, axis=1).argmax())[0]
     if _is_ordinary(points):
         with suppress(ArithmeticError):
             weights, duals = g_optimal.relaxed(points, budget, prior)
             weights, duals = _feasible(weights, budget), _feasible(duals, 1)
     for done in range(_MOST_ROUNDS + 1):
         report_progress("rounds of the design of least G-value", done)
-        whitened = _whitened(points, base, weights)
+        whitened = whiten(points, weights, prior)
         variances = np.sum(whitened**2, axis=1)
         if not (value := variances.max()):
             break
         pulls, axes = np.linalg.eigh((whitened.T * duals) @ whitened / value)
         whitened = whitened @ axes
         slopes = whitened**2 @ pulls
-        gap = 1 - duals @ variances / value + _gain(slopes, weights, budget)
+        gap = 1 - duals @ variances / value + gain(slopes, weights, budget)
         if _finished(gap, 1, done):
             break
         breadth = _breadth(points, budget, done)
@@ -111,22 +111,21 @@ def _rescaled(points: Floats, budget: int, ridge: int) -> tuple[Floats, Floats]:
 def _greedy_start(points: Floats, budget: int, prior: Floats) -> Floats:
     """Equal weights on points that are picked greedily, in batches."""
     size, rank = points.shape
-    base = prior.T @ prior + 1e-6 * np.eye(rank)
+    prior = np.vstack([prior, 1e-3 * np.eye(rank)])  # so that A always has an inverse
     count = min(size, max(budget, 2 * rank))
     weights = np.zeros(size)
     for batch in np.array_split(range(count), min(count, 2 * MAX_RANK)):
-        variances = np.sum(_whitened(points, base, weights) ** 2, axis=1)
+        variances = np.sum(whiten(points, weights, prior) ** 2, axis=1)
         weights[np.argsort(np.where(weights, 1, -variances))[: len(batch)]] = budget / count
     return weights
 
 
-def _whitened(points: Floats, base: Floats, weights: Floats) -> Floats:
-    """The points in a basis where A is I."""
-    root = np.linalg.cholesky(base + (points.T * weights) @ points)
-    return np.asarray(points @ np.linalg.inv(root).T)
+def whiten(points: Floats, weights: Floats, prior: Floats) -> Floats:
+    """The points in a basis where A is I: rows z with z_i' z_j = x_i' A^-1 x_j."""
+    return np.asarray(points @ np.linalg.inv(g_optimal.root(points, weights, prior)))
 
 
-def _gain(slopes: Floats, weights: Floats, budget: int) -> float:
+def gain(slopes: Floats, weights: Floats, budget: int) -> float:
     """The most that any other weights gain along the tangent."""
     return float(np.sort(slopes)[-budget:].sum() - weights @ slopes)
 
@@ -141,15 +140,11 @@ def _working_set(slopes: Floats, weights: Floats, count: int) -> tuple[Indices, 
     """The weights inside (0, 1), the best at 0 and the worst at 1; their change, and its limits."""
     empty, full = np.flatnonzero(weights < _NEGLIGIBLE), np.flatnonzero(weights > 1 - _NEGLIGIBLE)
     inside = np.setdiff1d(range(len(weights)), np.append(empty, full))
-    free = np.r_[
-        inside, empty[_leading(slopes[empty], count)], full[_leading(-slopes[full], count)]
-    ]
+    best, worst = empty[_leading(slopes[empty], count)], full[_leading(-slopes[full], count)]
+    free = np.r_[inside, best, worst]
     change = cp.Variable(len(free))
-    return (
-        free,
-        change,
-        [cp.sum(change) == 0, change >= -weights[free], change <= 1 - weights[free]],
-    )
+    limits = [cp.sum(change) == 0, change >= -weights[free], change <= 1 - weights[free]]
+    return free, change, limits
 
 
 def _breadth(points: Floats, budget: int, rounds: int) -> int:
