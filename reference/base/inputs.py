@@ -117,11 +117,8 @@ def as_probabilities(values: Any, name: str, *, axes: int) -> Floats:
     if (outside := np.argwhere((numbers < -PAST_ONE) | (numbers > 1 + PAST_ONE))).size:
         place = "".join(f"[{index}]" for index in outside[0])
         raise ValueError(f"{name}{place} is {numbers[tuple(outside[0])]}; it must lie in [0, 1]")
-    return (
-        numbers
-        if 0 <= numbers.min() <= numbers.max() <= 1
-        else read_only(numbers.clip(0, 1), float)
-    )
+    is_inside = 0 <= numbers.min() <= numbers.max() <= 1
+    return numbers if is_inside else read_only(numbers.clip(0, 1), float)
 
 
 def as_indices(

@@ -26,8 +26,7 @@ def consensus_logistic(data: Observations, target: int) -> Floats:
 
 def logistic_probabilities(weights: Floats, points: Floats) -> Floats:
     """Pr[y = +1] under either logistic fit."""
-    probabilities: Floats = expit(points @ weights[:-1] + weights[-1])
-    return probabilities
+    return np.asarray(expit(points @ weights[:-1] + weights[-1]))
 
 
 def pooled_probit(data: Observations, variance: float) -> Floats:
@@ -87,5 +86,4 @@ def _mode(
         value = penalties @ weights**2 / 2 - log_link(agreement).sum()
         return value, penalties * weights - slope(agreement) @ signed
 
-    weights: Floats = minimize(loss, np.zeros(len(penalties)), jac=True, method="BFGS").x
-    return weights
+    return np.asarray(minimize(loss, np.zeros(len(penalties)), jac=True, method="BFGS").x)

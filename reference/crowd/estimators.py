@@ -30,8 +30,7 @@ class Estimator(Protocol):
 def spread(samples: Floats) -> Floats:
     """The covariance of ... x samples x d, with the number of samples as divisor."""
     centred = samples - samples.mean(axis=-2, keepdims=True)
-    covariance: Floats = centred.swapaxes(-1, -2) @ centred / samples.shape[-2]
-    return covariance
+    return np.asarray(centred.swapaxes(-1, -2) @ centred / samples.shape[-2])
 
 
 class Naive:
@@ -82,8 +81,7 @@ class Importance:
 
     def _shares(self, tasks: Indices, labeller: int, label: int) -> Floats:
         margins = self._posterior.data.features[tasks] @ self._posterior.samples(labeller).T
-        shares: Floats = softmax(log_ndtr(label * margins), axis=1)
-        return shares
+        return np.asarray(softmax(log_ndtr(label * margins), axis=1))
 
 
 class OneStep:
@@ -144,13 +142,11 @@ class OneStep:
     def _quadratic(self, matrices: Floats, points: Floats, labeller: int) -> Floats:
         """g' M g."""
         block = self._block(matrices, labeller, labeller)
-        forms: Floats = np.einsum("std,td->st", points @ block, points)
-        return forms
+        return np.asarray(np.einsum("std,td->st", points @ block, points))
 
     def _mean_of(self, labeller: int) -> Floats:
         """R_l mubar."""
-        means: Floats = np.einsum("sdk,sk->sd", self._reader(labeller), self._means)
-        return means
+        return np.asarray(np.einsum("sdk,sk->sd", self._reader(labeller), self._means))
 
     def _block(self, matrices: Floats, left: int, right: int) -> Floats:
         """R_left M R_right'."""

@@ -10,10 +10,10 @@ from itertools import islice
 import numpy as np
 from scipy.stats import spearmanr
 
-from reference.base.arrays import Floats, Signs, sign
+from reference.base.arrays import Floats, Signs, ignoring_underflow, sign
 from reference.crowd import baselines
 from reference.crowd.gibbs import chain
-from reference.crowd.model import Observations, Prior, State, allow_underflow, draw_labels
+from reference.crowd.model import Observations, Prior, State, draw_labels
 from reference.crowd.posterior import Posterior, fit, predictive, resume
 from reference.crowd.queries import rank_queries, run_queries
 
@@ -36,26 +36,22 @@ def synthetic_crowd(
     return features, observed * draw_labels(features @ weights.T, rng), weights
 
 
-@allow_underflow
+@ignoring_underflow
 def recovery_experiment(
     seed: int, *, tasks: int = 2000, labellers: int = 30, sweeps: int = 2000
 ) -> dict[str, float]:
     """Distances from the true weights: labeller 0's, and each method's mean over labellers."""
     features, labels, truth = synthetic_crowd(seed, tasks=tasks, labellers=labellers)
     posterior = fit(features, labels, components=10, sweeps=sweeps, seed=seed)
-    separate = baselines.separate_probits(posterior.data, 1.0)
-    pooled = baselines.pooled_probit(posterior.data, 1.0)
-
-    def distances(weights: Floats) -> Floats:
-        lengths: Floats = np.linalg.norm(weights - truth, axis=1)
-        return lengths
-
-    return {
-        "target_error": float(distances(posterior.weights)[0]),
-        "model_error": float(distances(posterior.weights).mean()),
-        "separate_probit_error": float(distances(separate).mean()),
-        "pooled_probit_error": float(distances(pooled).mean()),
+    fits = {
+        "model_error": posterior.weights,
+        "separate_probit_error": baselines.separate_probits(posterior.data, 1.0),
+        "pooled_probit_error": baselines.pooled_probit(posterior.data, 1.0),
     }
+    results = {"target_error": float(np.linalg.norm(posterior.weights - truth, axis=1)[0])}
+    for name, weights in fits.items():
+        results[name] = float(np.linalg.norm(weights - truth, axis=1).mean())
+    return results
 
 
 # The stand-in for the shapes.
@@ -97,7 +93,7 @@ def shapes_crowd(rng: np.random.Generator) -> tuple[Floats, Signs, Signs]:
     return features, labels, gold
 
 
-@allow_underflow
+@ignoring_underflow
 def shapes_experiment(
     seed: int, *, sweeps: int = 1000, queries: int = 30, ranking_sweeps: int = 6000
 ) -> dict[str, float]:

@@ -42,14 +42,12 @@ def chain(
 def draw_auxiliaries(margins: Floats, labels: Signs, rng: np.random.Generator) -> Floats:
     """t = eta - y Phi^-1(U Phi(y eta)), with U uniform, evaluated in log space."""
     log_uniform = -rng.standard_exponential(margins.shape)
-    auxiliaries: Floats = margins - labels * ndtri_exp(log_uniform + log_ndtr(labels * margins))
-    return auxiliaries
+    return np.asarray(margins - labels * ndtri_exp(log_uniform + log_ndtr(labels * margins)))
 
 
 def hazard(agreement: Floats) -> Floats:
     """h = phi(u) / Phi(u), at u = y eta."""
-    ratio: Floats = math.sqrt(2 / math.pi) / erfcx(-agreement / math.sqrt(2))
-    return ratio
+    return np.asarray(math.sqrt(2 / math.pi) / erfcx(-agreement / math.sqrt(2)))
 
 
 def auxiliary_mean(margins: Floats, labels: Signs | int) -> Floats:

@@ -27,9 +27,6 @@ _HOW_TO_LABEL = (
     "use -1 and +1, or False and True, for the answers, and None or NaN where one is missing"
 )
 
-# The normal distribution's tails underflow harmlessly, so a caller's stricter setting must wait.
-allow_underflow = np.errstate(all="warn", under="ignore")
-
 
 class Prior(NamedTuple):
     """K, alpha and sigma^2."""
@@ -96,8 +93,7 @@ class Observations(Record):
 
     def margins(self, state: State) -> Floats:
         """eta_j = x_i' beta_l for each observation."""
-        margins: Floats = np.einsum("jd,jd->j", self.points, state.weights[self.labellers])
-        return margins
+        return np.asarray(np.einsum("jd,jd->j", self.points, state.weights[self.labellers]))
 
     def subset(self, kept: Indices | Mask) -> Self:
         """The same tasks and labellers, with only these observations."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from reference.base.arrays import Floats, Mask, Record, read_only
+from reference.base.arrays import Floats, Mask, Record, ignoring_underflow, read_only
 from reference.base.frames import column_names, refuse_other_columns, refuse_other_order, row_keys
 from reference.base.inputs import as_numbers, as_whole_number, table_shape
 from reference.base.progress import report_progress
@@ -21,7 +21,6 @@ from reference.crowd.model import (
     Observations,
     Prior,
     State,
-    allow_underflow,
     as_labels,
     check_coefficients,
     check_fit,
@@ -65,35 +64,34 @@ class Posterior(Record):
         return cls(data, prior, np.array(memberships), np.array(preferences), chains)
 
     @cached_property
-    @allow_underflow
+    @ignoring_underflow
     def weights(self) -> Floats:
         """The posterior mean of beta, labellers x d."""
         means = [self.samples(each).mean(axis=0) for each in range(self.data.labeller_count)]
         return read_only(means, np.float64)
 
     @cached_property
-    @allow_underflow
+    @ignoring_underflow
     def r_hat(self) -> Floats:
         """For each labeller, the largest split R-hat of their weights: near 1 if chains agree."""
-        labellers = range(self.data.labeller_count)
-        by_chain = (self.samples(each).reshape(self.chains, -1, self._width) for each in labellers)
+        labellers, width = range(self.data.labeller_count), self.data.features.shape[1]
+        by_chain = (self.samples(each).reshape(self.chains, -1, width) for each in labellers)
         return read_only([split_r_hat(samples).max() for samples in by_chain], np.float64)
 
     def samples(self, labeller: int) -> Floats:
         """One labeller's weights beta in each state, as an array of shape samples x d."""
         check_labeller(labeller, self.data.labeller_count)
         held = self.memberships[:, labeller].astype(np.float64)
-        weights: Floats = np.einsum("sb,sbd->sd", held, self.preferences)
-        return weights
+        return np.asarray(np.einsum("sb,sbd->sd", held, self.preferences))
 
-    @allow_underflow
+    @ignoring_underflow
     def predict(self, features: ArrayLike, labeller: int) -> Floats:
         """For each row of `features`, the probability that `labeller` would label it +1."""
         points = as_numbers(features, "features", axes=2)
-        if points.shape[1] != self._width:
+        if points.shape[1] != (width := self.data.features.shape[1]):
             raise ValueError(
                 f"features has {points.shape[1]} columns, but the model was fitted to "
-                f"{self._width}; give the same columns, with the constant if there was one"
+                f"{width}; give the same columns, with the constant if there was one"
             )
         refuse_other_columns(features, self.data._columns)
         return predictive(self.samples(labeller), points)
@@ -110,10 +108,6 @@ class Posterior(Record):
         return replace(
             self, memberships=self.memberships[kept], preferences=self.preferences[kept], chains=1
         )
-
-    @property
-    def _width(self) -> int:
-        return int(self.preferences.shape[2])
 
 
 def predictive(samples: Floats, points: Floats) -> Floats:
@@ -145,8 +139,7 @@ def split_r_hat(samples: Floats) -> Floats:
     between = halves.mean(axis=1).var(axis=0, ddof=1)
     # A labeller who never holds a preference has weights of exactly 0 in every chain.
     ratio = np.divide(between, within, out=np.where(between > 0, np.inf, 0.0), where=within > 0)
-    statistic: Floats = np.sqrt((length - 1) / length + ratio)
-    return statistic
+    return np.asarray(np.sqrt((length - 1) / length + ratio))
 
 
 def fit(
@@ -194,7 +187,7 @@ def fit(
     return posterior
 
 
-@allow_underflow
+@ignoring_underflow
 def sample(data: Observations, prior: Prior, sweeps: int, chains: int, seed: int) -> Posterior:
     """What independent chains keep, pooled."""
     sweeps, chains = as_whole_number(sweeps, "sweeps"), as_whole_number(chains, "chains")

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reference.base.arrays import Floats, Indices
+from reference.base.arrays import Floats, Indices, ignoring_underflow
 from reference.base.inputs import as_choice, as_whole_number
 from reference.base.limits import refuse_above
 from reference.base.progress import report_progress
 from reference.crowd.estimators import Estimator, Importance, Naive, OneStep
-from reference.crowd.model import Observations, allow_underflow, check_fit, check_labeller
+from reference.crowd.model import Observations, check_fit, check_labeller
 from reference.crowd.posterior import Posterior, predictive, resume
 
 Utility = Callable[[Estimator, Indices, int, int], Floats]
@@ -63,8 +63,7 @@ def _log_determinant(covariances: Floats) -> Floats:
             "the covariance of the target's weights is singular, so it has no entropy; "
             "use more sweeps, or the utility 'shift'"
         )
-    logarithms: Floats = np.log(eigenvalues).sum(axis=-1)
-    return logarithms
+    return np.asarray(np.log(eigenvalues).sum(axis=-1))
 
 
 UTILITIES: dict[str, Utility] = {
@@ -90,7 +89,7 @@ def expected_utility(
 
 
 # The quotes keep `help` short. Postponing all annotations would garble those of `Query`.
-@allow_underflow
+@ignoring_underflow
 def rank_queries(
     posterior: "Posterior",
     target: int,
@@ -142,7 +141,7 @@ def rank_queries(
     return sorted(queries, key=lambda query: (-query.score, query.task, query.labeller))
 
 
-@allow_underflow
+@ignoring_underflow
 def run_queries(
     posterior: "Posterior",
     oracle: "Callable[[int, int], int]",

@@ -4,15 +4,13 @@ W is symmetric and positive, D = diag(W 1) and P = D^-1 W. The perturbation dW h
 to zero, so D stays as it is and dP = D^-1 dW. Equation numbers are those of Wauthier's slides.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import solve
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
 
-from reference.base.arrays import Floats, Record
+from reference.base.arrays import Floats
 from reference.base.inputs import as_numbers
 from reference.base.limits import refuse_above
 
@@ -20,54 +18,36 @@ _MAX_NODES = 1000
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
-class PerturbedWalk(Record):
-    """The graph's `weights`, W, and their `change`, dW."""
+class PerturbedWalk:
+    """The walk on a graph's `weights`, W, and what their `change`, dW, does to it.
 
-    weights: Floats
-    change: Floats
+    `degrees` is the diagonal of D, `transitions` is P, and `transition_change` is dP. `spectrum`
+    has the rising eigenvalues of A = D^-1/2 W D^-1/2, and its eigenvectors (Eq. 5 and 6).
+    """
 
-    def __post_init__(self) -> None:
-        for name in ("weights", "change"):
-            object.__setattr__(self, name, as_numbers(getattr(self, name), name, axes=2))
+    def __init__(self, weights: ArrayLike, change: ArrayLike) -> None:
+        self.weights = as_numbers(weights, "weights", axes=2)
+        self.change = as_numbers(change, "change", axes=2)
         _check(self.weights, self.change)
-
-    @property
-    def degrees(self) -> Floats:
-        """The diagonal of D."""
-        degrees: Floats = self.weights.sum(axis=1)
-        return degrees
-
-    @property
-    def transitions(self) -> Floats:
-        """P."""
-        return self.weights / self.degrees[:, None]
-
-    @property
-    def transition_change(self) -> Floats:
-        """dP."""
-        return self.change / self.degrees[:, None]
-
-    @cached_property
-    def spectrum(self) -> tuple[Floats, Floats]:
-        """The rising eigenvalues of A = D^-1/2 W D^-1/2, and its eigenvectors (Eq. 5 and 6)."""
-        return np.linalg.eigh(self.normalised(self.weights))
+        self.degrees: Floats = self.weights.sum(axis=1)
+        self.transitions: Floats = self.weights / self.degrees[:, None]
+        self.transition_change: Floats = self.change / self.degrees[:, None]
+        self.spectrum: tuple[Floats, Floats] = np.linalg.eigh(self.normalised(self.weights))
 
     def normalised(self, matrix: Floats) -> Floats:
         """D^-1/2 M D^-1/2."""
         roots = np.sqrt(self.degrees)
-        scaled: Floats = matrix / np.outer(roots, roots)
-        return scaled
+        return np.asarray(matrix / np.outer(roots, roots))
 
     def law(self) -> Floats:
         """p, proportional to D^1/2 v_n (Eq. 7)."""
         unscaled = np.sqrt(self.degrees) * self.spectrum[1][:, -1]
-        law: Floats = unscaled / unscaled.sum()
-        return law
+        return np.asarray(unscaled / unscaled.sum())
 
     def perturbed_law(self) -> Floats:
-        """phat, solved for directly, with no perturbation theory."""
-        return stationary_law(self.transitions + self.transition_change)
+        """phat, from Phat' phat = phat and 1' phat = 1, with no perturbation theory."""
+        size, perturbed = len(self.weights), self.transitions + self.transition_change
+        return np.asarray(solve(np.eye(size) - perturbed.T + 1, np.ones(size)))
 
     def first_order_shift(self) -> Floats:
         """delta = D^1/2 G D^-1/2 dP' p, the first-order part of phat - p."""
@@ -95,13 +75,6 @@ class PerturbedWalk(Record):
         """G = sum_{k<n} v_k v_k' / (1 - lambda_k)."""
         values, vectors = self.spectrum
         return vectors[:, :-1] / (1 - values[:-1]) @ vectors[:, :-1].T
-
-
-def stationary_law(transitions: Floats) -> Floats:
-    """The solution of P' p = p and 1' p = 1, for an irreducible P."""
-    size = len(transitions)
-    law: Floats = solve(np.eye(size) - transitions.T + 1, np.ones(size))
-    return law
 
 
 def _check(weights: Floats, change: Floats) -> None:

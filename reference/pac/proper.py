@@ -5,7 +5,7 @@ The exhaustive learner comes first, and then the reason: with three terms, it ca
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
@@ -104,15 +104,6 @@ def colouring_sample(vertices: int, edges: Any) -> tuple[Mask, Mask]:
     for point, places in zip(points, zeros, strict=True):
         point[places] = False
     return points, np.arange(len(zeros)) < vertices
-
-
-def colouring_formula(colours: Sequence[int]) -> DNF:
-    """The other direction: a colour's term is the conjunction over all other colours' vertices."""
-    terms = (
-        tuple(vertex + 1 for vertex, own in enumerate(colours) if own != colour)
-        for colour in range(COLOURS)
-    )
-    return DNF(len(colours), tuple(terms))
 
 
 def _ends(edge: Any, vertices: int) -> list[int]:

@@ -48,7 +48,7 @@ def test_the_printed_formula_is_right_for_equal_degrees():
 @given(walks())
 def test_the_printed_formula_is_right_with_da_for_dp(walk):
     misread = PerturbedWalk(walk.weights, walk.change)
-    object.__setattr__(misread, "change", walk.degrees[:, None] * walk.normalised(walk.change))
+    misread.transition_change = walk.normalised(walk.change)
     assert misread.printed_shift() == pytest.approx(walk.first_order_shift(), abs=1e-12)
 
 

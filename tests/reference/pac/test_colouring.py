@@ -3,7 +3,6 @@ from itertools import combinations, compress, product
 import pytest
 
 from reference.pac import colour_graph
-from reference.pac.proper import colouring_formula, colouring_sample
 
 
 def proper(colours, edges):
@@ -26,14 +25,6 @@ def test_a_consistent_dnf_exists_just_if_the_graph_is_colourable(vertices, colou
             assert colours in colourings
             assert proper(colours, edges)
     assert found == colourable
-
-
-def test_a_colouring_gives_a_consistent_formula_just_if_it_is_proper():
-    edges = [(0, 1), (1, 2), (0, 2), (2, 3)]
-    points, labels = colouring_sample(4, edges)
-    for colours in product(range(3), repeat=4):
-        consistent = (colouring_formula(colours).predict(points) == labels).all()
-        assert consistent == proper(colours, edges)
 
 
 @pytest.mark.parametrize("rim", [5, 6, 9, 10])
