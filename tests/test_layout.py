@@ -12,7 +12,10 @@ ROOT = Path(__file__).parent.parent
 REFERENCE = (
     "base classes diversity running problems fast counted files tables judge conformance pac crowd"
 )
-BOUNDS = "process claims plots dimensions paper proofs ours pac random_walk catalogue strategies search studies commands"
+BOUNDS = (
+    "process claims plots dimensions paper proofs ours pac random_walk catalogue strategies "
+    "search studies commands"
+)
 PLAIN = [f"reference.{name}" for name in ("algorithm_1", "algorithm_2", "dim", "g_optimal")]
 ORDER = [
     *PLAIN,

@@ -2,7 +2,7 @@
 
 from reference.conformance.cases import fixed_cases
 from reference.conformance.checks import ConformanceError, check_implementation, check_selector
-from reference.conformance.drawn import case_strategy, selection_strategy
+from reference.conformance.strategies import case_strategy, selection_strategy
 from reference.files.cases import Case
 from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import validate

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from reference import fast
 from reference.base.inputs import as_choice
@@ -89,17 +90,18 @@ def shipped_cases() -> list[Case]:
     return sorted(cases, key=lambda case: (case.size, case.id))
 
 
-def reference_trace(case: Case, select: Selector | None = None) -> Trace:
-    """One of the runs that the definition allows on this case."""
+def reference_trace(case: Case, select: Selector | None = None, oracle: Any = None) -> Trace:
+    """One of the runs that the definition allows on this case, or on an oracle's labels."""
+    labels = case.labels if oracle is None else oracle
     if case.algorithm == "linear":
-        return run_linear(case.pool, case.labels, delta=case.delta, width=case.width, select=select)
+        return run_linear(case.pool, labels, delta=case.delta, width=case.width, select=select)
     function_class = case.problem().function_class
     assert function_class is not None
     assert case.omega is not None
     assert case.empty_stage is not None
     return run_nonlinear(
         function_class,
-        case.labels,
+        labels,
         omega=case.omega,
         empty_stage=case.empty_stage,
         delta=case.delta,

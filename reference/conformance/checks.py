@@ -1,28 +1,23 @@
 """One line for a test suite: checks a whole implementation, or a selector, written in Python.
 
-Both checks try the fixed cases, then let hypothesis look for a failing one. A failure is cut down
-to a case from which no point, feature or function can be dropped, and raised with that case.
+Both checks try the fixed cases, and then the drawn ones. The first failure is cut down, and is
+raised with its case.
 """
 
 from __future__ import annotations
 
 import json
-import tempfile
-import threading
-import warnings
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from random import Random
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any, NoReturn
 
 import numpy as np
 
-from reference import fast
-from reference.base.arrays import Floats, Indices
-from reference.base.inputs import as_indices
-from reference.classes.linear import RidgeClass
+from reference.base.progress import listening, report_progress
 from reference.conformance.cases import (
     ALGORITHMS,
     as_algorithms,
@@ -30,34 +25,32 @@ from reference.conformance.cases import (
     suits,
     threshold_suits,
 )
-from reference.conformance.drawn import case_strategy, selection_strategy
+from reference.conformance.drawn import MOST_FOR_A_SQUARE, Draw, draws_of
 from reference.conformance.peeking import look_for_peeking
-from reference.conformance.programs import (
-    Implementation,
-    Trial,
-    as_program,
-    blaming_the_program,
-    try_case,
+from reference.conformance.programs import Implementation, Trial, as_program, try_case
+from reference.conformance.selectors import (
+    Select,
+    at_stage,
+    first_two_stages,
+    judge_selector,
+    threshold_of,
 )
+from reference.conformance.shrinking import Retry, diagnose
 from reference.files.cases import Case
-from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import FLOAT32_NOTE, as_level_and_eta
-from reference.judge.rules import as_tolerance, threshold
-from reference.judge.verdict import BrokenRuleError, Verdict, largest_deviations
-from reference.running.trace import Settings
+from reference.judge.rules import as_tolerance
+from reference.judge.verdict import Verdict, largest_deviations
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
-
-
-Select = Callable[[Floats, Any], Any]
-
-EXAMPLES = 100
+ALL_WITHIN_FLOAT32 = (
+    "Every case conforms at tolerance 'float32'. Give that if the program computes in single "
+    "precision; if it does not, it has a small mistake."
+)
 _LONGEST_CASE_SHOWN = 4000
+_SECONDS_BETWEEN_REPORTS = 10
 
 
 class ConformanceError(AssertionError):
-    """A failed check. `case` is a minimal case, which can be saved; `verdict` says what broke."""
+    """A failed check. `case` is the smallest that fails, and can be saved; `verdict` says why."""
 
     def __init__(self, message: str, case: Case, verdict: Verdict) -> None:
         super().__init__(message)
@@ -76,6 +69,9 @@ def check_implementation(
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
     large: bool = False,
+    seed: int = 0,
+    draws: int | None = None,
+    strict: bool = True,
 ) -> dict[str, float]:
     """Test `run` on the conformance kit, and raise `ConformanceError` if it does not conform.
 
@@ -85,8 +81,10 @@ def check_implementation(
         labels, and returns a `Trace` or its JSON form.
     algorithm: "linear" or "nonlinear", if `run` implements only one of them. Give "kernel" to run
         the kernel cases.
+    cases: run these, such as a saved failure, in place of the fixed and the drawn cases.
     large: run the large fixed cases too.
-    cases: run these, such as a saved failure, in place of the fixed and the generated cases.
+    seed, draws: which cases are drawn, and how many for each algorithm. The default is 100.
+    strict: fail if two runs on one case differ, since peeking at labels cannot then be tested.
 
     >>> import reference
     >>> def run(case, oracle):
@@ -97,35 +95,33 @@ def check_implementation(
     """
     __tracebackhide__ = True
     _check_arguments(run, "run must be a function of (case, oracle)", level, eta, tolerance)
-    program, algorithms = as_program(run), as_algorithms(algorithm)
-    verdicts = []
+    program, kinds = as_program(run), as_algorithms(algorithm)
+    drawn = draws_of(kinds, seed, draws, cases_given=cases is not None)
+    if cases is None:
+        listed = [case for case in fixed_cases(algorithm, large=large) if suits(case, tolerance)]
+    else:
+        listed = _as_cases(cases, ALGORITHMS if algorithm is None else kinds)
 
     def attempt(case: Case) -> Trial:
-        trial = try_case(program, case, level, tolerance, eta)
-        verdicts.append(trial.verdict)
-        return trial
+        return try_case(program, case, level, tolerance, eta)
 
     def attempt_with_flips(case: Case) -> Trial:
         trial = attempt(case)
         peeking = look_for_peeking(program, [trial], every_case=True)
         return peeking.failures[0] if peeking.failures else trial
 
-    trials, allowed = [], ALGORITHMS if algorithm is None else algorithms
-    if cases is None:
-        chosen = [case for case in fixed_cases(algorithm, large=large) if suits(case, tolerance)]
-    else:
-        chosen = _as_cases(cases, allowed)
-    for case in chosen:
-        trials.append(attempt(case))
-        _refuse_failure(trials[-1], attempt)
-    peeking = look_for_peeking(program, trials, every_case=cases is not None)
-    for failure in peeking.failures:
-        _refuse_failure(failure, attempt_with_flips)
-    if peeking.untested:
-        warnings.warn(peeking.untested, stacklevel=2)
-    for name in algorithms if cases is None else ():
-        drawn = case_strategy(name).filter(lambda case: suits(case, tolerance))
-        _refuse_failure(find_failure(drawn, attempt), attempt)
+    def made(one: Draw) -> Case | None:
+        return case if suits(case := one.case(), tolerance) else None
+
+    with _showing_progress():
+        trials, verdicts = _try_all(listed, drawn, made, attempt, Case.to_json)
+        peeking = look_for_peeking(program, trials, every_case=cases is not None)
+        if peeking.failures:
+            _refuse(peeking.failures[0], attempt_with_flips, Case.to_json)
+    if strict and peeking.unrepeatable is not None:
+        verdict = Verdict(False, str(peeking.untested), "peeking")
+        way_out = 'Take all randomness from case["seed"], or pass strict=False to skip this test.'
+        raise ConformanceError(f"{verdict}\n{way_out}", peeking.unrepeatable, verdict)
     return largest_deviations(verdicts)
 
 
@@ -138,15 +134,20 @@ def check_selector(
     tolerance: str | float = "float64",
     cases: Iterable[Case] | None = None,
     large: bool = False,
+    seed: int = 0,
+    draws: int | None = None,
 ) -> dict[str, float]:
     """Test `select` on the conformance kit, and raise `ConformanceError` if it is not greedy.
 
     Returns the largest numerical deviations that the judge saw and allowed.
 
-    select(pool, threshold): returns one stage's picks for Algorithm 1, in order, given eps_l.
-    budget: call `select(pool, k)` instead, for exactly k picks.
-    cases: run the first stage of these, in place of the fixed and the generated cases.
+    select(pool, threshold): returns one stage's picks for Algorithm 1, in order, given eps_l. It
+        must leave the pool as it was. If it raises on Fortran order, it is given C order.
+    budget: call `select(pool, k)` instead, for exactly k picks. No drawn pool then has over 6,000
+        points.
+    cases: run the first stage of these, in place of the fixed and the drawn cases.
     large: run the large fixed cases too.
+    seed, draws: which cases are drawn, and how many. The default is 100.
 
     >>> try:
     ...     check_selector(lambda pool, threshold: [])
@@ -157,23 +158,33 @@ def check_selector(
     __tracebackhide__ = True
     needed = f"select must be a function of (pool, {'k' if budget else 'threshold'})"
     _check_arguments(select, needed, level, eta, tolerance)
-    verdicts = []
+    shape: dict[str, Any] = {
+        "for_selector": True,
+        "most_rows": MOST_FOR_A_SQUARE if budget else None,
+    }
+    drawn = draws_of(["linear"], seed, draws, cases_given=cases is not None, **shape)
 
     def attempt(case: Case) -> Trial:
         verdict = judge_selector(select, case, budget, level=level, eta=eta, tolerance=tolerance)
-        verdicts.append(verdict)
         return Trial(case, verdict)
 
     def is_used(case: Case) -> bool:
-        return threshold_suits(threshold(*_setting(case), 1), tolerance)
+        return threshold_suits(threshold_of(case), tolerance)
 
-    fixed = filter(is_used, selection_cases(large))
-    for case in fixed if cases is None else _as_cases(cases, ("linear",)):
-        _refuse_failure(attempt(case), attempt, _selection_json)
+    def made(one: Draw) -> Case | None:
+        case = one.case()
+        # The paper's width would change with the size of the pool, as the case is cut down.
+        return at_stage(case, 1, case.seed) if is_used(case) else None
+
     if cases is None:
-        generated = selection_strategy().map(lambda drawn: selection_case(*drawn)).filter(is_used)
-        _refuse_failure(find_failure(generated, attempt), attempt, _selection_json)
-    return largest_deviations(verdicts)
+        stages = (
+            at for case in fixed_cases("linear", large=large) for at in first_two_stages(case)
+        )
+        listed = list(filter(is_used, stages))
+    else:
+        listed = _as_cases(cases, ("linear",))
+    with _showing_progress():
+        return largest_deviations(_try_all(listed, drawn, made, attempt, _selection_json)[1])
 
 
 def _check_arguments(
@@ -193,188 +204,87 @@ def _as_cases(cases: Iterable[Case], algorithms: tuple[str, ...]) -> list[Case]:
     return listed
 
 
-def selection_cases(large: bool) -> Iterator[Case]:
-    for case in fixed_cases("linear", large=large):
-        yield from first_two_stages(case)
+def _try_all(
+    listed: list[Case],
+    drawn: list[Draw],
+    made: Callable[[Draw], Case | None],
+    attempt: Retry,
+    shown: Callable[[Case], dict[str, Any]],
+) -> tuple[list[Trial], list[Verdict]]:
+    """Returns the trials of the listed cases, and all the verdicts. Raises if a case fails.
+
+    A failure that single precision would explain is raised only if no worse one follows it.
+    """
+    __tracebackhide__ = True
+    trials, verdicts, slight = [], [], None
+    sources: list[Case | Draw] = [*listed, *drawn]
+    for done, source in enumerate(sources):
+        report_progress("cases run", done, len(sources))
+        if (case := source if isinstance(source, Case) else made(source)) is None:
+            continue
+        trial = attempt(case)
+        if not trial.verdict and not is_slight(trial.verdict):
+            _refuse(trial, attempt, shown, _replaying(source))
+        if not trial.verdict and slight is None:
+            slight = partial(
+                _refuse, trial, attempt, shown, [*_replaying(source), ALL_WITHIN_FLOAT32]
+            )
+        trials += [trial] * isinstance(source, Case)
+        verdicts.append(trial.verdict)
+    if slight is not None:
+        slight()
+    return trials, verdicts
 
 
-def first_two_stages(case: Case) -> Iterator[Case]:
-    """Two cases for a selector: the whole pool at the threshold of stage 1, and at that of 2."""
-    for stage in (1, 2):
-        yield replace(case, width=0.5 / threshold(*_setting(case), stage), exact=False)
+def _replaying(source: Case | Draw) -> list[str]:
+    if isinstance(source, Case):
+        return []
+    return [f"It is drawn with seed={source.seed} and draws={source.number} or more."]
 
 
-def selection_case(pool: Floats, eps: float) -> Case:
-    """A pool with a threshold is a case whose first stage has that eps_1."""
-    labels = np.ones(len(pool), dtype=np.int64)
-    return Case(id="generated", algorithm="linear", width=0.5 / eps, pool=pool, labels=labels)
+def _refuse(
+    failure: Trial, retry: Retry, shown: Callable[[Case], dict[str, Any]], notes: Sequence[str] = ()
+) -> NoReturn:
+    __tracebackhide__ = True
+    diagnosis = diagnose(failure, retry)
+    case, verdict = diagnosis.smallest.case, diagnosis.smallest.verdict
+    first_seen, *found = diagnosis.lines
+    lines = [*without_float32_note(verdict).lines(), first_seen, *notes, *found]
+    lines.append("To replay it, save this error's .case, and pass cases=[Case.load(path)].")
+    if (
+        case.size <= _LONGEST_CASE_SHOWN
+        and len(text := json.dumps(shown(case))) <= _LONGEST_CASE_SHOWN
+    ):
+        lines.append(text)
+    raise ConformanceError("\n".join(lines), case, verdict)
 
 
-def judge_selector(select: Select, case: Case, budget: bool, **judging: Any) -> Verdict:
-    """Judges a selector alone, on the case's first stage. A budget is that stage's length."""
-    settings, linear = _setting(case)
-    eps = threshold(settings, linear, 1)
-    limit = len(fast.select(linear, np.arange(case.size), eps)) if budget else eps
-    if not limit:
-        return Verdict(True, "there is nothing to pick")
-    try:
-        with blaming_the_program():
-            result = select(np.array(case.pool), limit)
-        picks = _as_picks(result, case.size)
-        verdict = validate_picks(linear, picks, threshold=None if budget else eps, **judging)
-        if budget and len(picks) != limit and (verdict or FLOAT32_NOTE in verdict.notes):
-            rule = "stage-ended-early" if len(picks) < limit else "format"
-            message = f"the selector returns {len(picks)} picks, and was asked for {limit}"
-            raise BrokenRuleError(rule, message, found=len(picks), allowed=limit)
-    except BrokenRuleError as broken:
-        verdict = broken.verdict
-    call = f"The call was select(case.pool, {limit!r})."
-    return verdict or replace(verdict, stage=1, notes=(*verdict.notes, call))
+def is_slight(verdict: Verdict) -> bool:
+    """Whether single precision would explain this failure."""
+    return FLOAT32_NOTE in verdict.notes
 
 
-def _setting(case: Case) -> tuple[Settings, RidgeClass]:
-    settings = Settings(algorithm="linear", size=case.size, delta=case.delta, width=case.width)
-    return settings, RidgeClass(case.pool)
+def without_float32_note(verdict: Verdict) -> Verdict:
+    """The note speaks of one run. The kit says instead whether all the runs are so close."""
+    return replace(verdict, notes=tuple(note for note in verdict.notes if note != FLOAT32_NOTE))
 
 
 def _selection_json(case: Case) -> dict[str, Any]:
     """What a selector was given. It never saw the labels or the other settings."""
-    return {"pool": np.asarray(case.pool).tolist(), "threshold": threshold(*_setting(case), 1)}
-
-
-def _as_picks(result: Any, size: int) -> Indices:
-    try:
-        return as_indices(result, "the selector's result", size, repeats=True)
-    except ValueError as error:
-        raise BrokenRuleError("format", str(error)) from None
-
-
-class _FoundError(Exception):
-    """Tells hypothesis that a case fails."""
-
-
-_ONE_SEARCH_AT_A_TIME = threading.RLock()  # each moves the storage of the whole process
-
-
-def find_failure(cases: SearchStrategy[Case], attempt: Callable[[Case], Trial]) -> Trial | None:
-    """The simplest failure among a fixed number of cases, drawn from a fixed seed.
-
-    The search leaves nothing behind in the caller's own test suite.
-    """
-    from hypothesis import HealthCheck, Phase, Verbosity, errors, given, seed, settings
-
-    failures: list[Trial] = []
-
-    def search(case: Case) -> None:
-        if not (trial := attempt(case)).verdict:
-            failures.append(trial)
-            raise _FoundError
-
-    # What is left out here would come from the caller's profile.
-    ours = settings(
-        backend="hypothesis",
-        database=None,
-        deadline=None,
-        derandomize=False,
-        max_examples=EXAMPLES,
-        phases=[Phase.generate, Phase.shrink],
-        print_blob=False,
-        report_multiple_bugs=False,
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-    )
-    # `given` refuses to be called on a thread that is inside the caller's own hypothesis test.
-    with ThreadPoolExecutor(1) as elsewhere:
-        for_each_case = elsewhere.submit(lambda: given(cases)).result()
-    # A failure that does not recur is a failure all the same.
-    with _ONE_SEARCH_AT_A_TIME, _temporary_storage(), suppress(_FoundError, errors.Flaky):
-        seed(Random(0).getrandbits(64))(ours(for_each_case(search)))()
-    return failures[-1] if failures else None
+    return {"pool": np.asarray(case.pool).tolist(), "threshold": threshold_of(case)}
 
 
 @contextmanager
-def _temporary_storage() -> Iterator[None]:
-    """Even with no database, hypothesis keeps caches in ./.hypothesis."""
-    from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+def _showing_progress() -> Iterator[None]:
+    """A long check prints a line on stderr now and then."""
+    last = time.monotonic()
 
-    home = storage_directory(intent_to_write=False)
-    with tempfile.TemporaryDirectory(prefix="poolproof-") as folder:
-        set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            set_hypothesis_home_dir(home.path)
+    def show(activity: str, done: int, total: int | None) -> None:
+        nonlocal last
+        if "cases" in activity and time.monotonic() - last >= _SECONDS_BETWEEN_REPORTS:
+            last = time.monotonic()
+            count = f"{done:,}" if total is None else f"{done:,} of {total:,}"
+            print(f"poolproof: {activity}: {count}", file=sys.stderr)
 
-
-def _refuse_failure(
-    trial: Trial | None,
-    retry: Callable[[Case], Trial],
-    shown: Callable[[Case], dict[str, Any]] = Case.to_json,
-) -> None:
-    __tracebackhide__ = True
-    if trial is None or trial.verdict:
-        return
-    small = shrink(trial, retry)
-    text = json.dumps(shown(small.case))
-    lines = [
-        *small.verdict.lines(),
-        f"First seen on case {trial.case.id}.",
-        f"The minimal case, of size {small.case.size}, is this error's .case. To replay it, save "
-        "it and pass cases=[Case.load(path)].",
-        text if len(text) <= _LONGEST_CASE_SHOWN else "Save it with .case.save(path).",
-    ]
-    raise ConformanceError("\n".join(lines), small.case, small.verdict)
-
-
-_MOST_TRIALS = 600
-_MOST_POINTS = 60_000  # over all trials, since a large case is slow to run
-
-
-def shrink(failure: Trial, retry: Callable[[Case], Trial]) -> Trial:
-    """A smaller case that breaks the same rule. Past a fixed budget, the smallest so far."""
-    trials, points, before = 0, 0, None
-    while failure is not before:
-        before = failure
-        for axis in (0, 1):
-            chunk = _counts(failure.case)[axis] // 2
-            while chunk:
-                start = 0
-                while start < (count := _counts(failure.case)[axis]) and chunk < count:
-                    kept = np.r_[:start, start + chunk : count].astype(np.int64)
-                    smaller = _keeping(failure.case, axis, kept)
-                    trials, points = trials + 1, points + _effort(smaller)
-                    if trials > _MOST_TRIALS or points > _MOST_POINTS:
-                        return failure
-                    if _fault(trial := retry(smaller)) == _fault(failure):
-                        failure = trial
-                    else:
-                        start += chunk
-                chunk //= 2
-    return failure
-
-
-def _effort(case: Case) -> int:
-    """What a run costs, in points. A few points are slow too, if they have many features."""
-    size, columns = _counts(case)
-    return max(size, columns**2 // 100)
-
-
-def _fault(trial: Trial) -> tuple[str | None, bool]:
-    """A gross error must not shrink to one that looks like rounding, nor the other way round."""
-    return trial.verdict.rule, FLOAT32_NOTE in trial.verdict.notes
-
-
-def _counts(case: Case) -> tuple[int, int]:
-    """How many points there are, and how many features or functions."""
-    return case.size, len(np.asarray(case.values) if case.pool is None else case.pool.T)
-
-
-def _keeping(case: Case, axis: int, kept: Indices) -> Case:
-    labels = case.labels[kept] if axis == 0 else case.labels
-    changes: dict[str, Any] = {"id": case.id.removesuffix("-shrunk") + "-shrunk", "catches": None}
-    if case.pool is not None:
-        changes["pool"] = case.pool.take(kept, axis)
-    else:
-        changes["values"] = np.asarray(case.values).take(kept, 1 - axis)
-        changes["pseudo_dimension"] = min(case.pseudo_dimension or 1, len(labels))
-    return replace(case, labels=labels, **changes)
+    with listening(show):
+        yield

@@ -1,190 +1,165 @@
-"""The cases that hypothesis draws: small ones, and crossings of two or three axes.
+"""The drawn cases. Each follows from its seed and its number, so more draws only add cases.
 
-In a small case, numbers lie on a coarse grid and widths are small. So ties, duplicates and several
-stages are common in a few dozen points, and nothing is drawn that only breaks floating point.
-A crossing starts from such a case, and enlarges it along two or three axes at once.
+Every fifth is small, with numbers on a coarse grid, so that ties and duplicates are common. In the
+others, the sizes and the settings are drawn independently, and `planted` fills in the numbers.
 """
 
-from typing import TYPE_CHECKING, Any
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import Floats
-from reference.conformance.axes import moves
-from reference.conformance.cases import as_algorithms
+from reference.base.arrays import Indices
+from reference.base.inputs import as_whole_number
+from reference.base.limits import refuse_above
+from reference.conformance.planted import Sizes, planted_case
+from reference.conformance.programs import AGAIN
+from reference.conformance.stream import Stream, rounded
 from reference.files.cases import Case
 
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+DRAWS = 100  # for each algorithm
+_MOST_DRAWS = 10_000
+MOST_FOR_A_SQUARE = 6_000  # a program may build a T x T matrix on a pool of up to this many points
 
-Rows = list[tuple[int, ...]]
+_LARGEST = {
+    "linear": Sizes(rows=2**18, columns=2**11, picks=10_000),
+    "nonlinear": Sizes(rows=2**18, columns=2**10, picks=10_000),
+    "kernel": Sizes(rows=2**8, columns=2**11, picks=2**7),
+}
+_MOST_WORK = 3e8
+_MOST_CELLS = 2**20 + 4
+_MOST_GAPS = 1e7  # in a table of points by pairs of functions
+# Steps of these lengths spread the three sizes evenly, so that a few dozen draws reach every range.
+_STEPS = np.array([0.8191725134, 0.6710436067, 0.5497004779])
 
-_MOST_POINTS = 40
-_GRID = 16
+GRID = 16
+MOST_ON_THE_GRID = {"linear": (40, 4), "nonlinear": (40, 6), "kernel": (40, 3)}  # rows, columns
 _WIDTHS = (1.0, 0.5, 0.75, 1.5, 2.5, "paper")
-
-# The values that a crossing may take on each axis. "units" is a factor on the whole pool.
-_FAR_VALUES: dict[str, tuple[float, ...]] = {
-    "features": (67, 131, 301),
-    "sparsity": (0.08, 0.01),
-    "rows": (263, 1_031),
-    "delay": (4, 6, 8),
-    "units": (4e-6,),
-    "nearness": (1e-4, 1e-8),
+_SHARED = {"delta": (0.05, 0.5, 0.001), "width": _WIDTHS}
+_SECOND = _SHARED | {"omega": (1.0, 0.25, 0.03125, 2.5), "empty_stage": ("paper", "repaired")}
+GRID_SETTINGS: dict[str, dict[str, Any]] = {
+    "linear": _SHARED,
+    "nonlinear": _SECOND | {"width": (*_WIDTHS, "finite"), "pseudo_dimension": (1, 2, 3)},
+    "kernel": _SECOND | {"bandwidth": (1.0, 0.5, 3.0), "pseudo_dimension": (1,)},
 }
-_AXES_OF = {
-    "linear": tuple(_FAR_VALUES),
-    "nonlinear": ("features", "rows", "delay", "units", "nearness"),
-    "kernel": ("features", "sparsity", "delay", "units"),
-}
-_MOST_POINTS_CROSSED = 12
-_WIDTHS_CROSSED = (0.72, 1.44)  # these keep every eps_l^2 away from the grid's squared lengths
 
 
-def case_strategy(algorithm: str | None = None) -> "SearchStrategy[Case]":
-    """Returns a hypothesis strategy of cases. `algorithm` is as for `fixed_cases`."""
-    from hypothesis import strategies as st
+@dataclass(frozen=True)
+class Draw:
+    """Names a drawn case, and makes it on demand.
 
-    shared = {
-        "id": st.just("generated"),
-        "seed": st.integers(0, 2**16),
-        "delta": st.sampled_from([0.05, 0.5, 0.001]),
-    }
-    linear = st.builds(
-        _linear_case,
-        _labelled_rows(-_GRID, most_columns=4),
-        width=st.sampled_from(_WIDTHS),
-        **shared,
-    )
-    second = {
-        "omega": st.sampled_from([1.0, 0.25, 0.03125, 2.5]),
-        "empty_stage": st.sampled_from(["paper", "repaired"]),
-    }
-    nonlinear = st.builds(
-        _finite_case,
-        _labelled_rows(0, most_columns=6),
-        width=st.sampled_from([*_WIDTHS, "finite"]),
-        pseudo_dimension=st.integers(1, 3),
-        **second,
-        **shared,
-    )
-    kernel = st.builds(
-        _kernel_case,
-        _labelled_rows(-_GRID, most_columns=3),
-        width=st.sampled_from(_WIDTHS),
-        bandwidth=st.sampled_from([1.0, 0.5, 3.0]),
-        **second,
-        **shared,
-    )
-    small = {"linear": linear, "nonlinear": nonlinear, "kernel": kernel}
-    return st.one_of(
-        [small[kind] | _crossings(kind, _AXES_OF[kind]) for kind in as_algorithms(algorithm)]
-    )
-
-
-def selection_strategy() -> "SearchStrategy[tuple[Floats, float]]":
-    """Returns a hypothesis strategy of pairs: a pool in the unit ball, and a threshold eps_l."""
-    from hypothesis import strategies as st
-
-    pools = _labelled_rows(-_GRID, most_columns=4).map(lambda rows: _pool(np.array(rows)))
-    small = st.tuples(pools, st.sampled_from([0.5, 0.25, 0.7, 0.35, 0.15, 0.05, 1.25]))
-    # A selector sees one stage only, so there is nothing to delay.
-    crossings = _crossings("linear", tuple(axis for axis in _FAR_VALUES if axis != "delay"))
-    return small | crossings.map(
-        lambda case: (moves.pool_of(case).copy(), moves.threshold_at(case, 1))
-    )
-
-
-def _crossings(kind: str, axes: tuple[str, ...]) -> "SearchStrategy[Case]":
-    from hypothesis import strategies as st
-
-    def values(chosen: list[str]) -> "SearchStrategy[dict[str, float]]":
-        return st.fixed_dictionaries({axis: st.sampled_from(_FAR_VALUES[axis]) for axis in chosen})
-
-    core = st.builds(
-        _linear_case,
-        _labelled_rows(-_GRID, most_columns=3, sizes=(1, 5, 9), most=_MOST_POINTS_CROSSED),
-        id=st.just("generated"),
-        width=st.sampled_from(_WIDTHS_CROSSED),
-    )
-    far = st.lists(st.sampled_from(axes), min_size=2, max_size=3, unique=True).flatmap(values)
-    return st.builds(_crossed, core, st.just(kind), far)
-
-
-def _crossed(case: Case, kind: str, far: dict[str, float]) -> Case:
-    """Makes a small linear case into one of this kind, with these values on these axes.
-
-    Values that would be slow to run together are lowered.
+    A case for a selector has all that it tests in stage 1. `most_rows` lowers the range of sizes.
     """
+
+    kind: str
+    seed: int
+    number: int
+    for_selector: bool = False
+    most_rows: int | None = None
+
+    @property
+    def id(self) -> str:
+        return f"drawn-{self.kind}-{self.seed}-{self.number}{AGAIN if self.number % 7 == 0 else ''}"
+
+    @cached_property
+    def sizes(self) -> Sizes | None:
+        """None for a case on the grid.
+
+        While the case would be too much work, two of the sizes fall. The one that was drawn
+        furthest out stays, and so each size reaches the end of its range.
+        """
+        if self.number % 5 == 1:
+            return None
+        largest = _LARGEST[self.kind]
+        largest = largest._replace(rows=min(largest.rows, self.most_rows or largest.rows))
+        start = Stream(f"{self.kind} {self.seed}").shares(3)
+        how_far = (start + (self.number - (self.number + 4) // 5) * _STEPS) % 1
+        furthest = how_far.argmax()
+        while True:
+            stream = Stream(f"{self.id} sizes")
+            rows, columns, picks = (
+                _often_round(stream, most**far) for most, far in zip(largest, how_far, strict=True)
+            )
+            sizes = Sizes(rows, columns, picks).made_possible(self.kind, self.most_rows)
+            if _is_affordable(self.kind, sizes) or np.delete(how_far, furthest).max() < 0.01:
+                return sizes
+            how_far *= np.where(np.arange(3) == furthest, 1, 0.95)
+
+    @property
+    def rows(self) -> int:
+        """At most."""
+        return MOST_ON_THE_GRID[self.kind][0] if self.sizes is None else self.sizes.rows
+
+    def case(self) -> Case:
+        stream = Stream(self.id)
+        names = {"id": self.id, "seed": int(stream.share() * 2**16)}
+        if self.sizes is not None:
+            return planted_case(stream, self.kind, self.sizes, self.for_selector, names)
+        rows, columns = (1 + int(stream.share() * most) for most in MOST_ON_THE_GRID[self.kind])
+        table = np.column_stack([stream.signs(rows), stream.whole(GRID, rows, columns)])
+        settings = {name: stream.choice(them) for name, them in GRID_SETTINGS[self.kind].items()}
+        return grid_case(self.kind, table, **names, **settings)
+
+
+def draws_of(
+    kinds: Sequence[str], seed: int, draws: int | None, *, cases_given: bool, **shape: Any
+) -> list[Draw]:
+    """The draws of a check, in the order in which they run. `shape` is passed to each `Draw`.
+
+    Large pools come last, and the largest of them first. A program that needs T x T numbers is then
+    refused the memory at once, where a pool of middling size would take all that the machine has.
+    """
+    seed = as_whole_number(seed, "seed", least=0)
+    count = DRAWS if draws is None else as_whole_number(draws, "draws", least=0)
+    refuse_above(count, _MOST_DRAWS, of="draws", instead="check again with another seed")
+    if cases_given and (seed or draws):
+        raise ValueError("no case is drawn when you name the cases; leave out seed and draws")
+    numbers = range(1, 1 if cases_given else count + 1)
+    chosen = [Draw(kind, seed, number, **shape) for number in numbers for kind in kinds]
+    large = [one for one in chosen if one.rows > MOST_FOR_A_SQUARE]
+    others = [one for one in chosen if one.rows <= MOST_FOR_A_SQUARE]
+    return others + sorted(large, key=lambda one: -one.rows)
+
+
+def draw_named(name: str) -> Draw | None:
+    """The draw with this id, if it is one."""
+    if found := re.match(rf"drawn-({'|'.join(_LARGEST)})-([0-9]+)-([0-9]+)", name):
+        named = Draw(found[1], int(found[2]), int(found[3]))
+        return named if named.id == name else None
+    return None
+
+
+def _often_round(stream: Stream, size: float) -> int:
+    """About half the time, the size moves to a power of 2, next to one, or to a single digit."""
+    power = 2 ** round(math.log2(size))
+    round_sizes = [power, power, max(power - 1, 1), power + 1, round(rounded(size, digits=1))]
+    return stream.choice(round_sizes + [round(size)] * 4)
+
+
+def _is_affordable(kind: str, sizes: Sizes) -> bool:
+    """Work is counted in the multiplications of a simple program, whose inverses are quick."""
+    rows, columns, _ = sizes
+    if kind == "nonlinear":
+        each_pick = rows * (math.comb(columns, 2) + 2.0)
+    else:
+        each_pick = rows * (columns + 2) + columns**2 * (rows + columns) / 30
+    fits = rows * columns <= _MOST_CELLS and (kind != "nonlinear" or each_pick <= _MOST_GAPS)
+    return fits and (kind == "kernel" or sizes.contenders * each_pick <= _MOST_WORK)
+
+
+def grid_case(kind: str, table: Indices, **settings: Any) -> Case:
+    """Each row of the table is a point: its label, and then whole numbers from -GRID to GRID."""
+    labels, points = table[:, 0], table[:, 1:] / GRID
+    if kind == "linear":
+        pool = points / np.maximum(1, np.sqrt((points**2).sum(axis=1, keepdims=True)))
+        return Case(algorithm="linear", pool=pool, labels=labels, **settings)
+    settings["pseudo_dimension"] = min(settings["pseudo_dimension"], len(labels))
     if kind == "kernel":
-        case = moves.as_kernel(case, bandwidth=0.5)
-    # 0 features or rows means that none are added. A sparse pool needs features to leave empty.
-    features = int(far.get("features", 131 if "sparsity" in far else 0))
-    stage, rows = int(far.get("delay", 1)), int(far.get("rows", 0))
-    if kind == "linear" and stage > 1:  # Algorithm 1 needs d 4^(l-2) points to reach stage l
-        features, stage = min(features, 37), min(stage, 4 if features else 6)
-    elif rows:
-        features = min(features, 67 if kind == "linear" else 19)
-
-    case = moves.rescaled(moves.delayed(case, stage - 1), far.get("units", 1))
-    if "nearness" in far:
-        case = moves.with_borderline_points(case, far["nearness"], stage)
-    columns = moves.pool_of(case).shape[1]
-    if kind == "linear" and stage > 1:
-        rows = max(rows, max(features, columns) * 4 ** (stage - 2))
-    if rows:
-        case = moves.with_points(case, case.size + rows)
-    if kind == "nonlinear":  # a finite class has functions where a pool has features
-        functions = max(min(features, 37), columns + 1)
-        case = moves.with_functions(moves.as_finite(case), functions)
-    elif features:
-        used = max(int(far.get("sparsity", 1) * features), columns)
-        case = moves.with_features(case, features, used)
-    if kind != "linear" and stage > 1:
-        case = moves.with_stages(case, stage)
-    return case
-
-
-def _labelled_rows(
-    least: int, most_columns: int, sizes: tuple[int, ...] = (1, 10, 25), most: int = _MOST_POINTS
-) -> "SearchStrategy[Rows]":
-    """Draws a row for each point: its label, then whole numbers from `least` to the grid's size.
-
-    There are at least as many rows as one of the `sizes`, and at most `most`.
-    """
-    from hypothesis import strategies as st
-
-    def rows(shape: tuple[int, int]) -> "SearchStrategy[Rows]":
-        row = st.tuples(st.sampled_from([1, -1]), *[st.integers(least, _GRID)] * shape[1])
-        return st.lists(row, min_size=shape[0], max_size=most)
-
-    # Left to themselves, lists are too short to outlast stage 1.
-    return st.tuples(st.sampled_from(sizes), st.integers(1, most_columns)).flatmap(rows)
-
-
-def _pool(table: Any) -> Floats:
-    points = table[:, 1:] / _GRID
-    return np.asarray(points / np.maximum(1, np.linalg.norm(points, axis=1, keepdims=True)))
-
-
-def _linear_case(rows: Rows, **settings: Any) -> Case:
-    table = np.array(rows)
-    return Case(algorithm="linear", pool=_pool(table), labels=table[:, 0], **settings)
-
-
-def _kernel_case(rows: Rows, **settings: Any) -> Case:
-    table = np.array(rows)
-    settings |= {"algorithm": "nonlinear", "kernel": "gaussian", "pseudo_dimension": 1}
-    return Case(pool=table[:, 1:] / _GRID, labels=table[:, 0], **settings)
-
-
-def _finite_case(rows: Rows, pseudo_dimension: int, **settings: Any) -> Case:
-    table = np.array(rows)
-    return Case(
-        algorithm="nonlinear",
-        values=table[:, 1:].T / _GRID,
-        labels=table[:, 0],
-        pseudo_dimension=min(pseudo_dimension, len(rows)),
-        exact=True,
-        **settings,
-    )
+        settings |= {"kernel": "gaussian", "pool": points}
+    else:
+        settings |= {"exact": True, "values": np.abs(points.T)}
+    return Case(algorithm="nonlinear", labels=labels, **settings)

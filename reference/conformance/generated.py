@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from reference.base.arrays import Indices
+from reference.conformance.stream import draw
 from reference.files.cases import Case
 
 _REACH = 1_000  # of a hidden position, and of the noise in a feature
@@ -112,12 +113,6 @@ def generate(recipe: Recipe) -> Case:
         parts = ALGORITHM_2 | {"pool": 4 * table / _UNIT, "kernel": "gaussian", "bandwidth": 1}
     parts |= recipe.settings
     return Case(id=recipe.id, catches=recipe.catches, width=recipe.width, labels=labels, **parts)
-
-
-def draw(seed: str, reach: int, *shape: int) -> Indices:
-    """Whole numbers from -reach to reach."""
-    stream = hashlib.shake_128(seed.encode()).digest(4 * math.prod(shape))
-    return np.frombuffer(stream, "<u4").astype(np.int64).reshape(shape) % (2 * reach + 1) - reach
 
 
 def _pool(recipe: Recipe, positions: Indices) -> Indices:

@@ -31,10 +31,14 @@ _CONFIRMATIONS = 3
 
 @dataclass(frozen=True)
 class Peeking:
-    """The cases on which a peek was seen. `untested` is the reason, if none was looked for."""
+    """The cases on which a peek was seen. `untested` is the reason, if none was looked for.
+
+    `unrepeatable` is a case on which two runs differed.
+    """
 
     failures: tuple[Trial, ...] = ()
     untested: str | None = None
+    unrepeatable: Case | None = None
 
 
 def look_for_peeking(
@@ -48,8 +52,9 @@ def look_for_peeking(
     ]
     if not runs:
         return Peeking(untested="peeking was not tested, since the cases for it did not conform")
-    if not all(_repeats(program, case, trace) for case, trace in runs):
-        return Peeking(untested=NOT_REPEATABLE)
+    for case, trace in runs:
+        if not _repeats(program, case, trace):
+            return Peeking(untested=NOT_REPEATABLE, unrepeatable=case)
     failures: list[Trial] = []
     for done, (case, trace) in enumerate(runs):
         report_progress("cases tested for peeking", done, len(runs))
@@ -57,7 +62,7 @@ def look_for_peeking(
             continue
         # A program that ignores its seed can repeat itself once by luck.
         if not failures and not all(_repeats(program, case, trace) for _ in range(_CONFIRMATIONS)):
-            return Peeking(untested=NOT_REPEATABLE)
+            return Peeking(untested=NOT_REPEATABLE, unrepeatable=case)
         failures.append(failure)
     return Peeking(tuple(failures))
 

@@ -13,7 +13,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,6 +31,8 @@ from reference.running.trace import Trace
 # Raises BrokenRuleError if the program gives no trace.
 Program = Callable[[Case], Trace]
 
+AGAIN = "-again"  # ends the id of a case that is run after another of its shape
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -43,10 +45,25 @@ def try_case(
     program: Program, case: Case, level: str, tolerance: str | float, eta: float = 0
 ) -> Trial:
     try:
+        make_earlier_call(program, case)
         trace = program(case)
     except BrokenRuleError as broken:
         return Trial(case, broken.verdict)
     return Trial(case, validate(trace, case, level=level, eta=eta, tolerance=tolerance), trace)
+
+
+def make_earlier_call(call: Callable[[Case], Any], case: Case) -> None:
+    """If the case's id asks for it, calls the program on other numbers of the same shape."""
+    if case.id.endswith(AGAIN):
+        with suppress(BrokenRuleError):
+            call(reversed_case(case))
+
+
+def reversed_case(case: Case) -> Case:
+    """The points and the columns in the opposite order, which makes a run of the same length."""
+    name = "values" if case.pool is None else "pool"
+    changes: dict[str, Any] = {name: np.flip(getattr(case, name)), "labels": case.labels[::-1]}
+    return replace(case, **changes)
 
 
 Implementation = Callable[[dict[str, Any], Callable[[Any], Any]], Any]

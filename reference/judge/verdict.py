@@ -36,6 +36,7 @@ RULES = {
     "crash": "The program ends without an error.",
     "timeout": "The program ends in time.",
     "oracle": "The oracle is asked once for each queried point, and for nothing else.",
+    "pool-changed": "A selector leaves the pool that it is given as it was.",
     "peeking": "No label has any effect before its stage's picks are made, or if never asked for.",
 }
 

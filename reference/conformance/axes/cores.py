@@ -9,7 +9,7 @@ import numpy as np
 from reference.base.arrays import Floats, Indices, Signs
 from reference.classes.linear import RidgeClass
 from reference.conformance.axes import moves
-from reference.conformance.generated import draw
+from reference.conformance.stream import draw, rounded
 from reference.files.cases import Case
 from reference.judge import rules
 from reference.running.trace import Settings
@@ -104,7 +104,7 @@ def falling_lengths(square: float, longest: float) -> Case:
     lengths = np.sqrt(np.ldexp(shortest, np.arange(count)))
     pool = np.zeros((count, 2))
     pool[np.arange(count), np.arange(count) % 2] = lengths
-    return linear_case(pool, signs("lengths", count), width=moves.rounded(0.5 / math.sqrt(square)))
+    return linear_case(pool, signs("lengths", count), width=rounded(0.5 / math.sqrt(square)))
 
 
 def small_gains(gain: float, picks: int = 96) -> Case:
@@ -115,7 +115,7 @@ def small_gains(gain: float, picks: int = 96) -> Case:
     loses that to rounding if `gain` is under 1.3e-8, so no case may go so far.
     """
     squares = gain * (1 + gain * picks * np.array([0.5] + [1.5] * picks))
-    return linear_case(np.sqrt(squares)[:, None], width=moves.rounded(0.5 / math.sqrt(gain)))
+    return linear_case(np.sqrt(squares)[:, None], width=rounded(0.5 / math.sqrt(gain)))
 
 
 def many_picks(picks: int, longest: float) -> Case:
@@ -217,7 +217,7 @@ def linear_case(pool: Any, labels: Any = None, *, width: str | float) -> Case:
 
 def width_that_picks(lengths: Floats, shortest: float) -> float:
     """The width at which, once these lengths on one line are picked, `shortest` scores eps_1^2."""
-    return moves.rounded(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
+    return rounded(0.5 * math.sqrt(1 + math.fsum(lengths * lengths)) / shortest)
 
 
 def signs(purpose: str, count: int) -> Signs:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from reference.conformance.axes import cores, moves, patterns
+from reference.conformance.stream import rounded
 from reference.files.cases import Case
 
 
@@ -23,7 +24,7 @@ class Axis:
 
 def _finite_rows(size: int) -> Case:
     case = cores.close_calls_finite(moves.with_points(cores.close_calls(stage=2), size - 2))
-    return replace(case, omega=moves.rounded(size / 2, digits=1))  # so the run ends after stage 2
+    return replace(case, omega=rounded(size / 2, digits=1))  # so the run ends after stage 2
 
 
 def _borderline(nearness: float, stage: int) -> Case:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from reference.base.arrays import Floats
-from reference.conformance.generated import ALGORITHM_2, draw
+from reference.conformance.generated import ALGORITHM_2
+from reference.conformance.stream import draw, rounded
 from reference.files.cases import Case
 
 # A program that adds the ridge to each score, as a pivoted Cholesky does, sees no smaller gap.
@@ -23,30 +24,22 @@ def threshold_at(case: Case, stage: int) -> float:
     return 0.5**stage / float(case.width)
 
 
-def rounded(setting: float, digits: int = 6) -> float:
-    """A program must repeat each setting in its trace, and may print no more than six digits."""
-    return float(f"{setting:.{digits}g}")
-
-
-def with_features(case: Case, features: int, used: int | None = None) -> Case:
+def with_features(case: Case, features: int) -> Case:
     """The same case on more features, with every inner product between points unchanged.
 
     A rotation first mixes the old features. Each is then split among several new ones, in shares of
-    both signs. The last gets a large share, so that dropping it changes a pick. If `used` is given,
-    only that many of the new features get a share, and the others are 0.
+    both signs. The last gets a large share, so that dropping it changes a pick.
     """
-    columns, used = list(pool_of(case).T), used or features
+    columns = list(pool_of(case).T)
     for index in range(len(columns) - 1):
         left, right = columns[index : index + 2]
         columns[index : index + 2] = 0.6 * left - 0.8 * right, 0.8 * left + 0.6 * right
-    sources = np.arange(used) % len(columns)
-    shares = 2 * draw("shares", 500, used) + 1
+    sources = np.arange(features) % len(columns)
+    shares = 2 * draw("shares", 500, features) + 1
     # A larger share would make the last weight large, and with it that weight's rounding error.
-    shares[-1] = 150 * math.isqrt(used)
+    shares[-1] = 150 * math.isqrt(features)
     lengths = np.sqrt(np.bincount(sources, shares**2))
-    pool = np.zeros((case.size, features))
-    places = (np.arange(1, used + 1) * features) // used - 1
-    pool[:, places] = np.column_stack(columns)[:, sources] * (shares / lengths[sources])
+    pool = np.column_stack(columns)[:, sources] * (shares / lengths[sources])
     return replace(case, pool=pool)
 
 
@@ -81,11 +74,9 @@ def delayed(case: Case, stages: int) -> Case:
 
 
 def rescaled(case: Case, factor: float) -> Case:
-    """Multiplies the pool by `factor`, and with it a kernel's bandwidth, or else the thresholds."""
-    pool = pool_of(case) * factor
-    if case.bandwidth is not None:
-        return replace(case, pool=pool, bandwidth=case.bandwidth * factor)
-    return replace(case, pool=pool, width=rounded(float(case.width) / factor))
+    """Multiplies a kernel's pool and its bandwidth by `factor`."""
+    assert case.bandwidth is not None
+    return replace(case, pool=pool_of(case) * factor, bandwidth=case.bandwidth * factor)
 
 
 def with_borderline_points(case: Case, nearness: float, stage: int = 1) -> Case:

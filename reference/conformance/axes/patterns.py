@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from reference.base.arrays import Floats, Signs
-from reference.conformance.axes import moves
 from reference.conformance.axes.cores import linear_case, shuffled, signs, width_that_picks
-from reference.conformance.generated import ALGORITHM_2, draw
+from reference.conformance.generated import ALGORITHM_2
+from reference.conformance.stream import draw, rounded
 from reference.files.cases import Case
 
 
@@ -39,7 +39,7 @@ def binary(ones: int, size: int = 41) -> Case:
 
 def binary_finite(ones: int) -> Case:
     """The constants 0 and 1, on so many points that stage 1 picks `ones` and leaves some."""
-    width = moves.rounded(0.5 * math.sqrt(ones + 0.5))
+    width = rounded(0.5 * math.sqrt(ones + 0.5))
     labels = np.ones(ones + 40, dtype=np.int64)
     return _finite(np.outer([0.0, 1.0], labels), labels, width=width, omega=50)
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -13,6 +14,7 @@ import pytest
 
 from bounds.commands import conform
 from bounds.commands.dispatch import dispatch
+from reference.conformance import Case
 from tests.reference.conformance.harness import CASES, leave_out_the_middle_cases, program_for
 from tests.reference.conformance.plain import Plain
 
@@ -36,7 +38,8 @@ def rules(found):
 
 
 @pytest.fixture(autouse=True)
-def _quick_cases(request, monkeypatch):
+def _quick_cases(request, monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))  # where a failing case is saved
     if not request.node.get_closest_marker("thorough"):
         leave_out_the_middle_cases(monkeypatch)
 
@@ -92,6 +95,36 @@ def test_the_c_example_with_one_slip_does_not(build, capsys, old, new, rule):
     assert rule in rules(found)
 
 
+def test_a_drawn_failure_names_its_seed_and_is_cut_down_and_replays(build, capsys):
+    lane_lost = "for (int j = 0; j < d; j++) sum +=", "for (int j = !(d % 8); j < d; j++) sum +="
+    drawn = "--algorithm", "linear", "--seed", 3, "--draws", 40
+    assert poolproof(*drawn, "--", build(*lane_lost)) == 1
+    out = capsys.readouterr().out
+    assert "It is drawn with --seed 3" in out
+    assert "features. No point or column can be dropped" in out
+    name, path = re.findall(r"--case (\S+) replays it", out)
+    assert Case.load(path).size < 10
+    for case in (name, path):
+        assert poolproof("--case", case, "--", build(*lane_lost)) == 1
+        assert poolproof("--case", case, "--", build()) == 0
+
+
+def test_single_precision_is_suggested_only_if_every_case_is_that_close(build, capsys, tmp_path):
+    pool = [[0.9], [0.9 + 1e-8]]
+    Case(id="close", algorithm="linear", pool=pool, labels=[1, 1]).save(tmp_path / "close.json")
+    slight = "scores[i] > scores[best]", "scores[i] > scores[best] * (1 + 1e-6)"
+    cases = ["--case", tmp_path / "close.json", "--case", "linear-ten-dimensions"]
+    assert poolproof(*cases, "--", build(*slight)) == 1
+    assert "Every case conforms at tolerance 'float32'" in capsys.readouterr().out
+    assert (
+        poolproof(
+            *cases, "--", build(slight[0], slight[1].replace("1e-6", "1e-6 * (d > 5 ? 1e5 : 1)"))
+        )
+        == 1
+    )
+    assert "float32" not in capsys.readouterr().out
+
+
 def test_level_and_tolerance_reach_the_judge(build):
     rough = build("scores[i] > scores[best]", "scores[i] > scores[best] * 1.0001")
     assert poolproof("--algorithm", "linear", "--", rough) == 1
@@ -105,15 +138,17 @@ def test_level_and_tolerance_reach_the_judge(build):
 def test_a_program_that_differs_between_runs_is_not_tested_for_peeking(build, capsys, tmp_path):
     by_chance = "scores[i] > scores[best] || (scores[i] == scores[best] && (getpid() + i) % 7 < 3)"
     program = build("scores[i] > scores[best]", by_chance)
-    found = report(capsys, 0, "--algorithm", "linear", "--", program)
+    found = report(capsys, 0, "--algorithm", "linear", "--no-strict", "--", program)
     assert not found["peeking"]["tested"]
 
-    strict = ["--strict", "--junit", tmp_path / "out.xml", "--case", "linear-duplicates", "--"]
+    strict = ["--junit", tmp_path / "out.xml", "--case", "linear-duplicates", "--"]
     found = report(capsys, 1, *strict, program)
     assert (found["conforms"], rules(found)) == (False, [None])
     assert outcomes(tmp_path / "out.xml") == {"peeking was tested": "failure"}
     assert poolproof(*strict, program) == 1
-    assert "FAILED under --strict: peeking was not tested" in capsys.readouterr().out
+    out = capsys.readouterr().out
+    assert "FAILED: peeking was not tested" in out
+    assert "--no-strict" in out
     assert poolproof(*strict, build()) == 0
     assert outcomes(tmp_path / "out.xml") == {}
 

@@ -14,14 +14,14 @@ from scipy.stats import beta
 from bounds.pac.conjunctions import conjunction_chain_failure, conjunction_failure
 from bounds.pac.exact import learner_failure
 from bounds.pac.finite import (
-    uniform_width_bound,
     consistent_failure,
     deviation_failure,
     hoeffding_failure,
     minimiser_failure,
+    uniform_width_bound,
 )
 from bounds.pac.measuring import least_sample_size
-from bounds.pac.rectangles import small_box_chance, rectangle_failure
+from bounds.pac.rectangles import rectangle_failure, small_box_chance
 from bounds.pac.universal import universal_failure
 from reference.base.limits import TooLargeError
 from reference.pac import Conjunction, learn_conjunction

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-from reference.conformance import generated
+from reference.conformance import drawn, generated
 from reference.conformance.axes import extremes
 from reference.conformance.cases import as_algorithms, reference_trace, shipped_cases
 from reference.conformance.peeking import look_for_peeking
@@ -16,7 +16,8 @@ CASES = {case.id: case for case in shipped_cases()}
 
 
 def leave_out_the_middle_cases(monkeypatch):
-    """These and the cases on the axes take longer than the rest, and have tests of their own."""
+    """These, the axes and the draws take longer than the rest, and have tests of their own."""
+    monkeypatch.setattr(drawn, "DRAWS", 0)
     small = tuple(recipe for recipe in generated.DEFAULT if "-middle-" not in recipe.id)
     monkeypatch.setattr(generated, "DEFAULT", small)
     monkeypatch.setattr(extremes, "DEFAULT", ())

@@ -5,29 +5,21 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import Phase, find, given, settings
 
 from reference import LinearClass, fast, squared_diversity
 from reference.conformance import (
-    ConformanceError,
-    case_strategy,
-    check_implementation,
     check_selector,
-    checks,
     fixed_cases,
-    selection_strategy,
     validate,
-    validate_picks,
 )
 from reference.conformance.axes import moves
 from reference.conformance.axes.extremes import DEFAULT, LARGE
 from reference.conformance.cases import case_named, is_large, reference_trace
-from reference.conformance.programs import Trial, as_program, try_case
-from reference.judge.rules import TOLERANCES
+from reference.conformance.programs import as_program, try_case
+from reference.conformance.selectors import first_two_stages, judge_selector
 from tests.reference.conformance import correct, wrong_on_a_pattern  # noqa: F401 (it registers)
 from tests.reference.conformance import wrong_past_a_limit as slips
 from tests.reference.conformance.harness import CASES
-from tests.reference.conformance.plain import Plain
 from tests.reference.conformance.test_kernel_cases import Gram, Updated
 from tests.reference.conformance.test_programs import IN_FLOAT32, RIGHT
 from tests.reference.conformance.wrong import FIT, SCORES
@@ -185,7 +177,7 @@ def as_whole(run, case):
 
 
 def as_selector(select, case):
-    return [checks.judge_selector(select, c, budget=False) for c in checks.first_two_stages(case)]
+    return [judge_selector(select, c, budget=False) for c in first_two_stages(case)]
 
 
 def first_broken_rule(judge, program, mistake, extremes):
@@ -224,17 +216,6 @@ def test_a_mistake_is_none_where_its_limit_is_not_met(mistake):
     assert all(as_whole(mistake.run(limit), case))
 
 
-def test_a_failure_with_many_features_is_not_shrunk_for_long():
-    case, runs = case_named("linear-features-301"), []
-
-    def retry(smaller):
-        runs.append(smaller)
-        return Trial(smaller, validate_picks([[1.0]], [0]))
-
-    checks.shrink(Trial(case, validate_picks([[1.0]], [], threshold=0.5)), retry)
-    assert 10 < len(runs) < 100
-
-
 # Correct programs
 
 PROGRAMS = [*RIGHT, *IN_FLOAT32]
@@ -256,12 +237,9 @@ def correct_programs():
 
 @pytest.mark.parametrize(("program", "extremes"), list(correct_programs()))
 def test_a_correct_program_passes(program, extremes):
-    tolerances = [name for name in TOLERANCES if name.startswith(program.dtype.__name__)]
     for case in (extreme.case() for extreme in extremes):
-        trace = as_program(program.full)(case)
-        for tolerance in tolerances:
-            verdict = validate(trace, case, tolerance=tolerance)
-            assert verdict, (case.id, tolerance, verdict)
+        verdict = validate(as_program(program.full)(case), case, tolerance=program.dtype.__name__)
+        assert verdict, (case.id, verdict)
 
 
 def test_no_gain_is_too_small_for_a_selector_that_adds_the_ridge_to_its_scores():
@@ -273,86 +251,12 @@ def test_no_gain_is_too_small_for_a_selector_that_adds_the_ridge_to_its_scores()
 @pytest.mark.parametrize(
     "select", [correct.pivoted_cholesky, correct.downdated_diagonal, correct.lazy_heap]
 )
-def test_a_correct_selector_passes_the_whole_check(select):
-    check_selector(select)
+def test_a_correct_selector_passes_the_fixed_cases(select):
+    check_selector(select, draws=0)
 
 
-# Crossings
-
-
-@given(selection_strategy())
-def test_no_drawn_gap_is_too_fine_for_a_selector_that_adds_the_ridge_to_its_scores(arguments):
-    pool, threshold = arguments
-    assert validate_picks(pool, correct.pivoted_cholesky(pool, threshold), threshold=threshold)
-
-
-@pytest.mark.parametrize("used", [None, 4])
-def test_spreading_keeps_every_inner_product(used):
+def test_spreading_keeps_every_inner_product():
     case = CASES["linear-ball"]
-    wide = moves.with_features(case, 67, used).pool
+    wide = moves.with_features(case, 67).pool
     np.testing.assert_allclose(wide @ wide.T, case.pool @ case.pool.T, atol=1e-15)
-    assert (wide.any(axis=0).sum(), wide[:, -1].any()) == (used or 67, True)
-
-
-@pytest.fixture
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(checks, "shrink", lambda failure, retry: failure)
-
-
-def is_wide(points, threshold):
-    return points.shape[1] > 64
-
-
-def is_long(points, threshold):
-    return len(points) > 256
-
-
-def is_tiny(points, threshold):
-    return threshold < 1e-5
-
-
-def is_sparse(points, threshold):
-    return 0 < (points != 0).mean() < 0.1
-
-
-@SLOW
-@pytest.mark.parametrize(
-    "axes", [(is_wide, is_long), (is_wide, is_tiny), (is_long, is_tiny), (is_sparse, is_tiny)]
-)
-@pytest.mark.usefixtures("no_shrinking")
-def test_a_selector_that_is_wrong_only_where_two_axes_cross_is_rejected(axes, monkeypatch):
-    # A few fixed cases are far out on two axes as well, but this is about the drawn ones.
-    monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: [])
-
-    def select(pool, threshold):
-        picks = fast.select(LinearClass(pool), np.arange(len(pool)), threshold)
-        return picks[:-1] if all(axis(pool, threshold) for axis in axes) else picks
-
-    with pytest.raises(ConformanceError, match="First seen on case generated"):
-        check_selector(select)
-
-
-@SLOW
-@pytest.mark.parametrize("algorithm", ["linear", "nonlinear"])
-@pytest.mark.usefixtures("no_shrinking")
-def test_a_program_that_is_wrong_only_where_two_axes_cross_is_rejected(algorithm):
-    class Crossed(Plain):
-        def select(self, floor):
-            picks = super().select(floor)
-            starts_late = len(self.stages) >= 3 and floor > 0.01
-            return picks[:-1] if starts_late and self.columns > 16 else picks
-
-    with pytest.raises(ConformanceError, match="First seen on case generated"):
-        check_implementation(Crossed.minimal, algorithm=algorithm)
-
-
-def test_kernel_cases_are_drawn_with_many_features_in_small_units():
-    def is_crossed(case):
-        return case.pool.shape[1] > 32 and case.bandwidth < 1e-5
-
-    case = find(
-        case_strategy("kernel"),
-        is_crossed,
-        settings=settings(max_examples=1000, phases=[Phase.generate]),
-    )
-    assert try_case(as_program(Gram.full), case, "greedy", "float64").verdict
+    assert wide.any(axis=0).sum() == 67

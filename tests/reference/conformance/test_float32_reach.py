@@ -1,4 +1,4 @@
-"""Under "float32" the kit leaves out the scores that single precision cannot add to 1."""
+"""At a coarse tolerance, the kit leaves out the scores that single precision cannot add to 1."""
 
 import numpy as np
 import pytest
@@ -24,46 +24,44 @@ def pivoted_cholesky(pool, threshold):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tolerance", ["float32", 1e-3])
+@pytest.mark.parametrize("tolerance", [0.02, 1e-3])
 def test_lapack_in_single_precision_passes_but_not_at_the_smallest_thresholds(
     monkeypatch, tolerance
 ):
     # Its matrix has an entry for each pair of points.
     small = [case for case in conformance.fixed_cases("linear") if case.size <= 1500]
     monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: small)
-    conformance.check_selector(pivoted_cholesky, tolerance=tolerance)
+    conformance.check_selector(pivoted_cholesky, tolerance=tolerance, draws=0)
     monkeypatch.setattr("reference.conformance.cases._FINEST_FLOAT32_SCORE", 0)
     with pytest.raises(conformance.ConformanceError):
-        conformance.check_selector(pivoted_cholesky, tolerance=tolerance)
+        conformance.check_selector(pivoted_cholesky, tolerance=tolerance, draws=0)
 
 
 def test_a_diagonal_that_is_lowered_in_single_precision_passes_a_long_stage(monkeypatch):
     long = [EXTREMES["linear-picks-2101"].case()]
     monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: long)
-    monkeypatch.setattr("reference.conformance.checks.find_failure", lambda *_: None)
-    monkeypatch.setattr("reference.conformance.checks._MOST_TRIALS", 0)
     deviations = conformance.check_selector(
-        lambda pool, threshold: downdated_diagonal(np.float32(pool), threshold), tolerance="float32"
+        lambda pool, threshold: downdated_diagonal(np.float32(pool), threshold), tolerance=0.02
     )
     assert deviations["diversity"] > 0
 
 
 @pytest.mark.parametrize(
     ("tolerance", "used"),
-    [("float64", True), ("float32-tight", True), (1e-5, True), (1e-3, False), ("float32", False)],
+    [("float64", True), ("float32", True), (1e-5, True), (1e-4, False), (0.02, False)],
 )
-def test_a_coarse_number_leaves_out_the_smallest_thresholds_as_the_name_does(tolerance, used):
+def test_only_a_coarse_number_leaves_out_the_smallest_thresholds(tolerance, used):
     assert suits(EXTREMES["linear-threshold-2.5e-13"].case(), tolerance) == used
 
 
 def test_no_shipped_case_is_left_out():
-    assert [case.id for case in shipped_cases() if not suits(case, "float32")] == []
+    assert [case.id for case in shipped_cases() if not suits(case, 0.02)] == []
 
 
 @pytest.mark.slow
 def test_no_case_with_a_recipe_is_left_out():
-    assert all(suits(recipe.case(), "float32") for recipe in RECIPES)
+    assert all(suits(recipe.case(), 0.02) for recipe in RECIPES)
 
 
 def test_the_small_threshold_of_a_stage_without_picks_leaves_no_case_out():
-    assert suits(EXTREMES["linear-rows-5003"].case(), "float32")
+    assert suits(EXTREMES["linear-rows-5003"].case(), 0.02)

@@ -74,7 +74,7 @@ def test_float32s_tolerance_hides_only_the_finest_mistakes():
 
 def test_every_rule_of_the_run_itself_catches_some_wrong_program():
     caught = {first_failure(m.program.full, m.algorithm).verdict.rule for m in WRONG}
-    assert set(RULES) - caught == {"threshold", "final-kind", "crash", "timeout"}
+    assert set(RULES) - caught == {"threshold", "final-kind", "crash", "timeout", "pool-changed"}
 
 
 def test_the_manual_shows_todays_tables():
