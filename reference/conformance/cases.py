@@ -18,8 +18,10 @@ from reference.running.runs import run_linear, run_nonlinear
 from reference.running.trace import Trace
 
 ALGORITHMS = ("linear", "nonlinear", "kernel")
+DRAWN = "drawn-"  # begins the id of a drawn case
 _UNLESS_TOLD = ("linear", "nonlinear")  # a program need not know the format of a kernel case
 _FINEST_FLOAT32_SCORE = 8e-5  # just under the least eps_l^2 of a case with a recipe
+_FINEST_DRAWN_SCORE = 1e-3  # a drawn stage may be so long that the lost updates add up
 _LEAST_COARSE_TOLERANCE = 1e-4
 
 
@@ -51,18 +53,18 @@ def suits(case: Case, tolerance: str | float) -> bool:
     if not _is_coarse(tolerance) or case.pool is None:  # a finite class adds no ridge to its scores
         return True
     stages = reference_trace(case, fast.select).stages
-    return all(
-        threshold_suits(stage.threshold or 0, tolerance) for stage in stages if len(stage.queried)
-    )
+    thresholds = [stage.threshold or 0 for stage in stages if len(stage.queried)]
+    return all(threshold_suits(case, threshold, tolerance) for threshold in thresholds)
 
 
-def threshold_suits(threshold: float, tolerance: str | float) -> bool:
-    """Whether the kit asks for picks down to this eps_l, at this tolerance.
+def threshold_suits(case: Case, threshold: float, tolerance: str | float) -> bool:
+    """Whether the kit asks for picks down to this eps_l, on this case and at this tolerance.
 
     A pivoted Cholesky factorisation adds the ridge 1 to each score, so in single precision it
     cannot see a very small one. A coarse tolerance is meant to admit such a program.
     """
-    return not _is_coarse(tolerance) or threshold**2 >= _FINEST_FLOAT32_SCORE
+    finest = _FINEST_DRAWN_SCORE if case.id.startswith(DRAWN) else _FINEST_FLOAT32_SCORE
+    return not _is_coarse(tolerance) or threshold**2 >= finest
 
 
 def _is_coarse(tolerance: str | float) -> bool:

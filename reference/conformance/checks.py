@@ -169,7 +169,7 @@ def check_selector(
         return Trial(case, verdict)
 
     def is_used(case: Case) -> bool:
-        return threshold_suits(threshold_of(case), tolerance)
+        return threshold_suits(case, threshold_of(case), tolerance)
 
     def made(one: Draw) -> Case | None:
         case = one.case()

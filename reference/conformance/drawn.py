@@ -16,6 +16,7 @@ import numpy as np
 from reference.base.arrays import Indices
 from reference.base.inputs import as_whole_number
 from reference.base.limits import refuse_above
+from reference.conformance.cases import DRAWN
 from reference.conformance.planted import Sizes, planted_case
 from reference.conformance.programs import AGAIN
 from reference.conformance.stream import Stream, rounded
@@ -63,7 +64,9 @@ class Draw:
 
     @property
     def id(self) -> str:
-        return f"drawn-{self.kind}-{self.seed}-{self.number}{AGAIN if self.number % 7 == 0 else ''}"
+        return (
+            f"{DRAWN}{self.kind}-{self.seed}-{self.number}{AGAIN if self.number % 7 == 0 else ''}"
+        )
 
     @cached_property
     def sizes(self) -> Sizes | None:
