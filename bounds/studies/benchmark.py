@@ -14,7 +14,14 @@ import reference
 from bounds.catalogue import CLAIMS, check, explain
 from bounds.proofs.chains import CHAINS
 from bounds.studies.benchmark_memory import measure_designs, measure_memory
-from bounds.studies.benchmark_workloads import SELECTORS, WORKLOADS, Workload, sherman_morrison
+from bounds.studies.benchmark_workloads import (
+    SELECTORS,
+    WORKLOADS,
+    Workload,
+    kit_seconds,
+    sherman_morrison,
+)
+from bounds.studies.workers import local_processes
 from reference import Problem, Trace, conformance, counted, fast
 from reference.classes.linear import RidgeClass
 from reference.classes.selection import Selector
@@ -114,12 +121,24 @@ def _time_explain(full: bool) -> Iterator[str]:
         yield f"On {name}, explain takes at most {slowest / checking:.1f} times as long as check."
 
 
+def _time_kit(_: bool) -> Iterator[str]:
+    """Each call has a new process, as a user's would, because the kit keeps the cases it builds."""
+    with local_processes(1) as first, local_processes(1) as second:
+        default = first.submit(kit_seconds).result()
+        fixed = second.submit(kit_seconds, draws=0).result()
+    yield (
+        f"check_selector takes {default:.3g} s on a selector with rank-one updates, which is "
+        f"{default / fixed:.1f} times as long as with draws=0."
+    )
+
+
 # What is measured beside the table. Each takes `full`, and gives its notes.
 ITEMS: dict[str, Callable[[bool], Iterable[str]]] = {
     "designs": measure_designs,
     "memory": measure_memory,
     "embeddings": _time_embeddings,
     "explain": _time_explain,
+    "kit": _time_kit,
 }
 
 

@@ -1,8 +1,9 @@
-"""What the benchmark times: three other selectors, and the seeded problems that are its rows.
+"""What the benchmark times: other selectors, and the seeded problems that are its rows.
 
-The three select for x' A^-1 x as one would first write it. None has a tie rule.
+They select for x' A^-1 x as one would first write it. None has a tie rule.
 """
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from reference import FiniteClass, KernelClass, Problem, problems, select
+from reference import FiniteClass, KernelClass, Problem, conformance, problems, select
 from reference.base.arrays import Floats, Indices
 from reference.classes.kernel_features import GaussianKernel
 from reference.classes.selection import Selector
@@ -56,6 +57,26 @@ def pivoted_cholesky(linear_class: Any, candidates: Indices, threshold: float) -
     gram[np.diag_indices_from(gram)] += 1
     _, pivots, count, _ = dpstrf(gram.T, tol=1 + threshold**2, lower=1, overwrite_a=1)
     return np.asarray(candidates[pivots[:count] - 1])
+
+
+def rank_one(pool: Floats, threshold: float) -> list[int]:
+    """The manual's example of a user's selector, which takes what `check_selector` passes."""
+    inverse, scores, picks = np.eye(pool.shape[1]), (pool**2).sum(axis=1), list[int]()
+    while len(pool) and scores.max() > threshold**2:
+        picks.append(best := int(scores.argmax()))
+        direction = inverse @ pool[best]
+        scale = 1 + direction @ pool[best]
+        inverse -= np.outer(direction, direction) / scale
+        scores -= (pool @ direction) ** 2 / scale
+        scores[best] = -1
+    return picks
+
+
+def kit_seconds(**keywords: Any) -> float:
+    """The CPU time of one call of `check_selector` on that selector."""
+    start = time.process_time()
+    conformance.check_selector(rank_one, **keywords)
+    return time.process_time() - start
 
 
 SELECTORS: dict[str, Selector] = {

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -55,3 +56,18 @@ def test_a_jobs_peak_of_memory_is_its_own_and_not_the_benchmarks():
     _, idle = benchmark_memory._cost("pass")
     _, busy = benchmark_memory._cost("numpy.ones(25_000_000)")
     assert busy - idle == pytest.approx(200, rel=0.1)
+
+
+def test_the_kit_is_timed_by_default_and_without_draws(monkeypatch, capsys):
+    clock = [0]
+
+    def check_selector(select, draws=100):
+        assert select(np.array([[0.1, 0], [0, 0.9], [0.8, 0]]), 0.5) == [1, 2]
+        clock[0] += 2 + draws / 20
+
+    monkeypatch.setattr(benchmark, "local_processes", ThreadPoolExecutor)
+    monkeypatch.setattr(reference.conformance, "check_selector", check_selector)
+    monkeypatch.setattr(benchmark_workloads.time, "process_time", lambda: clock[0])
+    assert benchmark.main(["--only", "kit"]) == 0
+    note = capsys.readouterr().out.splitlines()[-1]
+    assert ("takes 7 s" in note, "3.5 times as long" in note) == (True, True)
