@@ -77,6 +77,13 @@ def test_every_block_runs_and_prints_what_is_shown(page, tmp_path):
         assert not shown or agrees(shown, printed), f"shown:\n{shown}\nprinted:\n{printed}"
 
 
+@pytest.mark.thorough
+def test_the_manuals_algorithm_2_passes_the_whole_check():
+    blocks = [code for _, code, _ in RUNNABLE.findall(text_of(ROOT / "docs/validate.md"))]
+    exec("".join(blocks[:2]), names := {})
+    names["conformance"].check_implementation(names["run"], algorithm="nonlinear")
+
+
 @each_page
 def test_quoted_source_is_in_its_file(page):
     for path, quoted in re.findall(

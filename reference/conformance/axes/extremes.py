@@ -12,7 +12,7 @@ from reference.files.cases import Case
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """One respect in which a case can be extreme. The manual's table of axes is made from these."""
+    """One respect in which a case can be extreme."""
 
     name: str
     meaning: str  # what a value on this axis measures

@@ -1,13 +1,12 @@
-"""Rewrites the tables of docs/conformance.md: python -m tests.reference.conformance.page"""
+"""Rewrites the tables of docs/validate.md: python -m tests.reference.conformance.page"""
 
 import re
 from pathlib import Path
 
-from reference.conformance.axes.extremes import AXES
 from reference.judge.rules import PRECISIONS, TOLERANCES
 from reference.judge.verdict import RULES
 
-PAGE = Path(__file__).parents[3] / "docs" / "conformance.md"
+PAGE = Path(__file__).parents[3] / "docs" / "validate.md"
 
 
 def table(headers, rows):
@@ -32,28 +31,8 @@ def tolerances():
     return table(headers, rows)
 
 
-def listed(values):
-    return "; ".join(f"{v:,}" if isinstance(v, int) else f"{v:g}" for v in values)
-
-
-def axes():
-    headers = ["axis", "value", "default", "`large` adds", "families", "there to catch"]
-    rows = (
-        [
-            f"`{a.name}`",
-            a.meaning,
-            listed(a.default),
-            listed(a.large),
-            ", ".join(a.makers),
-            a.catches,
-        ]
-        for a in AXES
-    )
-    return table(headers, rows)
-
-
 def regenerated(page):
-    for part in (rules, tolerances, axes):
+    for part in (rules, tolerances):
         marked = rf"(<!-- generated: {part.__name__} -->\n).*?(<!-- end -->)"
         page, count = re.subn(marked, rf"\1\n{part()}\n\2", page, flags=re.DOTALL)
         assert count == 1, part.__name__

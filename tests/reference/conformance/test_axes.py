@@ -58,7 +58,7 @@ def is_near(found, wanted):
 
 
 def reaches(axis, value, case, trace):
-    """Whether the case, and a run on it, are what the manual's table says."""
+    """Whether the case, and a run on it, are what its axis says."""
     table, picks = table_of(case), np.concatenate([stage.queried for stage in trace.stages])
     match axis:
         case "features" | "functions":
