@@ -320,3 +320,114 @@ BLIND = [
     FixedPointSums,
     TriangleInEveryTile,
 ]
+
+
+# Mistakes aimed between the fixed cases
+
+
+class HistoryOfFiveThousand(Greedy):
+    """Keeps updates in a buffer of 5,000, and makes no more once it is full."""
+
+    def lower(self, direction):
+        if len(self.picks) <= 5000:
+            super().lower(direction)
+
+
+class FullLastTileSkipped(Greedy):
+    """Updates the last tile's T % 1,024 scores, which is none of them when the tile is full."""
+
+    def lower(self, direction):
+        end = (len(self.pool) - 1) // 1024 * 1024 + len(self.pool) % 1024
+        self.scores[:end] -= (self.pool[:end] @ direction) ** 2
+
+
+class AlignedPathOneLaneShort(Greedy):
+    """A path for multiples of 128 features, whose unrolled loop ends one lane of 8 too soon."""
+
+    def lower(self, direction):
+        end = -8 if len(direction) % 128 == 0 else None
+        self.scores -= (self.pool[:, :end] @ direction[:end]) ** 2
+
+
+class HalfPrecisionPastFourMillionCells(Greedy):
+    """Stores a pool of over 2^22 cells in half precision."""
+
+    def __init__(self, pool, threshold):
+        is_big = pool.size > 2**22
+        super().__init__(pool.astype(np.float16).astype(float) if is_big else pool, threshold)
+
+
+class RefreshByDiagonalTiles(Greedy):
+    """Rebuilds the inverse every 1,000 picks, from only the diagonal tiles of 128 features."""
+
+    def update(self, row):
+        direction = super().update(row)
+        if len(self.picks) % 1000 == 0:
+            rows, tile = self.pool[self.picks], np.arange(len(row)) // 128
+            matrix = rows.T @ rows * np.equal.outer(tile, tile)
+            self.inverse = np.linalg.inv(np.eye(len(row)) + matrix)
+        return direction
+
+
+class LengthsCachedByFingerprint(Greedy):
+    """Reuses the last call's squared lengths if the shape and the first 16 rows are the same."""
+
+    last = (None, None)
+
+    def __init__(self, pool, threshold):
+        super().__init__(pool, threshold)
+        fingerprint = (pool.shape, pool[:16].tobytes())
+        if fingerprint != self.last[0]:
+            type(self).last = (fingerprint, self.scores)
+        self.scores = self.last[1].copy()
+
+
+class DeltaGuardedFromZero(Linear):
+    """Divides by max(delta, 1e-12)."""
+
+    def width(self, number, size, delta):
+        return super().width(number, size, max(delta, 1e-12))
+
+
+class ConfidentBufferFills(Linear):
+    """Collects at most 65,536 confident points in a stage."""
+
+    def is_confident(self, margins, number):
+        sure = super().is_confident(margins, number)
+        return sure & (sure.cumsum() <= 2**16)
+
+
+class CoverSaturates(Finite):
+    """Forms the covering number before its logarithm, and clips it where it would overflow."""
+
+    def covering_square(self, union, size, dimension):
+        cover = min(dimension * np.log(np.e * size * size / dimension), np.log(1e300))
+        rest = 2 * (8 + np.sqrt(8 * np.log(8 * union * size**2))) + 1
+        return 8 * (np.log(2 * union) + cover) + rest
+
+
+class FitSettlesEarly(Finite):
+    """Stops reading labels once the same function leads after three blocks of 1,024 in a row."""
+
+    def losses(self, rows, labels):
+        losses, leaders = np.zeros(self.columns), []
+        for start in range(0, len(rows), 1024):
+            losses += super().losses(rows[start : start + 1024], labels[start : start + 1024])
+            leaders.append(losses.argmin())
+            if leaders[-3:] == [leaders[-1]] * 3:
+                break
+        return losses
+
+
+AIMED = [
+    HistoryOfFiveThousand,
+    FullLastTileSkipped,
+    AlignedPathOneLaneShort,
+    HalfPrecisionPastFourMillionCells,
+    RefreshByDiagonalTiles,
+    LengthsCachedByFingerprint,
+    DeltaGuardedFromZero,
+    ConfidentBufferFills,
+    CoverSaturates,
+    FitSettlesEarly,
+]
