@@ -23,6 +23,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RUNNABLE = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.S | re.M)
 DECIMAL = re.compile(r"(\d+\.\d+(?:e[-+]\d+)?)")
 BETWEEN_BLOCKS = "\x1e"
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+COMMANDS = build_parser(commands())._subparsers._group_actions[0].choices
+# Our other programs whose flags a page may name. Jupyter's `--inplace` is the only foreign one.
+SCRIPTS = ["bounds/studies/benchmark.py", "docs/scripts/*.py", "tests/conftest.py"]
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -120,20 +124,36 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text_of(PAGES[0])] == []
 
 
-def test_every_command_and_flag_is_in_the_reference_page():
-    sections = dict(
-        re.findall(
-            r"^## `(\w+)`\n(.*?)(?=^## |\Z)", text_of(ROOT / "docs/commands.md"), re.S | re.M
-        )
-    )
-    shared = text_of(ROOT / "docs/commands.md").split("\n## `")[0]
-    (subparsers,) = build_parser(commands())._subparsers._group_actions
-    assert list(sections) == list(subparsers.choices)
-    for name, parser in subparsers.choices.items():
-        flags = {flag for flag in parser._option_string_actions if flag.startswith("--")}
-        own = set(re.findall(r"`(--[a-z-]+)", sections[name]))
-        assert own <= flags, name
-        assert flags <= own | set(re.findall(r"`(--[a-z-]+)", shared)), name
+def test_every_command_is_in_the_reference_page():
+    section = text_of(ROOT / "docs/reference.md").split("\n## Commands\n")[1].split("\n## ")[0]
+    assert re.findall(r"^- `(\w+)` ", section, re.M) == list(COMMANDS)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_has_help(name):
+    assert [action.dest for action in COMMANDS[name]._actions if not action.help] == []
+
+
+def unknown_flags(text):
+    """A flag after `poolproof COMMAND` must be that command's, and any other must be someone's."""
+    flags = {name: set(parser._option_string_actions) for name, parser in COMMANDS.items()}
+    scripts = "".join(text_of(path) for pattern in SCRIPTS for path in ROOT.glob(pattern))
+    defined = re.findall(r'add\w*\(\s*"(--[a-z-]+)', scripts)
+    known = {"--version", "--inplace"}.union(*flags.values(), defined)
+    unknown = set(FLAG.findall(text)) - known
+    for name, rest in re.findall(rf"poolproof ({'|'.join(flags)}) ([^`|;&\n]*)", text):
+        unknown |= set(FLAG.findall(rest.split("-- ")[0])) - flags[name]
+    return unknown
+
+
+@each_page
+def test_every_flag_that_a_page_names_exists(page):
+    assert unknown_flags(text_of(page)) == set()
+
+
+def test_the_search_for_unknown_flags_can_fail():
+    text = "Give `--lable` or `--label` to `poolproof run --junit out.xml --fast`."
+    assert unknown_flags(text) == {"--lable", "--junit"}
 
 
 @pytest.mark.parametrize("page", claim_tables.PAGES, ids=lambda page: page.name)
