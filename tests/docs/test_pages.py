@@ -162,5 +162,5 @@ def test_the_claim_tables_are_those_of_the_code(page):
 
 
 def test_every_claim_of_the_paper_is_on_the_page_of_claims():
-    shown = re.findall(r"^`(\S+)` is ", text_of(ROOT / "docs/claims.md"), re.M)
+    shown = re.findall(r"^\[`(\S+)`\]\S+ is ", text_of(ROOT / "docs/claims.md"), re.M)
     assert sorted(shown) == sorted(claim.id for claim in claim_tables.PAPER)

@@ -1,7 +1,7 @@
 """The scalar links of Lemmas 8, 10, 16 and 18, and of Theorems 11, 12, 19 and 20.
 
 Each function states one proof. It reads the product's formulas and conditions when it is called,
-so a test can change one and try again. Its docstring is its line in docs/proofs.md.
+so a test can change one and try again. Its docstring says what z3 proves.
 """
 
 from sympy import And, Implies, Rational, log, symbols

@@ -19,7 +19,7 @@ from tests.bounds.proofs.rates import (
     margin_count_constants,
 )
 
-ERRATA = Path(__file__).parents[3] / "docs/errata.md"
+ERRATA = Path(__file__).parents[3] / "docs/paper.md"
 
 
 def enclosure(term):
