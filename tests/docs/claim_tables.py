@@ -1,7 +1,7 @@
 """Writes the generated parts of docs/claims.md and docs/paper.md.
 
-A marker names a table, or else some claims and then their displayed lines, all separated by " ; ". In a
-line, @ID stands for the LaTeX of that formula.
+A marker names a table, or else some claims and then their displayed lines, all separated by " ; ".
+In a line, @ID stands for the LaTeX of that formula.
 """
 
 import inspect
