@@ -19,7 +19,8 @@ _STRIDES = 5_000
 
 
 def greedy(run: Run) -> bool:
-    """the trace records that its picks are greedy"""
+    """the picks count as exactly greedy, which depends on --level and --eta in 'poolproof check',
+    and on the trace's selection in Python"""
     return run.trace.selection == "greedy"
 
 
