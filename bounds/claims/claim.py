@@ -136,9 +136,9 @@ def ends(value: Number | Range) -> Range:
     return value if isinstance(value, tuple) else (value, value)
 
 
-def set_aside(quantity: str, reason: str, stage: int | None = None) -> Check:
+def set_aside(quantity: str, reason: str) -> Check:
     """Takes the place of a check whose own condition is not met."""
-    return Check(quantity, 0, 0, stage, unmet=reason)
+    return Check(quantity, 0, 0, unmet=reason)
 
 
 def claim(
