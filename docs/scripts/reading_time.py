@@ -1,4 +1,4 @@
-"""Prints the reading times of files.md: python docs/scripts/reading_time.py"""
+"""Prints the reading times of results.md: python docs/scripts/reading_time.py"""
 
 import time
 from pathlib import Path

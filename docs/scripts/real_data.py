@@ -1,4 +1,4 @@
-"""Prints the table of real-data.md: python docs/scripts/real_data.py DATA_FOLDER TRACE_FOLDER"""
+"""Prints the table of results.md: python docs/scripts/real_data.py DATA_FOLDER TRACE_FOLDER"""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Redraws every figure, and the tables of studies.md: python -m docs.scripts.redraw
+"""Redraws every figure, and the tables of results.md: python -m docs.scripts.redraw
 
 The studies are drawn from their rows in docs/results, and not run. To publish new results, first
 copy a full study's rows.csv there as NAME.csv.
@@ -12,7 +12,7 @@ from bounds.studies.presentation import markdown, read_rows, write_figure
 from docs.scripts import walkthrough_figures
 
 DOCS = Path(__file__).parent.parent
-PAGE = DOCS / "studies.md"
+PAGE = DOCS / "results.md"
 TABLE = re.compile(r"(^<!-- table: (\w+) (\d) -->\n\n)(?:(?:\|.*\n)+\n)?", re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-"""Prints the table of our settings in studies.md: python docs/scripts/settings.py"""
+"""Prints the table of our settings in results.md: python docs/scripts/settings.py"""
 
 import sys
 from itertools import product

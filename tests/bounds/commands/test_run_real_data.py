@@ -1,4 +1,4 @@
-"""The runs of docs/real-data.md. POOLPROOF_DATA names the folder that holds the two files."""
+"""The runs of docs/results.md. POOLPROOF_DATA names the folder that holds the two files."""
 
 import json
 import os

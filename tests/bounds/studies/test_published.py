@@ -1,4 +1,4 @@
-"""docs/studies.md says what the stored rows say, and those are what the code gives today."""
+"""docs/results.md says what the stored rows say, and those are what the code gives today."""
 
 import numpy as np
 import pytest
@@ -29,7 +29,7 @@ def test_the_pages_tables_are_those_of_the_rows():
     [("rates", "labels", [0, 1, 2]), ("batch", "billed/N", [3, 5]), ("design", "greedy", [10])],
 )
 def test_the_pages_prose_quotes_the_studys_table(name, header, places):
-    section = PAGE.read_text(encoding="utf-8").split(f"## `{name}`")[1].split("\n## ")[0]
+    section = PAGE.read_text(encoding="utf-8").split(f"## `{name}`")[1].split("\n##")[0]
     table = load_study(name).tables(published(name))[0]
     for place in places:
         assert f"{table.cells[place][table.headers.index(header)].value:#.3g}" in section
@@ -171,8 +171,8 @@ def test_algorithm_1s_label_exponent_is_within_a_tenth_of_the_papers(alpha):
     assert 2 / (alpha + 2) - 0.1 < found.low <= found.high < 2 / (alpha + 2) + 0.1
 
 
-def test_the_crowd_page_gives_the_means_of_these_rows():
-    page = (DOCS / "crowd.md").read_text(encoding="utf-8")
+def test_the_page_gives_the_means_of_the_crowds_rows():
+    page = PAGE.read_text(encoding="utf-8")
     for (_, quantity), rows in grouped(published("crowd"), "experiment", "quantity").items():
         if quantity != "rank_correlation":
             assert f"{abs(np.mean(column(rows, 'value'))):.3f} " in page, quantity

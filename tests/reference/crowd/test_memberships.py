@@ -1,4 +1,4 @@
-"""How well Z is recovered in the synthetic experiment. docs/crowd.md quotes these figures."""
+"""How well Z is recovered in the synthetic experiment."""
 
 from itertools import combinations
 
