@@ -31,8 +31,9 @@ _LARGEST = {
     "nonlinear": Sizes(rows=2**18, columns=2**10, picks=10_000),
     "kernel": Sizes(rows=2**8, columns=2**11, picks=2**7),
 }
-_MOST_WORK = 3e8
-_MOST_CELLS = 2**20 + 4
+# A selector makes one stage, and its pool is not written as JSON, so it can be given more.
+_MOST_WORK, _MOST_WORK_FOR_A_SELECTOR = 6e8, 1.2e9
+_MOST_CELLS, _MOST_CELLS_FOR_A_SELECTOR = 1.5e6, 6e6
 _MOST_GAPS = 1e7  # in a table of points by pairs of functions
 # Steps of these lengths spread the three sizes evenly, so that a few dozen draws reach every range.
 _STEPS = np.array([0.8191725134, 0.6710436067, 0.5497004779])
@@ -81,16 +82,30 @@ class Draw:
         largest = largest._replace(rows=min(largest.rows, self.most_rows or largest.rows))
         start = Stream(f"{self.kind} {self.seed}").shares(3)
         how_far = (start + (self.number - (self.number + 4) // 5) * _STEPS) % 1
-        furthest = how_far.argmax()
+        falls = np.array([0.9, 0.97, 1])[how_far.argsort().argsort()]
         while True:
             stream = Stream(f"{self.id} sizes")
             rows, columns, picks = (
                 _often_round(stream, most**far) for most, far in zip(largest, how_far, strict=True)
             )
             sizes = Sizes(rows, columns, picks).made_possible(self.kind, self.most_rows)
-            if _is_affordable(self.kind, sizes) or np.delete(how_far, furthest).max() < 0.01:
+            if self._can_afford(sizes) or np.median(how_far) < 0.01:
                 return sizes
-            how_far *= np.where(np.arange(3) == furthest, 1, 0.95)
+            how_far *= falls
+
+    def _can_afford(self, sizes: Sizes) -> bool:
+        """Work is counted in the multiplications of a simple program, whose inverses are quick."""
+        rows, columns, _ = sizes
+        work, cells = _MOST_WORK, _MOST_CELLS
+        if self.for_selector:
+            work, cells = _MOST_WORK_FOR_A_SELECTOR, _MOST_CELLS_FOR_A_SELECTOR
+        if self.kind == "nonlinear":
+            gaps = rows * (math.comb(columns, 2) + 2)
+            return gaps <= _MOST_GAPS and 2 * gaps * sizes.contenders <= work
+        each_pick = 2 * rows * (columns + 2) + columns**2 * (rows + columns) / 30
+        return self.kind == "kernel" or (
+            rows * columns <= cells and each_pick * sizes.contenders <= work
+        )
 
     @property
     def rows(self) -> int:
@@ -141,17 +156,6 @@ def _often_round(stream: Stream, size: float) -> int:
     power = 2 ** round(math.log2(size))
     round_sizes = [power, power, max(power - 1, 1), power + 1, round(rounded(size, digits=1))]
     return stream.choice(round_sizes + [round(size)] * 4)
-
-
-def _is_affordable(kind: str, sizes: Sizes) -> bool:
-    """Work is counted in the multiplications of a simple program, whose inverses are quick."""
-    rows, columns, _ = sizes
-    if kind == "nonlinear":
-        each_pick = rows * (math.comb(columns, 2) + 2.0)
-    else:
-        each_pick = rows * (columns + 2) + columns**2 * (rows + columns) / 30
-    fits = rows * columns <= _MOST_CELLS and (kind != "nonlinear" or each_pick <= _MOST_GAPS)
-    return fits and (kind == "kernel" or sizes.contenders * each_pick <= _MOST_WORK)
 
 
 def grid_case(kind: str, table: Indices, **settings: Any) -> Case:

@@ -3,6 +3,7 @@
 A case has four kinds of point:
 
 - Contenders are long, and many of them are picked. The longest has a twin that is barely shorter.
+  In some cases they are a few rows, repeated many times.
 - Two probes score just over and just under a threshold, on columns of their own if there is room.
 - Copies are shorter multiples of one pseudo-labelled contender. They are never picked, and they
   tell the final classifier nothing new. One or two lie very near the test of confidence.
@@ -18,8 +19,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from reference import fast
-from reference.base.arrays import Floats, Indices, Signs
+from reference.base.arrays import Floats, Indices, Mask, Signs
 from reference.classes.finite import FiniteClass
+from reference.classes.linear import RidgeClass
 from reference.conformance.cases import reference_trace
 from reference.conformance.stream import Stream, rounded
 from reference.files.cases import Case
@@ -28,8 +30,7 @@ from reference.running.trace import Settings, Trace
 
 _UNIT = 10**12
 _PLANTED = 5  # the twin, two probes, and two copies
-_MOST_POINTS_IN_AN_SVM = 2**14
-_MOST_CELLS_IN_AN_SVM = 2**17
+_MOST_CELLS_IN_AN_SVM = 2**19
 _MOST_COPIES_UNDER_A_SOFT_MARGIN = 256
 _MOST_COLUMNS_TO_RUN = 800  # copies are placed after a run, which is slow on more
 _TINY = 1e-5
@@ -37,6 +38,7 @@ _TINY = 1e-5
 # every gap between two scores.
 _LEAST_GAP = 1e-13
 _MOST_TINY_CONTENDERS = 100
+_MOST_REPEATED_CONTENDERS = 1_500  # a lazy heap scores every equal row again at each pick
 
 
 class Sizes(NamedTuple):
@@ -71,7 +73,7 @@ def planted_case(
         return _kernel_case(stream, sizes, names | settings)
 
     own_columns = min(sizes.columns - (1 if kind == "linear" else 2), 2)
-    gap = max(stream.between(1e-8, 1e-2), _LEAST_GAP / lengths[-1] ** 2)
+    gap = max(stream.choice([1e-8, stream.between(1e-8, 1e-2)]), _LEAST_GAP / lengths[-1] ** 2)
     probes = _probes(stream, sizes, settings, gap, own_columns, for_selector)
     overturned = kind == "nonlinear" and stream.share() < 0.6
 
@@ -83,6 +85,9 @@ def planted_case(
     else:
         contenders, signs = _functions(stream, *shape, blur=0 if overturned else 0.3)
     contenders *= lengths[:-1, None]
+    if len(contenders) <= _MOST_REPEATED_CONTENDERS and stream.share() < 0.25:
+        sources = np.arange(len(contenders)) % stream.choice([1, 2, 3, 17])
+        contenders, signs = contenders[sources], signs[sources]
     live = np.vstack([contenders, contenders[0] * (1 - gap / 2)])
     live = _with_probes(kind, live, probes, own_columns)
     shortest = min(_threshold(sizes, settings, 1), lengths[-1]) / 2**13
@@ -106,10 +111,14 @@ def planted_case(
         labels[picks] *= _turned(len(picks), stream.place())
         return labels[picks]
 
-    if sizes.columns <= _MOST_COLUMNS_TO_RUN:
+    spare_rows = np.flatnonzero(order >= len(live))[: copies + 2]
+    if for_selector:
+        _plant_unpicked(
+            stream, table, spare_rows, order < len(live), _threshold(sizes, settings, 1)
+        )
+    elif sizes.columns <= _MOST_COLUMNS_TO_RUN:
         trace = reference_trace(case(), fast.select, overturning if overturned else None)
-        spare_rows = np.flatnonzero(order >= len(live))
-        _plant_copies(stream, table, spare_rows[: copies + 2], trace, gap, for_selector)
+        _plant_copies(stream, table, spare_rows, trace, gap)
     return case()
 
 
@@ -117,7 +126,7 @@ def _settings(
     stream: Stream, kind: str, sizes: Sizes, lengths: Floats, for_selector: bool
 ) -> dict[str, Any]:
     """A width that is a number lets the busiest stage make about `sizes.picks` picks."""
-    settings: dict[str, Any] = {"algorithm": "linear", "delta": stream.between(1e-12, 0.9)}
+    settings: dict[str, Any] = {"algorithm": "linear", "delta": stream.between(1e-20, 0.9)}
     if kind != "linear":
         padding = max(sizes.rows - sizes.contenders, 1)
         settings |= {
@@ -176,9 +185,15 @@ def _threshold(sizes: Sizes, settings: dict[str, Any], stage: int) -> float:
 
 
 def _features(stream: Stream, rows: int, columns: int, is_sparse: bool) -> tuple[Floats, Signs]:
-    """Unit vectors that lean along one direction, and noisy labels that say which way."""
+    """Unit vectors that lean along one direction, and noisy labels that say which way.
+
+    In half of the cases, the features' spreads follow a power law, as those of embeddings do.
+    """
     direction = stream.signs(columns)
     cells = 2 * (stream.whole(500, rows, columns) + stream.whole(500, rows, 1) * direction) + 1
+    if stream.share() < 0.5:
+        ranks = 1 + np.argsort(stream.shares(columns), kind="stable")
+        cells *= np.ceil(1000 / np.sqrt(ranks)).astype(np.int64)
     if is_sparse:
         rarity = stream.shares(rows, columns)
         cells[rarity > np.maximum(rarity.min(axis=1, keepdims=True), 0.05)] = 0
@@ -209,11 +224,7 @@ def _with_probes(kind: str, live: Floats, probes: list[float], columns: int) -> 
 
 def _order_of_rows(stream: Stream, sizes: Sizes, live: int, has_svm: bool) -> tuple[Indices, int]:
     """The order, and how many copies there are to be. If they are many, they come first."""
-    most = (
-        min(_MOST_POINTS_IN_AN_SVM, _MOST_CELLS_IN_AN_SVM // sizes.columns)
-        if has_svm
-        else sizes.rows
-    )
+    most = min(sizes.rows, _MOST_CELLS_IN_AN_SVM // sizes.columns) if has_svm else sizes.rows
     copies = stream.choice([0, int(stream.between(1, most)), most, most])
     earliest = 1.0 if copies == most else stream.choice([0, stream.place()])
     places = stream.shares(sizes.rows)
@@ -244,9 +255,18 @@ def _turned(count: int, place: float) -> Signs:
     return np.append(np.where(turned, -1, 1), np.ones(count - early, dtype=np.int64))
 
 
-def _plant_copies(
-    stream: Stream, table: Indices, rows: Indices, trace: Trace, gap: float, for_selector: bool
+def _plant_unpicked(
+    stream: Stream, table: Indices, rows: Indices, is_live: Mask, threshold: float
 ) -> None:
+    """For a selector, any contender that is not picked can be the source of the copies."""
+    live = table[is_live]
+    picks = fast.select(RidgeClass(live / _UNIT), np.arange(len(live)), threshold)
+    if len(others := np.delete(live, picks, axis=0)):
+        source = others[int(stream.share() * len(others))]
+        table[rows] = np.rint(np.outer(0.5 + 0.49 * stream.shares(len(rows)), source))
+
+
+def _plant_copies(stream: Stream, table: Indices, rows: Indices, trace: Trace, gap: float) -> None:
     """Writes copies into these rows. A copy scores less than its source, so no pick changes."""
     numbers = [number for number, stage in enumerate(trace.stages, 1) if len(stage.confident)]
     if not numbers:
@@ -257,7 +277,7 @@ def _plant_copies(
     least = rounded(0.5**number * _UNIT / abs(margin), 11)
     # A later stage may give the opposite pseudo-label to the copy that is not confident. The soft
     # margin that is then needed is slow on many points.
-    if trace.final == "soft-margin" and not for_selector:
+    if trace.final == "soft-margin":
         rows = rows[:_MOST_COPIES_UNDER_A_SOFT_MARGIN]
     factors = least + (1 - least) * (0.01 + 0.98 * stream.shares(len(rows)))
     factors[-1] = min(least * (1 + gap), factors[-1])

@@ -32,6 +32,7 @@ from reference.running.trace import Trace
 Program = Callable[[Case], Trace]
 
 AGAIN = "-again"  # ends the id of a case that is run after another of its shape
+_ROWS_AT_AN_END = 32
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,24 @@ def make_earlier_call(call: Callable[[Case], Any], case: Case) -> None:
     """If the case's id asks for it, calls the program on other numbers of the same shape."""
     if case.id.endswith(AGAIN):
         with suppress(BrokenRuleError):
-            call(reversed_case(case))
+            call(reordered(case))
 
 
-def reversed_case(case: Case) -> Case:
-    """The points and the columns in the opposite order, which makes a run of the same length."""
-    name = "values" if case.pool is None else "pool"
-    changes: dict[str, Any] = {name: np.flip(getattr(case, name)), "labels": case.labels[::-1]}
-    return replace(case, **changes)
+def reordered(case: Case) -> Case:
+    """The points and the columns in the opposite order, which makes a run of the same length.
+
+    Under some seeds only the middle points move, since a cache may look at the first and the last.
+    """
+    table = np.asarray(case.values).T if case.pool is None else case.pool
+    rows, columns = np.arange(case.size)[::-1], np.arange(table.shape[1])[::-1]
+    if case.seed % 3 == 1 and case.size > 4 * _ROWS_AT_AN_END:
+        middle = slice(_ROWS_AT_AN_END, -_ROWS_AT_AN_END)
+        rows, columns = np.arange(case.size), columns[::-1]
+        rows[middle] = rows[middle][::-1]
+    table = table[rows][:, columns]
+    if case.pool is None:
+        return replace(case, values=table.T, labels=case.labels[rows])
+    return replace(case, pool=table, labels=case.labels[rows])
 
 
 Implementation = Callable[[dict[str, Any], Callable[[Any], Any]], Any]

@@ -10,7 +10,7 @@ import numpy as np
 from reference.base.arrays import Floats, Signs
 from reference.base.progress import report_progress
 from reference.conformance.drawn import MOST_FOR_A_SQUARE
-from reference.conformance.programs import AGAIN, Trial, reversed_case
+from reference.conformance.programs import AGAIN, Trial, reordered
 from reference.files.cases import Case
 from reference.judge.replay import FLOAT32_NOTE, with_noun
 
@@ -77,7 +77,7 @@ def _may_lack_memory(failure: Trial) -> bool:
 def _after_an_earlier_call(case: Case, retry: Retry) -> Trial | None:
     """The failure of a padded case that passes as the first of its shape, but not as the second."""
     alone, after = (_padded(case, *padding) for padding in _PADDINGS)
-    if not retry(alone).verdict or not retry(reversed_case(after)).verdict:
+    if not retry(alone).verdict or not retry(reordered(after)).verdict:
         return None
     trial = retry(replace(after, id=after.id + AGAIN))
     return None if trial.verdict else trial

@@ -8,13 +8,7 @@ from tests.reference.conformance import wrong_unseen as wrong
 
 # Each breaks the definition on the input named beside it, and no default case is like that.
 BEYOND_REACH = [
-    wrong.TwentyGradientSteps,  # 128 features whose variances follow a power law
-    wrong.VotesInOneByte,  # one row picked over 127 times in a stage
-    wrong.HalfPrecisionPastFourMillionCells,  # 20,000 points and 256 features
     wrong.RefreshByDiagonalTiles,  # 1,500 picks on 200 features
-    wrong.LengthsCachedByFingerprint,  # the last call's pool, with one late row changed
-    wrong.DeltaGuardedFromZero,  # delta = 1e-15
-    wrong.ConfidentBufferFills,  # 100,000 confident points in a stage of Algorithm 1
     wrong.CoverSaturates,  # a pseudo-dimension of 100
 ]
 CAUGHT = [mistake for mistake in wrong.BLIND + wrong.AIMED if mistake not in BEYOND_REACH]
