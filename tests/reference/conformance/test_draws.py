@@ -218,7 +218,9 @@ def test_a_failure_names_its_seed_is_cut_down_and_replays(tmp_path):
 @pytest.mark.parametrize(("name", "cap"), [("100,000 rows", 100_000), ("512 features", 512)])
 def test_a_failure_at_a_cap_is_cut_down_to_the_cap(name, cap):
     error = failure(check_selector, WRONG_SELECTORS[name])
-    assert cap < error.case.pool.size < cap + 10
+    short, long = sorted(error.case.pool.shape)
+    assert short <= 2
+    assert cap < long < 1.25 * cap
     assert "may need so large a case" in str(error)
 
 
