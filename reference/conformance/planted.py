@@ -38,6 +38,9 @@ _TINY = 1e-5
 # every gap between two scores.
 _LEAST_GAP = 1e-13
 _MOST_TINY_CONTENDERS = 100
+# For each feature. Single precision loses the later updates of A^-1 if the probes' large entries
+# are mixed into it.
+_MOST_MIRRORED_PICKS = 500
 _MOST_REPEATED_CONTENDERS = 1_500  # a lazy heap scores every equal row again at each pick
 
 
@@ -99,7 +102,8 @@ def planted_case(
 
     order, copies = _order_of_rows(stream, sizes, len(live), kind == "linear" and not for_selector)
     table, labels = table[order][:, _order_of_columns(stream, sizes.columns)], labels[order]
-    if kind == "linear" and not is_sparse:
+    is_long = sizes.contenders > _MOST_MIRRORED_PICKS * shape[1]
+    if kind == "linear" and not is_sparse and not is_long:
         table = _mirrored(table, stream.signs(sizes.columns))
 
     def case() -> Case:
