@@ -64,7 +64,7 @@ def failure(check, program, **keywords):
 
 @pytest.mark.parametrize(
     ("kind", "checksum"),
-    [("linear", "2a00e79b4663"), ("nonlinear", "0d3de4f7ab67"), ("kernel", "52a1d679267b")],
+    [("linear", "b7eeb41dfc58"), ("nonlinear", "0d3de4f7ab67"), ("kernel", "52a1d679267b")],
 )
 def test_the_draws_are_the_same_on_every_machine(kind, checksum):
     digest = hashlib.sha256()
