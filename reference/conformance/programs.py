@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from reference.base.arrays import as_array
+from reference.base.arrays import Floats, Signs, as_array
 from reference.base.inputs import as_indices
 from reference.files.cases import Case
 from reference.files.disk import MOST_STAGES, read_json
@@ -65,16 +65,20 @@ def reordered(case: Case) -> Case:
 
     Under some seeds only the middle points move, since a cache may look at the first and the last.
     """
-    table = np.asarray(case.values).T if case.pool is None else case.pool
-    rows, columns = np.arange(case.size)[::-1], np.arange(table.shape[1])[::-1]
+    rows, columns = np.arange(case.size)[::-1], np.arange(case.table.shape[1])[::-1]
     if case.seed % 3 == 1 and case.size > 4 * _ROWS_AT_AN_END:
         middle = slice(_ROWS_AT_AN_END, -_ROWS_AT_AN_END)
         rows, columns = np.arange(case.size), columns[::-1]
         rows[middle] = rows[middle][::-1]
-    table = table[rows][:, columns]
-    if case.pool is None:
-        return replace(case, values=table.T, labels=case.labels[rows])
-    return replace(case, pool=table, labels=case.labels[rows])
+    return with_table(case, case.table[rows][:, columns], case.labels[rows])
+
+
+def with_table(case: Case, table: Floats, labels: Signs) -> Case:
+    """The same settings on other points."""
+    if case.pool is not None:
+        return replace(case, pool=table, labels=labels)
+    dimension = min(case.pseudo_dimension or 1, len(labels))
+    return replace(case, values=table.T, labels=labels, pseudo_dimension=dimension)
 
 
 Implementation = Callable[[dict[str, Any], Callable[[Any], Any]], Any]

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from reference.base.arrays import Floats, Signs
+from reference.base.inputs import MAX_FEATURES
 from reference.base.progress import report_progress
 from reference.conformance.drawn import MOST_FOR_A_SQUARE
-from reference.conformance.programs import AGAIN, Trial, reordered
+from reference.conformance.programs import AGAIN, Trial, reordered, with_table
 from reference.files.cases import Case
 from reference.judge.replay import FLOAT32_NOTE, with_noun
 
@@ -76,6 +75,8 @@ def _may_lack_memory(failure: Trial) -> bool:
 
 def _after_an_earlier_call(case: Case, retry: Retry) -> Trial | None:
     """The failure of a padded case that passes as the first of its shape, but not as the second."""
+    if case.table.shape[1] + _PADDINGS[-1][1] > MAX_FEATURES:
+        return None
     alone, after = (_padded(case, *padding) for padding in _PADDINGS)
     if not retry(alone).verdict or not retry(reordered(after)).verdict:
         return None
@@ -91,12 +92,12 @@ def shrink(failure: Trial, retry: Retry) -> tuple[Trial, bool]:
     def first_that_fails(cuts: Iterator[Case]) -> Trial | None:
         for smaller in cuts:
             # Such a program may remember the last case of this shape, which a replay would lack.
-            if keeps_state and _table(smaller).shape in shapes:
+            if keeps_state and smaller.table.shape in shapes:
                 continue
             if len(shapes) == _MOST_TRIALS:
                 raise _GiveUpError
             report_progress("smaller cases tried", len(shapes))
-            shapes.append(_table(smaller).shape)
+            shapes.append(smaller.table.shape)
             trial = retry(smaller)
             if trial.verdict.rule == "timeout":
                 raise _GiveUpError
@@ -108,9 +109,9 @@ def shrink(failure: Trial, retry: Retry) -> tuple[Trial, bool]:
     with suppress(_GiveUpError):
         while failure is not before:
             before = failure
-            for axis in np.argsort(_table(failure.case).shape)[::-1].tolist():
+            for axis in np.argsort(failure.case.table.shape)[::-1].tolist():
                 # A power of 2 keeps a size that a block divides, and a point's place in its block.
-                length = 2 ** _table(failure.case).shape[axis].bit_length()
+                length = 2 ** failure.case.table.shape[axis].bit_length()
                 while length:
                     smaller = first_that_fails(_cuts(failure.case, axis, length))
                     failure, length = (
@@ -126,7 +127,7 @@ class _GiveUpError(Exception):
 
 def _cuts(case: Case, axis: int, length: int) -> Iterator[Case]:
     """The case without one run of `length` points, or columns, for some runs."""
-    table = _table(case)
+    table = case.table
     count = table.shape[axis]
     starts = [*range(0, count - length, length), count - length] if length < count else []
     most = _cuts_for_each_length(case)
@@ -135,18 +136,18 @@ def _cuts(case: Case, axis: int, length: int) -> Iterator[Case]:
     for start in starts:
         kept = np.r_[:start, start + length : count]
         if axis == 0:
-            yield _with_table(case, table[kept], case.labels[kept])
+            yield with_table(case, table[kept], case.labels[kept])
         else:
-            yield _with_table(case, table[:, kept], case.labels)
+            yield with_table(case, table[:, kept], case.labels)
 
 
 def _cuts_for_each_length(case: Case) -> int:
-    rows, columns = _table(case).shape
+    rows, columns = case.table.shape
     return int(max(_CELLS_FOR_EACH_LENGTH // ((rows + columns) * columns), _FEWEST_CUTS))
 
 
 def _is_searched_whole(case: Case) -> bool:
-    return all(count <= _cuts_for_each_length(case) for count in _table(case).shape)
+    return all(count <= _cuts_for_each_length(case) for count in case.table.shape)
 
 
 def _fault(trial: Trial) -> tuple[str | None, bool]:
@@ -154,25 +155,12 @@ def _fault(trial: Trial) -> tuple[str | None, bool]:
     return trial.verdict.rule, FLOAT32_NOTE in trial.verdict.notes
 
 
-def _table(case: Case) -> Floats:
-    """A row for each point, and a column for each feature or function."""
-    return np.asarray(case.values).T if case.pool is None else case.pool
-
-
 def _shape(case: Case) -> str:
-    columns = with_noun(_table(case).shape[1], "function" if case.pool is None else "feature")
+    columns = with_noun(case.table.shape[1], "function" if case.pool is None else "feature")
     return f"{with_noun(case.size, 'point')} and {columns}"
 
 
 def _padded(case: Case, rows: int, columns: int) -> Case:
     blank = 0.5 if case.pool is None else 0
-    table = np.pad(_table(case), ((rows, 0), (columns, 0)), constant_values=blank)
-    return _with_table(case, table, np.pad(case.labels, (rows, 0), constant_values=1))
-
-
-def _with_table(case: Case, table: Floats, labels: Signs) -> Case:
-    changes: dict[str, Any] = {"pool": table}
-    if case.pool is None:
-        dimension = min(case.pseudo_dimension or 1, len(labels))
-        changes = {"values": table.T, "pseudo_dimension": dimension}
-    return replace(case, labels=labels, **changes)
+    table = np.pad(case.table, ((rows, 0), (columns, 0)), constant_values=blank)
+    return with_table(case, table, np.pad(case.labels, (rows, 0), constant_values=1))

@@ -83,6 +83,11 @@ class Case(Record):
         """T, the number of points."""
         return len(self.labels)
 
+    @property
+    def table(self) -> Floats:
+        """A row for each point, and a column for each feature or function."""
+        return np.asarray(self.values).T if self.pool is None else self.pool
+
     def problem(self) -> Problem:
         """The pool or the class, with the labels."""
         if self.bandwidth is not None:
