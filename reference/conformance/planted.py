@@ -40,7 +40,7 @@ _LEAST_GAP = 1e-13
 _MOST_TINY_CONTENDERS = 100
 # For each feature. Single precision loses the later updates of A^-1 if the probes' large entries
 # are mixed into it.
-_MOST_MIRRORED_PICKS = 500
+_MOST_MIRRORED_PICKS = 50
 _MOST_REPEATED_CONTENDERS = 1_500  # a lazy heap scores every equal row again at each pick
 
 
@@ -88,9 +88,13 @@ def planted_case(
     else:
         contenders, signs = _functions(stream, *shape, blur=0 if overturned else 0.3)
     contenders *= lengths[:-1, None]
-    if len(contenders) <= _MOST_REPEATED_CONTENDERS and stream.share() < 0.25:
+    is_repeated = len(contenders) <= _MOST_REPEATED_CONTENDERS and stream.share() < 0.25
+    if is_repeated:
         sources = np.arange(len(contenders)) % stream.choice([1, 2, 3, 17])
         contenders, signs = contenders[sources], signs[sources]
+        if kind == "linear":  # each lies on an axis, so that A stays diagonal
+            on_axis = sources[:, None] % shape[1] == np.arange(shape[1])
+            contenders = on_axis * (signs * lengths[sources])[:, None]
     live = np.vstack([contenders, contenders[0] * (1 - gap / 2)])
     live = _with_probes(kind, live, probes, own_columns)
     shortest = min(_threshold(sizes, settings, 1), lengths[-1]) / 2**13
@@ -103,7 +107,7 @@ def planted_case(
     order, copies = _order_of_rows(stream, sizes, len(live), kind == "linear" and not for_selector)
     table, labels = table[order][:, _order_of_columns(stream, sizes.columns)], labels[order]
     is_long = sizes.contenders > _MOST_MIRRORED_PICKS * shape[1]
-    if kind == "linear" and not is_sparse and not is_long:
+    if kind == "linear" and not (is_sparse or is_repeated or is_long):
         table = _mirrored(table, stream.signs(sizes.columns))
 
     def case() -> Case:

@@ -17,6 +17,7 @@ from reference.conformance import (
     selection_strategy,
     validate_picks,
 )
+from reference.conformance.cases import case_named
 from reference.conformance.drawn import Draw, draws_of
 from reference.conformance.shrinking import Diagnosis
 from tests.reference.conformance import correct
@@ -32,7 +33,8 @@ made_once = cache(Draw.case)
 @pytest.fixture(autouse=True)
 def _draws_alone(monkeypatch):
     """The fixed cases have tests of their own. One stays, for the test of peeking."""
-    monkeypatch.setattr(checks, "fixed_cases", lambda *_, **__: [CASES["linear-grid"]])
+    names = {"linear": "linear-grid", "nonlinear": "finite-ties", "kernel": "kernel-line"}
+    monkeypatch.setattr(checks, "fixed_cases", lambda kind, **_: [case_named(names[kind])])
     monkeypatch.setattr(Draw, "case", made_once)
 
 
@@ -64,7 +66,7 @@ def failure(check, program, **keywords):
 
 @pytest.mark.parametrize(
     ("kind", "checksum"),
-    [("linear", "b7eeb41dfc58"), ("nonlinear", "0d3de4f7ab67"), ("kernel", "52a1d679267b")],
+    [("linear", "28faecbc4743"), ("nonlinear", "0d3de4f7ab67"), ("kernel", "52a1d679267b")],
 )
 def test_the_draws_are_the_same_on_every_machine(kind, checksum):
     digest = hashlib.sha256()

@@ -28,6 +28,7 @@ def pivoted_cholesky(pool, threshold):
 def test_lapack_in_single_precision_passes_but_not_at_the_smallest_thresholds(
     monkeypatch, tolerance
 ):
+    monkeypatch.undo()  # the cases on the axes too
     # Its matrix has an entry for each pair of points.
     small = [case for case in conformance.fixed_cases("linear") if case.size <= 1500]
     monkeypatch.setattr("reference.conformance.checks.fixed_cases", lambda *_, **__: small)

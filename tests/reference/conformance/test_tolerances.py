@@ -75,6 +75,7 @@ def test_coarse_picks_need_a_number_as_the_tolerance(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COARSE)
 def test_a_coarse_selector_fails_its_check(name, monkeypatch):
+    monkeypatch.undo()  # the whole kit
     monkeypatch.setattr("reference.conformance.shrinking._MOST_TRIALS", 0)
     with pytest.raises(ConformanceError):
         check_selector(selector(COARSE[name]), tolerance="float32")
