@@ -33,7 +33,7 @@ _LARGEST = {
 }
 # A selector makes one stage, and its pool is not written as JSON, so it can be given more.
 _MOST_WORK, _MOST_WORK_FOR_A_SELECTOR = 6e8, 1.2e9
-_MOST_CELLS, _MOST_CELLS_FOR_A_SELECTOR = 1.5e6, 6e6
+_MOST_CELLS, _MOST_CELLS_FOR_A_SELECTOR = 1.5e6, 9e6
 _MOST_GAPS = 1e7  # in a table of points by pairs of functions
 # Steps of these lengths spread the three sizes evenly, so that a few dozen draws reach every range.
 _STEPS = np.array([0.8191725134, 0.6710436067, 0.5497004779])
