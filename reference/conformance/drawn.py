@@ -145,7 +145,7 @@ def draws_of(
 
 def draw_named(name: str) -> Draw | None:
     """The draw with this id, if it is one."""
-    if found := re.match(rf"drawn-({'|'.join(_LARGEST)})-([0-9]+)-([0-9]+)", name):
+    if found := re.match(rf"{DRAWN}({'|'.join(_LARGEST)})-([0-9]+)-([0-9]+)", name):
         named = Draw(found[1], int(found[2]), int(found[3]))
         return named if named.id == name else None
     return None

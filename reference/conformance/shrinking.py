@@ -114,9 +114,10 @@ def shrink(failure: Trial, retry: Retry) -> tuple[Trial, bool]:
                 length = 2 ** failure.case.table.shape[axis].bit_length()
                 while length:
                     smaller = first_that_fails(_cuts(failure.case, axis, length))
-                    failure, length = (
-                        (failure, length // 2) if smaller is None else (smaller, length * 2)
-                    )
+                    if smaller is None:
+                        length //= 2
+                    else:
+                        failure, length = smaller, length * 2
         return failure, not keeps_state and _is_searched_whole(failure.case)
     return failure, False
 
