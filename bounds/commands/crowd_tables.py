@@ -16,10 +16,10 @@ from reference.base.arrays import Floats, Indices
 from reference.base.missing import first_gap
 from reference.crowd.model import Observations
 from reference.files.disk import naming, quoted, read_bytes
-from reference.tables.cells import BY_EDITING, BY_FLAGS, Table, folded, listed
-from reference.tables.columns import as_labels, holds_numbers, numeric_columns
-from reference.tables.features import read_features
-from reference.tables.reader import parse_table, read_table
+from reference.tables.cells import WITHOUT_FLAGS, Layout, Table, folded, listed
+from reference.tables.columns import as_labels
+from reference.tables.pools import as_features
+from reference.tables.reader import read_table
 
 _USUAL_NAMES = {
     "task": ("task", "task_id", "task id", "item", "item_id", "id"),
@@ -47,9 +47,9 @@ def read_crowd(arguments: argparse.Namespace) -> Crowd:
     """The order of the answers makes no difference, and a repeated answer counts once."""
     header, decimal, _ = layout_of(arguments).values()
     # --header speaks for both tables, so advice to use it could cost the other one its first row.
-    advice = replace(BY_EDITING, decimal=BY_FLAGS.decimal)
+    layout = Layout(header=header, decimal=decimal, header_advice=WITHOUT_FLAGS.header_advice)
     expected = [arguments.id] if arguments.id else _USUAL_NAMES["task"]
-    tasks = read_table(arguments.features, header=header, expected=expected, advice=advice)
+    tasks = read_table(arguments.features, replace(layout, expected=expected))
     answers, (task_column, labeller_column, label_column) = _read_answers(arguments, header, tasks)
     if decimal and tasks.lines is None:
         raise ValueError(f"--decimal has no effect on {tasks.path}, which is not text; remove it")
@@ -58,14 +58,15 @@ def read_crowd(arguments: argparse.Namespace) -> Crowd:
 
     id_column = _id_column(tasks, arguments.id, answers.names[task_column] if answers.names else "")
     without = [tasks.find(name) for name in arguments.ignore or ()]
-    columns = numeric_columns(tasks, without=without + ([] if id_column is None else [id_column]))
+    others = (each for each in range(len(tasks.columns)) if each not in (*without, id_column))
+    columns = list(filter(tasks.holds_data, others))
     if not columns:
         raise ValueError(
             f"{tasks.path}: no feature holds numbers; give this table before the labels. For tasks "
             "without features, one column for each task would do, with 1 in its row and 0 elsewhere"
         )
     names = [(tasks.names and tasks.names[each]) or f"column {each}" for each in columns]
-    features = read_features(tasks, columns, decimal=decimal)
+    features = as_features(tasks, columns)
     if id_column is None:
         ids = [str(row) for row in range(tasks.row_count)]
         by_column = dict(zip(columns, features.T, strict=True))
@@ -104,27 +105,28 @@ def _read_answers(
     expected = [*filter(None, flags), *(name for names in _USUAL_NAMES.values() for name in names)]
     with naming(path):
         content = read_bytes(path)
-    table = parse_table(content, path, header=header, expected=expected, advice=BY_EDITING)
+    layout = replace(WITHOUT_FLAGS, header=header, expected=expected)
+    table = read_table(path, layout, content)
     roles = _roles(table, flags)
     if header is None and table.names and table.names[:3] != ("0", "1", "2"):
         # Among words alone, only a known task gives away a first row that is no header.
         task, _, label = (table.names[column] for column in roles)
         ids = tasks.text(_id_column(tasks, arguments.id, task) or 0)
         if task in ids and folded(label) not in _USUAL_NAMES["label"]:
-            table = parse_table(content, path, header=False, advice=BY_EDITING)
+            table = read_table(path, replace(layout, header=False), content)
     return table, roles
 
 
 def _roles(table: Table, flags: Sequence[str | None]) -> list[int]:
     """By flag, else by a usual name, else in order if just three columns leave no doubt."""
-    if table.column_count < 3:
+    if len(table.columns) < 3:
         raise ValueError(f"{table.path}: this needs three columns: task, labeller and label")
     found = [
         _named_column(table, names) if flag is None else table.find(flag)
         for flag, names in zip(flags, _USUAL_NAMES.values(), strict=True)
     ]
-    spare = [each for each in range(table.column_count) if each not in found]
-    if None in found and table.column_count > 3:
+    spare = [each for each in range(len(table.columns)) if each not in found]
+    if None in found and len(table.columns) > 3:
         role = list(_USUAL_NAMES)[found.index(None)]
         choices = listed([table.name(each) for each in spare])
         raise ValueError(
@@ -144,12 +146,12 @@ def _id_column(tasks: Table, flag: str | None, name_in_answers: str) -> int | No
     shared = [name_in_answers] if name_in_answers not in ("", "0") else []  # 0 is pandas' filler
     column = _named_column(tasks, [*shared, *_USUAL_NAMES["task"]])
     is_index = tasks.names and tasks.names[0] in ("", "Unnamed: 0")
-    return 0 if column is None and (is_index or not holds_numbers(tasks, 0)) else column
+    return 0 if column is None and (is_index or not tasks.holds_numbers(0)) else column
 
 
 def _named_column(table: Table, names: Sequence[str]) -> int | None:
     """The column with the first of these names that the table has."""
-    present = [folded(name) for name in table.names or ()]
+    present = [folded(name) for name in table.names]
     return next((table.find(name) for name in names if folded(name) in present), None)
 
 

@@ -14,8 +14,8 @@ from bounds.dimensions.eluder import EluderBracket, eluder_dimension_bracket, el
 from reference.base.limits import TooLargeError
 from reference.classes.finite import FiniteClass
 from reference.diversity.dimension import diversity_dimension
-from reference.tables.cells import plain_number
-from reference.tables.probabilities import read_values
+from reference.tables.cells import Layout, plain_number
+from reference.tables.lists import read_values
 
 NAME = "dimension"
 SUMMARY = "Compute Dim, the eluder dimension and the pseudo-dimension of a finite class."
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     scale = _scale(arguments.scale)
-    function_class = FiniteClass(read_values(arguments.values, **layout_of(arguments)))
+    function_class = FiniteClass(read_values(arguments.values, Layout(**layout_of(arguments))))
     refusals: dict[str, str] = {}
 
     def searched(name: str, search: Callable[..., Any], *extra: Any) -> Any:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,10 +14,12 @@ from reference.classes.kernel_features import GaussianKernel
 from reference.files.disk import FilePath, quoted
 from reference.problems.problem import Problem
 from reference.problems.scaling import Scaling
-from reference.tables.cells import BY_EDITING, BY_FLAGS, Advice
-from reference.tables.columns import Labels
-from reference.tables.pools import Pool, Reading, fingerprint, read_labels, read_pool
-from reference.tables.probabilities import read_values
+from reference.tables.cells import WITHOUT_FLAGS, Layout
+from reference.tables.columns import Labels, as_labels
+from reference.tables.lists import read_values
+from reference.tables.pools import Pool, Reading, fingerprint, read_pool
+
+READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "intercept")
 
 
 def present(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -40,10 +41,9 @@ class Source:
 
     def to_json(self, columns: tuple[str, ...], scaling: Scaling | None) -> dict[str, Any]:
         """The columns and the scaling's numbers are there to apply the weights to new rows."""
-        document = asdict(self.reading) | {
+        document = {name: getattr(self.reading, name) for name in READING_FLAGS} | {
             "ignore": list(self.reading.ignore) or None,
             "bandwidth": self.bandwidth,
-            "text_flag": None,
             # A trace gets passed around, and the folders are nobody else's business.
             "files": {role: Path(path).name for role, path in self.files.items()},
             "fingerprints": dict(self.fingerprints),
@@ -66,7 +66,8 @@ class Source:
         files, fingerprints = present(given.pop("files")), present(given.pop("fingerprints"))
         bandwidth, ignore = given.pop("bandwidth", None), tuple(given.pop("ignore", ()))
         columns = tuple(given.pop("columns", ()))
-        return cls(Reading(**given, ignore=ignore, columns=columns), bandwidth, files, fingerprints)
+        reading = Reading(**given, ignore=ignore, columns=columns, trusted=True)
+        return cls(reading, bandwidth, files, fingerprints)
 
     def confirm(self, found: Mapping[str, str], path: FilePath, role: str) -> None:
         """Refuse a file if one of its fingerprints is not the recorded one."""
@@ -129,14 +130,19 @@ def _finite(chosen: Source, recorded: Source) -> Inputs:
     reading, path, pool_path = chosen.reading, chosen.files["values"], chosen.files.get("pool")
     if reading.scale or reading.intercept or chosen.bandwidth is not None:
         raise ValueError("--values is the whole class; leave out --scale and --bandwidth")
-    labels, advice = None, BY_FLAGS
+    labels = None
+    layout: Layout = reading
     if pool_path is not None:
-        labels = read_labels(pool_path, reading)
+        if reading.label is None:
+            cause = f"with --values, {pool_path} is read only for its labels"
+            raise ValueError(f"{cause}; add --label COLUMN")
+        table = reading.table(pool_path)
+        labels = as_labels(table, table.find(reading.label), reading.positive)
         recorded.confirm(_label_fingerprint(labels), pool_path, "pool")
-        reading, advice = Reading(), BY_EDITING  # --header and --decimal describe the pool
+        layout = WITHOUT_FLAGS  # --header and --decimal describe the pool
     elif reading.label is not None:
         raise ValueError("--label names a column of the pool; give --pool too")
-    finite = _recorded_class(path, reading, advice, recorded)
+    finite = _recorded_class(path, layout, recorded.fingerprints.get("values"))
     fingerprints = {"values": fingerprint(finite.values)} | _label_fingerprint(labels)
     recorded.confirm(fingerprints, path, "values")
     if labels and len(labels.signs) != finite.size:
@@ -152,13 +158,12 @@ def _label_fingerprint(labels: Labels | None) -> dict[str, str]:
     return {"labels": fingerprint(labels.signs)} if labels else {}
 
 
-def _recorded_class(path: str, reading: Reading, advice: Advice, recorded: Source) -> FiniteClass:
+def _recorded_class(path: str, layout: Layout, wanted: str | None) -> FiniteClass:
     """Where the first row may be names or values, a recorded fingerprint says which it was."""
-    wanted = recorded.fingerprints.get("values")
-    read = partial(read_values, path, decimal=reading.decimal, text_flag=reading.text_flag)
+    layout = replace(layout, trusted=wanted is not None)
     for header in (True, False) if wanted and Path(path).is_file() else ():
         with suppress(ValueError):
-            finite = FiniteClass(read(header=header, trusted=True))
+            finite = FiniteClass(read_values(path, replace(layout, header=header)))
             if fingerprint(finite.values) == wanted:
                 return finite
-    return FiniteClass(read(header=reading.header, advice=advice, trusted=bool(wanted)))
+    return FiniteClass(read_values(path, layout))

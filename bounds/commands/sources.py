@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bounds.commands.source_record import Source, present, read_inputs
+from bounds.commands.source_record import READING_FLAGS, Source, present, read_inputs
 from reference.classes.linear import LinearClass
 from reference.files.cases import Case
 from reference.files.disk import quoted
@@ -17,13 +17,12 @@ from reference.files.writing import own_descriptor
 from reference.problems.problem import Problem, Truth
 from reference.problems.scaling import METHODS
 from reference.running.trace import Trace
+from reference.tables.lists import read_truth
 from reference.tables.pools import Reading, fingerprint
-from reference.tables.probabilities import read_truth
 
 HEADERS = {"yes": True, "no": False}
 _DECIMALS = {"point": ".", "comma": ","}
-_READING_FLAGS = ("label", "positive", "ignore", "header", "decimal", "scale", "intercept")
-SOURCE_FLAGS = ("pool", "values", "bandwidth", *_READING_FLAGS, "case")
+SOURCE_FLAGS = ("pool", "values", "bandwidth", *READING_FLAGS, "case")
 
 
 def add_source_arguments(parser: argparse.ArgumentParser, *, truth: bool = False) -> None:
@@ -137,7 +136,7 @@ def problem_for(arguments: argparse.Namespace, trace: Trace) -> tuple[Problem, C
 
 def chosen_source(arguments: argparse.Namespace, recorded: Source) -> Source:
     """The files and how to read them: by the flags, and as recorded where there is no flag."""
-    flags = given_flags(arguments, _READING_FLAGS) | present(layout_of(arguments))
+    flags = given_flags(arguments, READING_FLAGS) | present(layout_of(arguments))
     if arguments.ignore:
         flags["ignore"] = tuple(arguments.ignore)
     reading = replace(Reading() if arguments.pool is None else recorded.reading, **flags)

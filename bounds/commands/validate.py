@@ -20,7 +20,7 @@ from reference.judge.bare_picks import validate_picks
 from reference.judge.replay import LEVELS, validate
 from reference.judge.rules import PRECISIONS, TOLERANCES, as_tolerance
 from reference.judge.verdict import Verdict
-from reference.tables.picks import read_picks
+from reference.tables.lists import read_picks
 from reference.tables.pools import read_pool
 
 NAME = "validate"
@@ -115,7 +115,7 @@ def _judge_picks(arguments: argparse.Namespace, judging: dict[str, Any]) -> Verd
     header = HEADERS.get(arguments.picks_header)
     picks, table = read_picks(arguments.picks, size, header=header)
     verdict = validate_picks(pool, picks, **settings, **judging)
-    bare_column = table.lines is not None and table.names is None and table.row_count > 1
+    bare_column = table.lines is not None and not table.names and table.row_count > 1
     if not verdict and header is None and bare_column and picks[0] == 0:
         raise ValueError(
             f"{arguments.picks}: the first 0 may be a pick, or the name that pandas gives a column;"

@@ -3,33 +3,33 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from reference.base.arrays import Indices
+from reference.base.missing import is_missing
 from reference.files.disk import quoted
 
 
-@dataclass(frozen=True)
-class Advice:
-    """How a user settles that the first row is names or data, and the decimal mark.
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """What is known of a table before it is read. None leaves a choice to the content."""
 
-    A flag is good advice only if it reaches this file, and no other.
-    """
+    header: bool | None = None
+    decimal: str | None = None
+    expected: Collection[str] = ()  # names that the user gave, which show a row to be the header
+    text_flag: str | None = None  # a flag that was typed now, and has no effect on a numpy file
+    trusted: bool = False  # the caller will check what was read, so a doubt is no cause to refuse
+    header_advice: str = "if it holds names, use --header yes, and if not, use --header no"
+    decimal_advice: str = "use --decimal point or --decimal comma"
 
-    names: str = "use --header yes"
-    data: str = "use --header no"
-    decimal: str = "use --decimal point or --decimal comma"
 
-
-BY_FLAGS = Advice()
-BY_EDITING = Advice(
-    names="replace them with words",
-    data="put a line of names above it",
-    decimal="write the numbers as 1250 or 1.25 are written",
+WITHOUT_FLAGS = Layout(
+    header_advice="if it holds names, replace them with words, and if not, put names above it",
+    decimal_advice="write the numbers as 1250 or 1.25 are written",
 )
 
 
@@ -38,75 +38,73 @@ class Table:
     """Columns of equal length, with at least one row. Text is kept as it was written."""
 
     path: str
+    layout: Layout
     columns: tuple[NDArray[Any], ...]
-    names: tuple[str, ...] | None = None
+    names: tuple[str, ...] = ()
     lines: Indices | None = None  # of each row, in a text file
-    beside: frozenset[int] = frozenset()  # the columns that a .npz holds beside its matrix
     separator: str | None = None  # of a text file
-    advice: Advice = BY_FLAGS
-    trusted: bool = False  # the caller will check what was read, so a doubt is no cause to refuse
+    beside: Collection[int] = ()  # the columns that a .npz holds beside its matrix
 
     @property
     def row_count(self) -> int:
         return len(self.columns[0])
 
-    @property
-    def column_count(self) -> int:
-        return len(self.columns)
-
     def is_text(self, column: int) -> bool:
         return self.columns[column].dtype.kind == "T"
 
     def text(self, column: int) -> list[str]:
-        """A column's cells, without the spaces around them."""
         return [str(cell) for cell in self.columns[column].tolist()]
 
-    def find(self, wanted: str | int) -> int:
-        """The column with this name, in any letter case, or else at this position."""
-        names = self.names or ()
-        if isinstance(wanted, str):
-            matches = [j for j, name in enumerate(names) if name == wanted] or [
-                j for j, name in enumerate(names) if folded(name) == folded(wanted)
-            ]
-            if len(matches) == 1:
-                return matches[0]
-            if matches:
-                raise ValueError(
-                    f"{self.path}: columns {matches[0]} and {matches[1]} are both called"
-                    f" {quoted(wanted)}; give a position instead"
-                )
-        try:
-            return range(self.column_count)[int(wanted)]
-        except (ValueError, IndexError):
-            raise ValueError(f"{self.path}: {self._no_such_column(str(wanted))}") from None
+    def holds_numbers(self, column: int) -> bool:
+        """Whether a column is meant as numbers. One is enough: the other cells are then errors."""
+        if not self.is_text(column) or is_number(self.columns[column][0]):
+            return True
+        cells = {cell.lower() for cell in self.text(column) if not is_missing(cell)}
+        are_alike = all(cell in BOOLEANS or DRESSED_NUMBER.fullmatch(cell) for cell in cells)
+        return are_alike or any(map(is_number, cells))
 
-    def _no_such_column(self, wanted: str) -> str:
-        positions = f"a position from 0 to {self.column_count - 1} (-1 is the last)"
-        if self.names is None:
-            return f"there is no column {quoted(wanted)}, and no header; give {positions}"
-        close = difflib.get_close_matches(wanted, self.names[:1000], n=1)
-        names = listed([quoted(name) for name in dict.fromkeys([*close, *self.names])])
-        return f"there is no column {quoted(wanted)}; give one of {names}, or {positions}"
+    def holds_data(self, column: int) -> bool:
+        """An index and a spacer do not, and nor does what a .npz holds beside its matrix."""
+        name = self.names[column] if self.names else None
+        is_index = column == 0 and name in ("", "Unnamed: 0")
+        is_spacer = not name and self.is_text(column) and not any(self.columns[column])
+        return not (is_index or is_spacer or column in self.beside)
+
+    def numeric_columns(self) -> list[int]:
+        return [j for j in range(len(self.columns)) if self.holds_data(j) and self.holds_numbers(j)]
+
+    def find(self, wanted: str) -> int:
+        """The column with this name, in any letter case, or else at this position."""
+        same = str if wanted in self.names else folded
+        matches = [j for j, name in enumerate(self.names) if same(name) == same(wanted)]
+        if len(matches) > 1:
+            both = f"columns {matches[0]} and {matches[1]} are both called {quoted(wanted)}"
+            raise ValueError(f"{self.path}: {both}; give a position instead")
+        try:
+            return matches[0] if matches else range(len(self.columns))[int(wanted)]
+        except (ValueError, IndexError):
+            close = difflib.get_close_matches(wanted, self.names[:1000], n=1)
+            names = listed([quoted(name) for name in dict.fromkeys([*close, *self.names])])
+            choices = f"; give one of {names}, or" if names else ", and no header; give"
+            raise ValueError(
+                f"{self.path}: there is no column {quoted(wanted)}{choices}"
+                f" a position from 0 to {len(self.columns) - 1} (-1 is the last)"
+            ) from None
 
     def name(self, column: int) -> str:
-        """A column as a message calls it: by name, or else by position."""
-        return quoted(self.names[column]) if self.names and self.names[column] else str(column)
-
-    def argument(self, column: int) -> str:
         """What to type for a column. A name comes before a position, and pandas' are numbers."""
-        names = self.names or ()
-        if names and names[column] and names.count(names[column]) == 1:
-            return self.name(column)
-        return str(column - self.column_count if str(column) in names else column)
+        if self.names and self.names[column] and self.names.count(self.names[column]) == 1:
+            return quoted(self.names[column])
+        return str(column - len(self.columns) if str(column) in self.names else column)
 
-    def place(self, row: int, column: int | None = None) -> str:
-        """Where a row or a cell is: lines count from 1, rows and columns from 0."""
-        where = f"row {row}" if self.lines is None else f"line {self.lines[row]} (row {row})"
-        return where if column is None else f"{where}, column {self.name(column)}"
+    def place(self, row: int) -> str:
+        """Where a row is: lines count from 1, and rows from 0."""
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]} (row {row})"
 
     def complaint(self, row: int, column: int | None, problem: str) -> ValueError:
         """The error to raise about a row or a cell."""
-        return ValueError(f"{self.path}: {self.place(row, column)}: {problem}")
+        cell = "" if column is None else f", column {self.name(column)}"
+        return ValueError(f"{self.path}: {self.place(row)}{cell}: {problem}")
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:
@@ -115,51 +113,33 @@ def listed(items: Sequence[str], most: int = 8) -> str:
     return ", ".join(items[:most]) + rest
 
 
-# One cell. People write numbers as 0.5, 0,5, 1/3, 1,234.5 and 1.234,5.
+def folded(text: str) -> str:
+    """The form in which names and labels are compared: case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
 
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+DRESSED_NUMBER = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9.,;| ]*[^0-9]{0,8}")  # as in $5, 5 kg or (5)
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
+# The lengths are capped because an exact 1e999999999 would never finish.
 _RATIO = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")
-_DRESSED = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9.,; ]*[^0-9]{0,8}")
-
-
-def _pattern(mark: str, between_thousands: str) -> re.Pattern[str]:
-    # The lengths are capped because an exact 1e999999999 would never finish.
-    whole = rf"(?:[0-9]{{1,400}}|[1-9][0-9]{{0,2}}(?:[{between_thousands}][0-9]{{3}}){{1,9}})"
-    digits = rf"(?:{whole}(?:[{mark}][0-9]{{0,1100}})?|[{mark}][0-9]{{1,1100}})"
-    return re.compile(rf"[-+]?{digits}(?:[eE][-+]?0?[0-9]{{1,3}})?")
-
-
-_PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '")}
-_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-_TYPOGRAPHY = {ord("\N{MINUS SIGN}"): "-", ord("\N{RIGHT SINGLE QUOTATION MARK}"): "'"}
-_WIDE = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
-_SPACES = dict.fromkeys(map(ord, "\N{NBSP}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"), " ")
-_TO_ASCII = {**_TYPOGRAPHY, **_WIDE, **_SPACES}
+_WHOLE, _PART = r"([0-9]{1,400}|[1-9][0-9]{0,2}([, '][0-9]{3}){1,9})", r"\.[0-9]{1,1100}"
+_DECIMAL = re.compile(rf"[-+]?({_WHOLE}({_PART}|\.)?|{_PART})([eE][-+]?0?[0-9]{{1,3}})?")
+_MARKS_SWAPPED, _UNGROUPED = str.maketrans(",.", ".,"), str.maketrans("", "", ", '")
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # the full-width forms
+_TO_ASCII |= str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'")
+_TO_ASCII |= str.maketrans("\N{NBSP}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", "   ")
 
 
 def plain_number(cell: str, mark: str) -> str | None:
-    """The cell as `Fraction` reads it, given the decimal mark, or None if it is no number."""
+    """A cell such as 0,5 or 1,234.5 or 1/3 as `Fraction` reads it, or None if it is no number."""
     cell = cell if cell.isascii() else cell.translate(_TO_ASCII)
-    if _PATTERNS[mark].fullmatch(cell) and not cell.endswith(","):
-        return cell.translate(_TO_PLAIN[mark])
+    with_point = cell if mark == "." else cell.translate(_MARKS_SWAPPED)
+    if _DECIMAL.fullmatch(with_point) and not cell.endswith(","):
+        return with_point.translate(_UNGROUPED)
     return cell if _RATIO.fullmatch(cell) else None
 
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark. NaN and infinity count."""
     return bool(plain_number(cell, ".") or plain_number(cell, ",") or _NOT_FINITE.fullmatch(cell))
-
-
-def is_boolean(cell: str) -> bool:
-    return cell.lower() in BOOLEANS
-
-
-def resembles_number(cell: str) -> bool:
-    """Whether the cell is a number with something around it, as in $5, 5 kg or (5)."""
-    return _DRESSED.fullmatch(cell) is not None
-
-
-def folded(text: str) -> str:
-    """The form in which names and labels are compared: case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

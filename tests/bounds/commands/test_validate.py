@@ -83,7 +83,7 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
     Path("picks").write_text("l1,0,2\n")
     Path("pool").write_text("a,b\n30,0\n20,0\n0,2\n")
     assert poolproof("validate --picks picks --pool pool") == 2
-    assert "'l1' is not a position" in capsys.readouterr().err
+    assert "'l1' is not a finite number" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -94,16 +94,18 @@ def test_a_word_with_a_digit_in_a_row_of_picks_may_be_a_mistyped_pick(capsys):
         ("step,pick\n1,0\n2,2\n", "--picks picks --pool pool", "one column or one row"),
         *(
             (picks, "--picks picks --pool pool", "as if the picks were wrapped")
-            for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "0, 2\n1", "0 2\n1", "pick\n1,2\n0")
+            for picks in ("1,2\n0", "1,0\n2", "0,2,\n1", "pick\n1,2\n0")
         ),
+        ("0, 2\n1", "--picks picks --pool pool", "line 1 has 2 cells where the table has 1"),
+        ("0 2\n1", "--picks picks --pool pool", "line 1 has 2 cells where the table has 1"),
         (
             'pick\n0\n""\n2\n',
             "--picks picks --pool pool",
             "line 3 (row 1), column 'pick': the cell is empty",
         ),
-        ("0,,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
-        ("0,nan,2\n", "--picks picks --pool pool", "column 1: the pick is missing"),
-        ("about 0,1,2\n", "--picks picks --pool pool", "'about 0' is not a position"),
+        ("0,,2\n", "--picks picks --pool pool", "column 1: the cell is empty"),
+        ("0,nan,2\n", "--picks picks --pool pool", "column 1: 'nan' is not a finite number"),
+        ("about 0,1,2\n", "--picks picks --pool pool", "'about 0' is not a finite number"),
         ("0\n", "trace --pool pool --picks-header no", "goes with --picks"),
         ("0\n", "--picks picks --pool pool --level admissible --eta 0.1", "eta has no effect"),
         ("0\n", "--picks picks", "needs --pool"),

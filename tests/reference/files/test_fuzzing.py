@@ -16,8 +16,9 @@ from hypothesis.extra.numpy import arrays
 from bounds.commands.source_record import Source
 from reference.files.cases import Case
 from reference.files.traces import load_trace, trace_from_json, trace_to_json
+from reference.tables.cells import Layout
+from reference.tables.lists import read_truth, read_values
 from reference.tables.pools import Reading, read_pool
-from reference.tables.probabilities import read_truth, read_values
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
@@ -26,8 +27,8 @@ READERS = [
     lambda path: read_pool(path, Reading()),
     lambda path: read_pool(path, Reading(label="-1", scale="rows", header=True)),
     lambda path: read_pool(path, Reading(label="a", decimal=",")),
-    lambda path: read_values(path, header=False),
-    read_values,
+    lambda path: read_values(path, Layout(header=False)),
+    lambda path: read_values(path, Layout()),
     read_truth,
     load_trace,
     Case.load,

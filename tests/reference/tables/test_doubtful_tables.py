@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reference.tables.cells import Layout
+from reference.tables.lists import read_truth, read_values
 from reference.tables.pools import Reading, read_pool
-from reference.tables.probabilities import read_truth, read_values
-from reference.tables.reader import parse_table
+from reference.tables.reader import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -77,6 +78,7 @@ def test_numbers_that_may_be_a_header_name_the_flag(header, values):
     [
         ("id", WHOLE[:, 0] + np.array(SHUFFLED) * 100, "'id'"),
         ("PassengerId", WHOLE[:, 0], "'PassengerId'"),
+        ("#", WHOLE[:, 0], "'#'"),
         ("user_id", WHOLE[:, 0], "'user_id'"),
         ("farm", ["mill", "river"] * 6, "'farm'"),
         ("Unnamed: 0.1", WHOLE[:, 0], "'Unnamed: 0.1'"),
@@ -126,7 +128,7 @@ def test_a_stray_quote_swallows_no_rows(separator, order):
 def test_whole_numbers_are_not_rounded_into_one():
     times = [1_700_000_000_000_000_000 + k for k in (0, 1, 2048)]
     for content in (table("t", times), saved(np.array(times))):
-        assert "a float cannot tell '1700000000000000001' from" in refusal(content, None)
+        assert "has numbers that a float cannot tell apart" in refusal(content, None)
     assert read(table("t", times[::2]), None)[0] == [[times[0]], [times[2]]]
 
 
@@ -226,7 +228,7 @@ def test_one_column_of_decimal_commas_is_told_from_a_title_above_two():
     Path("f").write_text("probability\n0,5\n0,25\n1\n")
     assert read_truth("f").probabilities.tolist() == [0.5, 0.25, 1]
     Path("f").write_text("Thresholds\n0,1\n1,1\n")
-    assert read_values("f", header=False) == [[Fraction(0), 1], [1, 1]]
+    assert read_values("f", Layout(header=False)) == [[Fraction(0), 1], [1, 1]]
     assert read("x\n3,7\n4\n", None) == ([[3.7], [4]], None)
     text = "Numbers\n3,7\n4,9\n"
     assert "or be a title above two columns" in refusal(text, None)
@@ -238,14 +240,14 @@ def test_one_column_of_decimal_commas_is_told_from_a_title_above_two():
     "text", ["#1,ann,yes\n#2,bob,no\n#3,cy,maybe\n", "#red,gold,no\nt2,1,no\nt3,2,yes\nt4,1,no\n"]
 )
 def test_an_id_that_starts_with_a_hash_is_no_header(text):
-    found = parse_table(text.encode(), "t")
-    assert (found.names, found.text(0)) == (None, [row.split(",")[0] for row in text.split()])
+    found = read_table("t", Layout(), text.encode())
+    assert (found.names, found.text(0)) == ((), [row.split(",")[0] for row in text.split()])
 
 
 @pytest.mark.parametrize("mark", ["", "#", "# "])
 def test_a_header_is_found_above_ids_that_start_with_a_hash(mark):
     text = f"{mark}task,who,label\n#1,ann,yes\n#2,ann,no\n"
-    found = parse_table(text.encode(), "t", expected=["task"])
+    found = read_table("t", Layout(expected=["task"]), text.encode())
     assert (found.names, found.text(0)) == (("task", "who", "label"), ["#1", "#2"])
 
 
@@ -339,8 +341,36 @@ def test_a_blank_row_that_may_be_a_point_without_values_is_refused(text, line):
 
 @pytest.mark.parametrize("first", ["0.5,0.2", "0.5;0.2;0.1", "0.5,0.2,"])
 def test_a_longer_row_of_numbers_is_not_the_name_of_a_column(first):
-    table = parse_table(f"{first}\n0.3\n".encode(), "t")
-    assert (table.names, table.text(0)) == (None, [first, "0.3"])
+    table = read_table("t", Layout(), f"{first}\n0.3\n".encode())
+    assert (table.names, table.text(0)) == ((), [first, "0.3"])
+
+
+def test_the_name_of_the_only_column_may_hold_spaces():
+    for header in (None, True):
+        assert read("size in cm\n0.5\n0.25\n", None, header=header)[0] == [[0.5], [0.25]]
+    assert read('My report\n""\nx\n0.5\n0.25\n', None)[0] == [[0.5], [0.25]]
+    text = "size in cm\n3,5\n4,25\n"
+    assert "or be a title above two columns" in refusal(text, None)
+    assert read(text, None, header=True)[0] == [[3.5], [4.25]]
+
+
+def test_one_name_above_row_numbers_and_a_column_names_the_flag():
+    text = "x\n1,0.5\n2,0.25\n4,0.75\n"
+    assert "line 1 may be a title, or R's names" in refusal(text, None)
+    assert read(text, None, header=True)[0] == [[0.5], [0.25], [0.75]]
+    assert read(text, None, header=False)[0] == [[1, 0.5], [2, 0.25], [4, 0.75]]
+
+
+def test_a_named_function_with_the_values_0_and_1_is_not_taken_for_a_header():
+    Path("f").write_text("low,0,1\nhigh,1,1\nnever,0,0\n")
+    with pytest.raises(ValueError, match="line 1 may be data, or number the columns"):
+        read_values("f", Layout())
+    assert read_values("f", Layout(header=False)) == [[0, 1], [1, 1], [0, 0]]
+
+
+def test_a_stray_quote_is_seen_beside_a_gap_in_an_ignored_column():
+    text = 'x\tage\ty\ttext\n1\tNA\t1\t"so\n2\t30\t0\tends"\n3\t41\t1\tc\n4\t52\t0\td\n'
+    assert "line 2 opens a quote" in refusal(text, "y", ignore=("age", "text"))
 
 
 def test_the_name_that_pandas_gives_a_single_column_names_the_flag():

@@ -12,10 +12,11 @@ import pandas as pd
 import pytest
 
 from reference.base.limits import TooLargeError
-from reference.tables.columns import as_floats, as_fractions, as_labels, numeric_columns
+from reference.tables.cells import Layout
+from reference.tables.columns import as_floats, as_labels
+from reference.tables.lists import read_values
 from reference.tables.pools import Reading, read_pool
-from reference.tables.probabilities import read_values
-from reference.tables.reader import parse_table, read_table
+from reference.tables.reader import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -30,12 +31,12 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def read(content, label=-1, decimal=None, **options):
+def read(content, label="-1", **options):
     """The names, features and labels of a pool."""
     Path("t").write_bytes(content.encode() if isinstance(content, str) else content)
-    table = read_table("t", **options)
+    table = read_table("t", Layout(**options))
     column = table.find(label)
-    features = as_floats(table, numeric_columns(table, without=[column]), decimal=decimal)
+    features = as_floats(table, [j for j in table.numeric_columns() if j != column])
     return table.names, features.tolist(), as_labels(table, column).signs.tolist()
 
 
@@ -97,6 +98,8 @@ SAME = {
     "title": "My pool\n\n" + CLEAN,
     "padded title": "My pool,,\n,,\n" + CLEAN,
     "title with a year": "Survey,2024\n" + CLEAN,
+    "title with a number, no header": "Samples,4\n\n" + ROWS,
+    "title with a comma above decimal commas": "Survey, May\n\n" + EUROPEAN.partition("\n")[2],
     "title, no header": "My pool\n" + ROWS,
     "title as wide as the table": "My first pool\n" + CLEAN.replace(",", " "),
     "two titles as wide as the table": "Source,lab,May\nBy,me,you\n\n" + CLEAN,
@@ -173,6 +176,7 @@ REFUSED = [
     (CLEAN.encode("utf-16") + b"1", "not a table in plain text"),
     ("Survey, spring\n\n4,6.25,0\n11,4.5,1\n31,0.25,0\n", "line 1 may be a title"),
     ("Survey, spring\n11,6.25,0\n4,4.5,1\n31,0.25,0\n", "line 1 may be a title"),
+    ("x,y,label,,\n1,0.5,3,yes,,\n2,0.25,8,no,,\n", "the last column has no name"),
     (from_r(7, 3, 4, 1), "may be a title, or R's names"),
     (gzip.compress(CLEAN.encode())[:-9], "gzip data is damaged"),
     (zipped("xl/workbook.xml"), "spreadsheet"),
@@ -210,19 +214,12 @@ def test_a_comma_inside_quotes_is_no_separator():
 
 
 def test_a_first_row_that_happens_to_count_is_data():
-    assert read("0,1,yes\n0.6,0.8,no\n") == (None, [[0, 1], [0.6, 0.8]], [1, -1])
+    assert read("0,1,yes\n0.6,0.8,no\n") == ((), [[0, 1], [0.6, 0.8]], [1, -1])
 
 
 def test_a_column_is_found_by_name_or_position():
-    table = parse_table(b"a,A,Label,1,b,b\n0,0,0,0,0,0\n", "t", header=True)
-    assert [table.find(wanted) for wanted in ("A", "label", "1", "0", "-1", 1)] == [
-        1,
-        2,
-        3,
-        0,
-        5,
-        1,
-    ]
+    table = read_table("t", Layout(header=True), b"a,A,Label,1,b,b\n0,0,0,0,0,0\n")
+    assert [table.find(wanted) for wanted in ("A", "label", "1", "0", "-1")] == [1, 2, 3, 0, 5]
     with pytest.raises(ValueError, match="columns 4 and 5 are both called 'b'"):
         table.find("b")
     with pytest.raises(ValueError, match=r"no column 'Lable'; give one of 'Label', .* 0 to 5"):
@@ -231,7 +228,9 @@ def test_a_column_is_found_by_name_or_position():
 
 @pytest.mark.parametrize("header", ["task,labeller,label\n", ""])
 def test_a_table_of_text_keeps_every_row_as_written(header):
-    table = parse_table(f'{header}007 a,Ann Lee,yes\n#2,"Bo, Jr",no\n007 a,=1,no\n'.encode(), "t")
+    table = read_table(
+        "t", Layout(), f'{header}007 a,Ann Lee,yes\n#2,"Bo, Jr",no\n007 a,=1,no\n'.encode()
+    )
     assert table.text(0) == ["007 a", "#2", "007 a"]
     assert table.text(1) == ["Ann Lee", "Bo, Jr", "=1"]
 
@@ -249,15 +248,15 @@ def test_a_table_of_text_keeps_every_row_as_written(header):
     ],
 )
 def test_which_label_is_positive(cells, positive, signs):
-    table = parse_table("".join(f"1,{cell}\n" for cell in cells.split()).encode(), "t")
+    table = read_table("t", Layout(), "".join(f"1,{cell}\n" for cell in cells.split()).encode())
     assert as_labels(table, 1, positive).signs.tolist() == signs
 
 
 def test_a_positive_label_that_never_occurs_is_refused():
     with pytest.raises(ValueError, match="no label is 'spma': column 1 holds 'spam'"):
-        as_labels(parse_table(b"1,spam\n2,spam\n", "t"), 1, "spma")
+        as_labels(read_table("t", Layout(), b"1,spam\n2,spam\n"), 1, "spma")
     with pytest.raises(ValueError, match="no label is 'ja': column 'label' holds 'yes', 'no'"):
-        as_labels(parse_table(CLEAN.encode(), "t"), 2, "ja")
+        as_labels(read_table("t", Layout(), CLEAN.encode()), 2, "ja")
 
 
 @pytest.mark.parametrize(
@@ -265,22 +264,22 @@ def test_a_positive_label_that_never_occurs_is_refused():
 )
 def test_decimals_and_ratios_are_exact(tmp_path, text):
     (tmp_path / "f").write_text(text)
-    assert read_values(tmp_path / "f") == [
+    assert read_values(tmp_path / "f", Layout()) == [
         [Fraction(1, 10), Fraction(1, 3)],
         [1, Fraction(1, 1000)],
     ]
 
 
 def test_binary_floats_count_at_their_binary_value():
-    table = parse_table(saved(np.save, [[0.1]]), "t")
-    assert as_fractions(table, [0]) == [[Fraction(3602879701896397, 2**55)]]
+    np.save("f.npy", [[0.1]])
+    assert read_values("f.npy", Layout()) == [[Fraction(3602879701896397, 2**55)]]
 
 
 @pytest.mark.parametrize("bad", ["1.5", "-1/3", "1e-999999999", "nan"])
 def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
     (tmp_path / "f").write_text(f"1,0\n0.5,{bad}\n1,1\n")
     with pytest.raises(ValueError, match=r"line 2 \(row 1\), column 1"):
-        read_values(tmp_path / "f")
+        read_values(tmp_path / "f", Layout())
 
 
 @pytest.mark.parametrize(
@@ -298,14 +297,14 @@ def test_values_outside_the_unit_interval_name_their_cell(tmp_path, bad):
 )
 def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, content):
     (tmp_path / "f").write_bytes(content)
-    read_table(tmp_path / "f")
+    read_table(tmp_path / "f", Layout())
     monkeypatch.setattr(f"reference.files.disk.{limit}", 300 if content.startswith(b"PK") else 200)
     with pytest.raises(TooLargeError, match="the limit is"):
-        read_table(tmp_path / "f")
+        read_table(tmp_path / "f", Layout())
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_can_be_read(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=[CLEAN], daemon=True).start()
-    assert read_table(pipe).row_count == 4
+    assert read_table(pipe, Layout()).row_count == 4
