@@ -62,7 +62,7 @@ def diagnose(failure: Trial, retry: Retry) -> Diagnosis:
     smallest, is_minimal = shrink(failure, retry)
     end = "No point or column can be dropped from it."
     if not is_minimal:
-        end = "Each further cut that was tried lost the failure, which may need so large a case."
+        end = "The failure may need so large a case, but not every cut of it was tried."
     return Diagnosis(smallest, [*lines, f"The smallest case has {_shape(smallest.case)}. {end}"])
 
 

@@ -43,6 +43,7 @@ class Table:
     names: tuple[str, ...] = ()
     lines: Indices | None = None  # of each row, in a text file
     separator: str | None = None  # of a text file
+    marks: Collection[str] = ",._"  # those that a cell may hold; a search for one is slow
     beside: Collection[int] = ()  # the columns that a .npz holds beside its matrix
 
     @property
@@ -121,8 +122,8 @@ def folded(text: str) -> str:
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 DRESSED_NUMBER = re.compile(r"[^\w\s#]{0,2} ?[0-9][0-9.,;| ]*[^0-9]{0,8}")  # as in $5, 5 kg or (5)
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)", re.IGNORECASE)
-# The lengths are capped because an exact 1e999999999 would never finish.
-_RATIO = re.compile(r"[-+]?[0-9]{1,400}/(?=0*[1-9])[0-9]{1,400}")
+# The lengths are capped so that a ratio fits a float, and because 1e999999999 would never finish.
+_RATIO = re.compile(r"[-+]?[0-9]{1,300}/(?=0*[1-9])[0-9]{1,400}")
 _WHOLE, _PART = r"([0-9]{1,400}|[1-9][0-9]{0,2}([, '][0-9]{3}){1,9})", r"\.[0-9]{1,1100}"
 _DECIMAL = re.compile(rf"[-+]?({_WHOLE}({_PART}|\.)?|{_PART})([eE][-+]?0?[0-9]{{1,3}})?")
 _MARKS_SWAPPED, _UNGROUPED = str.maketrans(",.", ".,"), str.maketrans("", "", ", '")

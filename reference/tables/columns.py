@@ -37,7 +37,7 @@ def _converted(table: Table, column: int, mark: str) -> Floats:
     cells = table.columns[column]
     # Python reads 1_2 as twelve, and beside decimal commas 1.234 is more than a thousand.
     traps = ("_." if mark == "," else "_") if table.is_text(column) else ""
-    if not any((np.strings.find(cells, sign) >= 0).any() for sign in traps):
+    if not any((np.strings.find(cells, sign) >= 0).any() for sign in traps if sign in table.marks):
         with suppress(ValueError), np.errstate(over="ignore"):
             return (np.strings.replace(cells, ",", ".") if "." in traps else cells).astype(float)
     plain = plain_cells(table, column, mark)
@@ -58,8 +58,8 @@ def decimal_mark(table: Table, columns: Sequence[int]) -> str:
     """One mark serves the whole table, and a cell that allows only one reading decides it."""
     if table.layout.decimal:
         return table.layout.decimal
-    doubt = None
-    for mark, column in product(",.", filter(table.is_text, columns)):
+    doubt, marks = None, [mark for mark in ",." if mark in table.marks]
+    for mark, column in product(marks, filter(table.is_text, columns)):
         if mark == "." and not doubt and (table.separator in (",", None) or table.layout.trusted):
             break
         cells = table.columns[column]

@@ -104,16 +104,18 @@ def text_table(text: str, path: str, layout: Layout) -> Table:
     refuse_shape(line_count + 1 - first_line, sample.width)
     every_row = _rows(map(re.Match.group, _LINE.finditer(text, start)), sample.separator)
     rows = _data_rows(every_row, sample, first_line, trusted=layout.trusted)
-    blocks, lines = [], []
+    blocks, lines, marks = [], [], set[str]()
     while block := list(islice(rows, 1 + _CELLS_AT_A_TIME // sample.width)):
         # numpy's strings take a quarter of the memory of Python's.
         blocks.append(np.array([row.cells for row in block], dtype=np.dtypes.StringDType()))
         lines.append(np.array([row.line for row in block]))
+        joined = "".join("".join(row.cells) for row in block)
+        marks.update(mark for mark in Table.marks if mark in joined)
         report_progress("reading lines", block[-1].line)
     if not blocks:
         raise ValueError("there is a header but no row under it; the table is empty")
-    columns = tuple(np.concatenate(blocks).T)
-    return Table(path, layout, columns, tuple(names), np.concatenate(lines), sample.separator)
+    columns, numbers = tuple(np.concatenate(blocks).T), np.concatenate(lines)
+    return Table(path, layout, columns, tuple(names), numbers, sample.separator, marks)
 
 
 def _data_rows(rows: Iterable[Row], sample: Sample, first: int, *, trusted: bool) -> Iterator[Row]:

@@ -43,8 +43,9 @@ def test_a_float32_program_fails_under_the_other():
 @pytest.mark.parametrize("keys", ["minimal", "full"])
 @pytest.mark.parametrize(("program", "algorithm"), RIGHT + IN_FLOAT32, ids=name_of)
 def test_a_correct_program_passes_the_generated_cases_too(program, algorithm, keys):
-    tolerance = program.dtype.__name__
-    check_implementation(getattr(program, keys), algorithm=algorithm, tolerance=tolerance)
+    run, tolerance = getattr(program, keys), program.dtype.__name__
+    draws = 0 if program is correct.Lapack else None  # it builds a T x T matrix
+    check_implementation(run, algorithm=algorithm, tolerance=tolerance, draws=draws)
 
 
 @pytest.mark.parametrize("algorithm", ["linear", "nonlinear"])

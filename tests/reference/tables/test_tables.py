@@ -154,6 +154,7 @@ def zipped(name):
 REFUSED = [
     *((CLEAN.replace("0.25", bad), "line 3 (row 1), column 'x'") for bad in
       ("", "nan", "inf", "1e999", "n/a", "#DIV/0!", "about 3", "1_0", "(0.25)", "1/0")),
+    (CLEAN.replace("0.25", "9" * 320 + "/3"), "is not a finite number"),
     *((ROWS.replace("0.5", bad), "line 1 (row 0), column 0") for bad in ("", "NA", "oops", "nan")),
     ("NA,NA,maybe\n" + ROWS, "line 1"),
     ("0.5,1\n" + ROWS, "line 1 has 2 cells where the table has 3"),
