@@ -60,17 +60,17 @@ def decimal_mark(table: Table, columns: Sequence[int]) -> str:
         return table.layout.decimal
     doubt, marks = None, [mark for mark in ",." if mark in table.marks]
     for mark, column in product(marks, filter(table.is_text, columns)):
-        if mark == "." and not doubt and (table.separator in (",", None) or table.layout.trusted):
+        if mark == "." and not doubt and table.separator in (",", None):
             break
         cells = table.columns[column]
         # Semicolons go with decimal commas, and what pads 1.25 to 1.250 would not write a bare 950.
-        is_open = mark == "," or table.separator == ";"
         has_bare = any("." not in cell for cell in cells[:100])
         for row in np.flatnonzero(np.strings.find(cells, mark) >= 0).tolist():
             point, comma = plain_number(cells[row], "."), plain_number(cells[row], ",")
             if bool(point) != bool(comma):
                 return "." if point else ","
-            if point and not doubt and (is_open or (has_bare and point.endswith("0"))):
+            may_group = table.separator == ";" or (has_bare and cells[row].endswith("0"))
+            if point and not doubt and (mark == "," or (may_group and not table.layout.trusted)):
                 problem = f"{quoted(cells[row])} may be {point} or {comma}"
                 doubt = table.complaint(row, column, f"{problem}; {table.layout.decimal_advice}")
     if doubt:

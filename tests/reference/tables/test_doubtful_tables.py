@@ -147,6 +147,11 @@ def test_points_that_may_separate_thousands_name_the_flag(separator, cells, poin
     assert read(text, decimal=",")[0] == [[x] for x in comma]
 
 
+@pytest.mark.parametrize("trusted", [False, True])
+def test_two_points_in_a_number_show_that_they_separate_thousands(trusted):
+    assert read("x;y\n1.250;a\n2.400.000;b\n", trusted=trusted)[0] == [[1250], [2_400_000]]
+
+
 def test_a_last_row_that_adds_up_the_others_is_refused():
     text = table("a,b,c", *np.vstack([WHOLE, WHOLE.sum(axis=0)]).T)
     assert "line 14 (row 12): it is the sum of the other rows" in refusal(text, None)
