@@ -41,7 +41,7 @@ from reference.files.cases import Case
 from reference.files.writing import check_outputs, pattern_kind, write_whole
 from reference.judge.final import gives_output
 from reference.judge.replay import as_level_and_eta
-from reference.judge.verdict import NOT_JUDGED, Verdict, largest_deviations
+from reference.judge.verdict import Verdict, largest_deviations, left_open
 
 NAME = "conform"
 SUMMARY = "Run a program on every case, as PROGRAM [ARG...] CASE.json TRACE.json, and judge it."
@@ -280,8 +280,7 @@ def _print_summary(arguments: argparse.Namespace, found: Findings) -> None:
         return
     if not any(result.gives_output for result in found.results):
         say("Note: no trace gives a final classifier, so none was judged.")
-    notes = (note for verdict in verdicts for note in verdict.notes)
-    for note in dict.fromkeys(note for note in notes if note.startswith(NOT_JUDGED)):
+    for note in left_open(verdicts):
         say(note)
 
 

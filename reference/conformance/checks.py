@@ -39,7 +39,7 @@ from reference.conformance.shrinking import Retry, diagnose
 from reference.files.cases import Case
 from reference.judge.replay import FLOAT32_NOTE, as_level_and_eta
 from reference.judge.rules import as_tolerance
-from reference.judge.verdict import Verdict, largest_deviations
+from reference.judge.verdict import Verdict, largest_deviations, left_open
 
 ALL_WITHIN_FLOAT32 = (
     "Every case conforms at tolerance 'float32'. Give that if the program computes in single "
@@ -122,6 +122,8 @@ def check_implementation(
         verdict = Verdict(False, str(peeking.untested), "peeking")
         way_out = 'Take all randomness from case["seed"], or pass strict=False to skip this test.'
         raise ConformanceError(f"{verdict}\n{way_out}", peeking.unrepeatable, verdict)
+    for note in left_open(verdicts):
+        print(f"poolproof: {note}", file=sys.stderr)
     return largest_deviations(verdicts)
 
 

@@ -102,6 +102,12 @@ def largest_deviations(verdicts: Iterable[Verdict]) -> dict[str, float]:
     return largest
 
 
+def left_open(verdicts: Iterable[Verdict]) -> list[str]:
+    """The distinct notes on what these verdicts did not judge."""
+    notes = (note for verdict in verdicts for note in verdict.notes)
+    return list(dict.fromkeys(note for note in notes if note.startswith(NOT_JUDGED)))
+
+
 class BrokenRuleError(Exception):
     """Ends a replay at the first rule broken."""
 

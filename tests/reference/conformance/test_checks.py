@@ -21,7 +21,7 @@ from reference.conformance import (
 )
 from reference.conformance.cases import reference_trace
 from tests.reference.conformance import wrong
-from tests.reference.conformance.correct import RandomTies, pivoted_cholesky
+from tests.reference.conformance.correct import PredictionsOnly, RandomTies, pivoted_cholesky
 from tests.reference.conformance.harness import CASES
 from tests.reference.conformance.plain import Plain
 
@@ -54,6 +54,12 @@ def test_the_reference_passes():
 @pytest.mark.parametrize("select", [select_reference, pivoted_cholesky])
 def test_a_correct_selector_passes(select):
     check_selector(select)
+
+
+@pytest.mark.parametrize(("program", "is_open"), [(PredictionsOnly, True), (Plain, False)])
+def test_a_pass_says_what_it_did_not_judge(program, is_open, capsys):
+    check_implementation(program.full, cases=[CASES["linear-not-separable"]])
+    assert ("Not judged fully" in capsys.readouterr().err) == is_open
 
 
 def test_a_failure_is_minimal_and_can_be_saved_and_replayed(tmp_path):
