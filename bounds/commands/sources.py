@@ -222,6 +222,6 @@ def _truth(arguments: argparse.Namespace, size: int) -> Truth | None:
     if len(truth.probabilities) != size:
         raise ValueError(
             f"{path} has {len(truth.probabilities):,} probabilities; it needs {size:,},"
-            " one for each point"
+            " one for each point. If its first line is the name 0 that pandas writes, remove it"
         )
     return truth

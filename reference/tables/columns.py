@@ -126,6 +126,8 @@ def as_labels(table: Table, column: int, positive: str | None = None) -> Labels:
     shown = listed([quoted(word) for word in words.values()])
     if len(words) > 2:
         problem = f"labels must have two values, but there are {shown}; check the column"
+        if table.separator and not table.names and np.sum(codes == 0) == 1:
+            problem += f", and the first line: {table.layout.header_advice}"
         raise table.complaint(max(rows.values()), column, problem)
     if positive is not None and wanted not in words and not (trusted and len(words) == 1):
         raise ValueError(

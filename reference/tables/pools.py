@@ -19,11 +19,11 @@ from reference.tables.reader import read_table
 
 # The last three are what pandas and R call an index that they have read back as a column.
 _NAME_OF_AN_ID = re.compile(
-    r"(?i:#|index|idx|level_[0-9]+|row[ _.]?(names?|number|id)|(.*[ _.-])?id|id[ _.-].*)"
+    r"(?i:#|no\.|nr\.?|index|idx|level_[0-9]+|row[ _.]?(names?|number|id)|(.*[ _.-])?id|id[ _.-].*)"
     r"|.*[a-z]I[dD]||Unnamed: [0-9.]+|\.\.\.[0-9]+"
 )
 _DATE = re.compile(r"[01]?[0-9]/(19|20)[0-9]{2}|(19|20)[0-9]{2}/[0-9]+|[0-3][0-9]/[0-3][0-9]")
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|all|mean|average):?")
 _ROWS_EXAMINED, _ROWS_TO_SHOW_A_TOTAL = 1_000, 6
 
 
@@ -102,7 +102,9 @@ def as_features(table: Table, columns: Sequence[int], hint: str = "") -> Floats:
             raise _no_feature(table, column, "may hold dates; write decimals if they are fractions")
     for row, others in [(len(features) - 1, features[:-1]), (0, features[1:])]:
         if len(others) > 1 and _is_total(table, row, features[row], others):
-            problem = "it is the sum of the other rows; remove a total, or move a point elsewhere"
+            problem = (
+                "it is the sum or mean of the other rows; remove a total, or move a point elsewhere"
+            )
             raise table.complaint(row, None, problem)
     return features
 
@@ -113,12 +115,15 @@ def _no_feature(table: Table, column: int, problem: str) -> ValueError:
 
 
 def _is_total(table: Table, row: int, values: Floats, others: Floats) -> bool:
-    """Whether the row adds up the others, and either says so or dwarfs them."""
+    """Whether the row says that it sums up the others and does, or is their sum and dwarfs them."""
     with np.errstate(all="ignore"):
-        adds_up = np.allclose(others.sum(axis=0), values, rtol=1e-3, atol=0)
+        sums = others.sum(axis=0)
+        is_sum, is_mean = np.isclose([sums, sums / len(others)], values, rtol=0.01, atol=0)
+    named = (cells for cells in table.columns if _TOTAL.fullmatch(str(cells[row])))
+    if any(np.sum(cells == cells[row]) == 1 for cells in named):  # a word that recurs is a value
+        return bool(np.mean(is_sum | is_mean) >= 0.5)
     dwarfs = np.any(np.abs(values) / 2 > np.maximum(others.max(axis=0), -others.min(axis=0)))
-    says_so = any(_TOTAL.fullmatch(str(column[row])) for column in table.columns)
-    return bool(adds_up and (says_so or (dwarfs and table.row_count >= _ROWS_TO_SHOW_A_TOTAL)))
+    return bool(is_sum.all() and dwarfs and table.row_count >= _ROWS_TO_SHOW_A_TOTAL)
 
 
 def fingerprint(numbers: ArrayLike) -> str:

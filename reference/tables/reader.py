@@ -49,6 +49,8 @@ def read_table(path: disk.FilePath, layout: Layout, content: bytes | None = None
 def _arff_table(head: str, data: str, path: str, layout: Layout) -> Table:
     names = tuple("".join(forms) for forms in _ATTRIBUTE.findall(head))
     text = "\n" * head.count("\n") + re.sub(r"(?m)^[ \t]*%.*", "", data)
+    # Weka puts single quotes around a cell that holds a comma.
+    text = re.sub(r"(?m)(^|,) *'([^'\"\n]*,[^'\"\n]*)'", r'\1"\2"', text)
     table = text_table(text, path, replace(layout, header=False))
     if len(names) != len(table.columns) or "\n{" in text:
         raise ValueError(f"each row of this ARFF file must be dense, with {len(names)} cells")

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise, repeat, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +44,8 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     lines = ("\n" if line.isspace() and separator not in line else line for line in lines)
     reader, last = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
-        yield Row(last + 1, last := reader.line_num, list(map(str.strip, cells)))
+        blanks = None if reader.line_num == last + 1 else " \t"  # line breaks show a stray quote
+        yield Row(last + 1, last := reader.line_num, list(map(str.strip, cells, repeat(blanks))))
 
 
 class Sample:
@@ -76,6 +77,9 @@ class Sample:
         top = max((row.line for row in self.whole if row.line - 1 not in ends), default=MOST_ROWS)
         numbers = "".join(cell for cells in self.body for cell in cells if is_number(cell))
         return -top, sum(map(str.isdecimal, numbers))
+
+    def is_complete(self, row: Row) -> bool:
+        return row.fits(self.width) and all(is_number(row.cells[j]) for j in self.numeric)
 
     def others(self, row: Row, column: int) -> list[str]:
         """This column's cells in the rows that differ from this one."""
@@ -145,11 +149,11 @@ def _has_swallowed_rows(row: Row, sample: Sample) -> bool:
     """Whether the first line of a row of several lines, and another, would be rows of their own."""
 
     def is_a_row(line: str) -> bool:
-        cells = [cell.strip(' "') for cell in line.split(sample.separator.strip(" ") or None)]
+        cells = [cell.strip(' "\r') for cell in line.split(sample.separator.strip(" ") or None)]
         values = (is_number(cells[j]) or is_missing(cells[j]) for j in sample.numeric)
         return len(cells) >= sample.width and all(values)
 
-    first, *rest = sample.separator.join(row.cells).splitlines() or [""]
+    first, *rest = sample.separator.join(row.cells).split("\n")
     return is_a_row(first) and any(map(is_a_row, rest))
 
 
@@ -164,6 +168,8 @@ def _find_separator(lines: list[str], layout: Layout) -> Sample:
         return best
     if spaced.width > 1:
         return max(best, spaced, key=Sample.evidence)
+    if layout.decimal == "," and spaced.numeric:
+        return spaced
     titles = list(takewhile(lambda row: not is_number(row.cells[0]), spaced.rows))
     name = " ".join(titles[-1].cells) if titles else ""
     if not (titles and spaced.numeric) or best.separator in name or layout.header is False:
@@ -179,11 +185,11 @@ def _find_separator(lines: list[str], layout: Layout) -> Sample:
 
 def _find_header(sample: Sample, layout: Layout) -> tuple[list[str], int]:
     """The names, if there are any, and the line at which the data begins."""
-    above = list(takewhile(lambda row: not _holds_a_value(row, sample), sample.rows))
+    above = _rows_above_the_data(sample, layout)
     first, width = sample.rows[min(len(above), len(sample.rows) - 1)], sample.width
     plain = [row for row in above if not row.is_comment()]
     if layout.header is False:
-        return [], next((row for row in plain if _names(row, width)), first).line
+        return [], next((row for row in plain if _names(row, sample, layout)), first).line
     is_named = first.fits(width) and not all(sample.recurs(first, j) for j in _given(first, layout))
     if is_named and not any(_given(row, layout) for row in above):
         return first.cells[:width], first.last_line + 1
@@ -192,19 +198,28 @@ def _find_header(sample: Sample, layout: Layout) -> tuple[list[str], int]:
     if near and width == 1 and not may_be_damaged:  # the name of a column may hold spaces
         return [" ".join(near.cells).strip()], first.line
     header = _best_header(above, near, sample, layout)
-    if plain and (not header or header.is_comment()) and _is_from_r(plain[-1], sample, layout):
+    is_open = not header or (header.is_comment() and header is not above[-1])
+    if plain and is_open and _is_from_r(plain[-1], sample, layout):
         return ["", *plain[-1].cells[: width - 1]], plain[-1].last_line + 1
     if header:
-        return _names(header, width), header.last_line + 1
+        return _names(header, sample, layout), header.last_line + 1
     if first.fits(width) and (layout.header or _numbers_the_columns(first, sample, layout)):
         return first.cells[:width], first.last_line + 1
     return [], near.line if near and may_be_damaged else first.line  # to be refused by its line
 
 
+def _rows_above_the_data(sample: Sample, layout: Layout) -> list[Row]:
+    """Those before the first value. But a title may hold a value, if names come after it."""
+    rows = list(takewhile(lambda row: not sample.is_complete(row), sample.rows))
+    start = next((i for i, row in enumerate(rows) if _names(row, sample, layout)), 0)
+    rest = takewhile(lambda row: not _holds_a_value(row, sample), sample.rows[start:])
+    return [*rows[:start], *rest]
+
+
 def _best_header(above: list[Row], near: Row | None, sample: Sample, layout: Layout) -> Row | None:
     """The last row of names. One with a name that the user gave comes first, and a comment last."""
     rows = [row for row in above if _given(row, layout)] or above
-    rows = [row for row in rows if _names(row, sample.width)]
+    rows = [row for row in rows if _names(row, sample, layout)]
     if rows and not layout.trusted:
         rows = [row for row in rows if not row.is_comment()] or rows
         # A second row of words may be damaged data. But spaces split titles into words too.
@@ -226,15 +241,17 @@ def _holds_a_value(row: Row, sample: Sample) -> bool:
     return has_number or any(sample.recurs(row, j) for j in range(len(cells)))
 
 
-def _names(row: Row, width: int) -> list[str]:
+def _names(row: Row, sample: Sample, layout: Layout) -> list[str]:
     """The row as one name for each column, if it names most of them, or else nothing."""
-    cells = row.cells
-    if cells[0] == "#" and len(cells) == width + 1:  # numpy.savetxt writes "# x y" or "# x,y"
-        cells = cells[1:]
+    cells, width = row.cells, sample.width
+    if cells[0] == "#" and (sample.separator == " " or len(cells) > width):
+        cells = cells[1:] or [""]  # numpy.savetxt writes "# x y" or "# x,y"
     elif row.is_comment() and cells[0] != "#":
         cells = [cells[0].lstrip("# "), *cells[1:]]
-    names_most = 2 * sum(map(bool, cells)) > width or (width == 2 and not cells[0])
-    return cells[:width] if names_most and row._replace(cells=cells).fits(width) else []
+    has_index = not cells[0] and (width == 2 or layout.header)
+    if not (has_index or 2 * sum(map(bool, cells)) > width) or _holds_a_value(row, sample):
+        return []
+    return cells[:width] if row._replace(cells=cells).fits(width) else []
 
 
 def _given(row: Row, layout: Layout) -> list[int]:
@@ -248,10 +265,11 @@ def _is_from_r(row: Row, sample: Sample, layout: Layout) -> bool:
     below = [each for each in sample.whole if each.line > row.line]
     names = list(takewhile(bool, row.cells))
     is_short = len(names) == sample.width - 1 and row.fits(len(names))
-    if not (is_short and below and sample.may_have_row_names):
-        return False
-    written = sample.lines[below[-1].line - 1]
+    written = sample.lines[below[-1].line - 1] if below else ""
     is_quoted = written.startswith('"') and written.count('"') < 2 * sample.width
+    are_distinct = len({each.cells[0] for each in below}) == len(below) > 0
+    if not (is_short and are_distinct and (is_quoted or sample.may_have_row_names)):
+        return False
     rises = all(a < b for a, b in pairwise(each.cells[0].zfill(20) for each in below))
     is_likely = is_quoted or (len(names) > 1 and (rises or 0 not in sample.numeric))
     if layout.header or _given(row, layout):
@@ -266,8 +284,11 @@ def _is_from_r(row: Row, sample: Sample, layout: Layout) -> bool:
 def _numbers_the_columns(row: Row, sample: Sample, layout: Layout) -> bool:
     """A first row such as 0,1,2 is in doubt, but a name, as in 0,1,label, shows a header."""
     words = [j for j in range(sample.width) if not is_number(row.cells[j])]
-    if any(sample.recurs(row, j) for j in words) or not _counts_or_rises(row, sample):
+    if any(sample.recurs(row, j) for j in words):
         return False
+    if not _counts_or_rises(row, sample):
+        has_corner = words == [0] and not row.cells[0] and sample.may_have_row_names
+        return has_corner and _in_doubt(row, "data, or name the columns by numbers", layout)
     for j in words:
         below = sample.others(row, j)
         cannot_be_a_value = j in sample.numeric or len(set(below)) == 2 < len(below)

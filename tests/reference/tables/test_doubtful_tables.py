@@ -79,6 +79,7 @@ def test_numbers_that_may_be_a_header_name_the_flag(header, values):
         ("id", WHOLE[:, 0] + np.array(SHUFFLED) * 100, "'id'"),
         ("PassengerId", WHOLE[:, 0], "'PassengerId'"),
         ("#", WHOLE[:, 0], "'#'"),
+        ("No.", WHOLE[:, 0], "'No.'"),
         ("user_id", WHOLE[:, 0], "'user_id'"),
         ("farm", ["mill", "river"] * 6, "'farm'"),
         ("Unnamed: 0.1", WHOLE[:, 0], "'Unnamed: 0.1'"),
@@ -154,7 +155,7 @@ def test_two_points_in_a_number_show_that_they_separate_thousands(trusted):
 
 def test_a_last_row_that_adds_up_the_others_is_refused():
     text = table("a,b,c", *np.vstack([WHOLE, WHOLE.sum(axis=0)]).T)
-    assert "line 14 (row 12): it is the sum of the other rows" in refusal(text, None)
+    assert "line 14 (row 12): it is the sum or mean of the other rows" in refusal(text, None)
     assert "line 4 (row 2): it is the sum" in refusal(",a\np,2\nq,3\nTotal,5\n", None)
     assert read("a\n2\n3\n5\n", None)[0] == [[2], [3], [5]]
 
@@ -280,6 +281,7 @@ ARFF = "% a, b\n@RELATION r\n@attribute 'x 1' real\n@attribute y {a,b}\n\n@data\
 
 def test_arff_is_read_with_its_names_and_lines():
     assert read(ARFF, "y") == ([[0.5], [2]], [1, -1])
+    assert read(ARFF.replace(".5,b", ".5,'b, c'"), "y", positive="b, c")[1] == [1, -1]
     with pytest.raises(ValueError, match=r"line 9 \(row 1\), column 'x 1'"):
         read(ARFF.replace("2,a", "?,a"))
 
@@ -376,6 +378,42 @@ def test_a_named_function_with_the_values_0_and_1_is_not_taken_for_a_header():
 def test_a_stray_quote_is_seen_beside_a_gap_in_an_ignored_column():
     text = 'x\tage\ty\ttext\n1\tNA\t1\t"so\n2\t30\t0\tends"\n3\t41\t1\tc\n4\t52\t0\td\n'
     assert "line 2 opens a quote" in refusal(text, "y", ignore=("age", "text"))
+
+
+def test_a_comment_above_rising_numbers_names_no_column():
+    assert read("# sensor run\n1 .5 1\n2 .3 0\n3 .7 1\n")[0] == [[1, 0.5], [2, 0.3], [3, 0.7]]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_ditto_marks_swallow_no_row(ending):
+    text = 'a,y,t\n.1,1,ok\n.2,0,"\n.3,1,"\n.4,0,x\n'.replace("\n", ending)
+    assert "line 3 opens a quote" in refusal(text, "y", ignore=("t",))
+
+
+def test_numbers_beside_an_empty_corner_name_the_flag():
+    text = pd.DataFrame([[5, 12], [3, 25]], ["FR", "DE"], [2019, 2020]).to_csv()
+    assert "use --header yes" in refusal(text, None, ignore=("0",))
+    assert read(text, None, header=True)[0] == [[5, 12], [3, 25]]
+    assert "use --header yes" in refusal("7,3,y\n5,2,1\n4,9,0\n")
+
+
+@pytest.mark.parametrize("last", ["Total,15.1,1.5", "All,15,1.5", "Total,15,.5", "Average,5,.5"])
+def test_a_row_that_is_called_a_summary_and_is_one_is_refused(last):
+    text = ",a,b\nx,5,.5\ny,3,.3\nz,7,.7\n"
+    assert "line 5 (row 3): it is the sum or mean" in refusal(text + last, None)
+    assert len(read(text + last.partition(",")[0] + ",9,.1", None)[0]) == 4
+
+
+def test_a_label_that_recurs_calls_no_row_a_summary():
+    assert len(read("x,y\n3,average\n7,good\n5,average\n")[0]) == 3
+
+
+def test_a_decimal_comma_that_was_asked_for_is_no_separator():
+    assert read("1,5\n2,5\n3,7\n", None, decimal=",")[0] == [[1.5], [2.5], [3.7]]
+
+
+def test_data_above_a_row_of_words_is_no_title():
+    assert "line 3" in refusal("1,2,\n3,4,\nfoo,bar,\n5,6,\n7,8,\n", None)
 
 
 def test_the_name_that_pandas_gives_a_single_column_names_the_flag():
