@@ -227,11 +227,11 @@ class Plain:
 
         count, zero = len(signed), np.zeros(self.columns)
         if linprog(zero, -signed, -np.ones(count), bounds=(None, None)).success:
-            return _quadratic(signed, np.zeros((count, 0)), cost)
+            return _quadratic(signed, 0, cost)
         return self.soft_margin(signed, cost)
 
     def soft_margin(self, signed, cost=1.0):
-        return _quadratic(signed, np.eye(len(signed)), cost)
+        return _quadratic(signed, len(signed), cost)
 
     def predictions(self, model):
         predictions = sign(self.margins(model))
@@ -239,18 +239,19 @@ class Plain:
         return predictions
 
 
-def _quadratic(signed, slacks, cost):
-    """min |w|^2/2 + cost sum(s), with signed @ w + slacks @ s >= 1 and s >= 0."""
+def _quadratic(signed, extra, cost):
+    """min |w|^2/2 + cost sum(s), with signed @ w + s >= 1, for `extra` slacks s >= 0."""
     import clarabel
     from scipy import sparse
 
-    (count, columns), extra = signed.shape, slacks.shape[1]
+    count, columns = signed.shape
     is_weight = np.append(np.ones(columns), np.zeros(extra))
-    rows = np.vstack([np.hstack([signed, slacks]), np.eye(columns + extra)[columns:]])
+    margins = sparse.hstack([sparse.csc_matrix(signed), sparse.eye(count, extra)])
+    rows = sparse.vstack([margins, sparse.eye(columns + extra, format="csr")[columns:]])
     settings = clarabel.DefaultSettings()
     settings.verbose = False
     solver = clarabel.DefaultSolver(
-        sparse.csc_matrix(np.diag(is_weight)),
+        sparse.diags(is_weight, format="csc"),
         cost * (1 - is_weight),
         sparse.csc_matrix(-rows),
         -np.append(np.ones(count), np.zeros(extra)),
